@@ -1,0 +1,204 @@
+//! The thirteen axes, from one node and from a set of nodes.
+
+use std::ops::ControlFlow::{self, Continue};
+
+use foldhash::HashSet;
+
+use super::{Evaluator, Nodes, put_in_order};
+use crate::plan::{Axis, Test};
+use crate::tree::{Dialect, Kind, NameId, NodeId, Tree};
+
+impl Evaluator<'_> {
+    /// Every node on `axis` from any of `from` that passes `test`. No node is visited twice.
+    pub(super) fn along(&self, from: &[NodeId], axis: Axis, test: &Test) -> Nodes {
+        let tree = self.tree;
+        let mut found = Nodes::new();
+        if matches!(test, Test::Name(name) if self.name(*name) == NameId::UNUSED)
+            && axis != Axis::Namespace
+        {
+            return found;
+        }
+        let mut add_from = |node: NodeId| {
+            let _ = self.walk(node, axis, test, |node| {
+                found.push(node);
+                Continue(())
+            });
+        };
+        match axis {
+            _ if from.len() == 1 => add_from(from[0]),
+            Axis::Descendant | Axis::DescendantOrSelf => {
+                let mut covered = 0;
+                for &node in from {
+                    if node.is_owned() {
+                        add_from(node);
+                    } else if node.index() >= covered {
+                        covered = tree.node(node.index()).end;
+                        add_from(node);
+                    }
+                }
+            }
+            Axis::Following => from
+                .iter()
+                .min_by_key(|&&node| following_start(tree, node))
+                .into_iter()
+                .for_each(|&node| add_from(node)),
+            Axis::Preceding => from.last().into_iter().for_each(|&node| add_from(node)),
+            Axis::FollowingSibling | Axis::PrecedingSibling => {
+                let mut parents = HashSet::default();
+                let once_a_parent = |&node: &NodeId| {
+                    if !node.is_owned() && parents.insert(tree.parent(node)) {
+                        add_from(node);
+                    }
+                };
+                match axis {
+                    Axis::FollowingSibling => from.iter().for_each(once_a_parent),
+                    _ => from.iter().rev().for_each(once_a_parent),
+                }
+            }
+            Axis::Ancestor | Axis::AncestorOrSelf => {
+                // An ancestor that comes before the previous node is that node's ancestor too.
+                let mut previous = NodeId::DOCUMENT;
+                for &node in from {
+                    let own = (axis == Axis::AncestorOrSelf).then_some(node);
+                    let above =
+                        tree.ancestors(node).map(NodeId::new).take_while(|&a| a >= previous);
+                    found.extend(
+                        own.into_iter()
+                            .chain(above)
+                            .filter(|&n| self.passes(n, test, Kind::Element)),
+                    );
+                    previous = node;
+                }
+            }
+            Axis::Attribute | Axis::Child | Axis::Namespace | Axis::Parent | Axis::Itself => {
+                from.iter().for_each(|&node| add_from(node));
+            }
+        }
+        put_in_order(&mut found);
+        found
+    }
+
+    /// Visits the nodes on `axis` that pass `test`, nearest first, until `visit` breaks.
+    #[inline]
+    pub(super) fn walk(
+        &self,
+        from: NodeId,
+        axis: Axis,
+        test: &Test,
+        mut visit: impl FnMut(NodeId) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let (tree, index) = (self.tree, from.index());
+        let principal = match axis {
+            Axis::Attribute => Kind::Attribute,
+            Axis::Namespace => Kind::Namespace,
+            _ => Kind::Element,
+        };
+        let mut offer =
+            |node| if self.passes(node, test, principal) { visit(node) } else { Continue(()) };
+        if matches!(axis, Axis::Itself | Axis::AncestorOrSelf | Axis::DescendantOrSelf) {
+            offer(from)?;
+        }
+        let mut offer_index = |index| offer(NodeId::new(index));
+        match axis {
+            Axis::Itself => Continue(()),
+            Axis::Parent => {
+                let Some(parent) = tree.parent(from) else { return Continue(()) };
+                let skips_body = self.is_implied_body(parent) && self.is_named(test, "table");
+                offer_index(if skips_body { tree.node(parent).parent } else { parent })
+            }
+            Axis::Ancestor | Axis::AncestorOrSelf => tree.ancestors(from).try_for_each(offer_index),
+            Axis::Following => {
+                self.scan(following_start(tree, from)..tree.nodes.len() as u32, test, visit)
+            }
+            Axis::Preceding => {
+                (0..index).rev().filter(|&n| tree.node(n).end <= index).try_for_each(offer_index)
+            }
+            _ if from.is_owned() => Continue(()),
+            Axis::Descendant | Axis::DescendantOrSelf => {
+                self.scan(tree.descendants(index), test, visit)
+            }
+            Axis::Child => tree.children(index).try_for_each(|child| {
+                match self.is_implied_body(child) && self.is_named(test, "tr") {
+                    true => tree.children(child).try_for_each(&mut offer_index),
+                    false => offer_index(child),
+                }
+            }),
+            Axis::FollowingSibling => tree.following_siblings(index).try_for_each(offer_index),
+            Axis::PrecedingSibling => tree.preceding_siblings(index).try_for_each(offer_index),
+            Axis::Attribute => tree
+                .attribute_range(index)
+                .filter(|&attribute| tree.declared_prefix(attribute).is_none())
+                .try_for_each(|attribute| offer(NodeId::attribute(index, attribute))),
+            Axis::Namespace if tree.kind(from) != Kind::Element => Continue(()),
+            Axis::Namespace => tree.namespaces(index).into_iter().try_for_each(offer),
+        }
+    }
+
+    /// Visits the matching nodes of a range. Most selectors spend their time here.
+    #[inline]
+    fn scan(
+        &self,
+        range: std::ops::Range<u32>,
+        test: &Test,
+        visit: impl FnMut(NodeId) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let nodes = range.clone().zip(&self.tree.nodes[range.start as usize..range.end as usize]);
+        let ids = |(index, _)| NodeId::new(index);
+        match test {
+            Test::Name(name) => {
+                let name = self.name(*name);
+                nodes
+                    .filter(|(_, n)| n.name == name && n.kind == Kind::Element)
+                    .map(ids)
+                    .try_for_each(visit)
+            }
+            Test::AnyName => {
+                nodes.filter(|(_, n)| n.kind == Kind::Element).map(ids).try_for_each(visit)
+            }
+            _ => nodes
+                .map(ids)
+                .filter(|&id| self.passes(id, test, Kind::Element))
+                .try_for_each(visit),
+        }
+    }
+
+    /// `principal` is the kind of node that names refer to on the axis.
+    #[inline]
+    fn passes(&self, node: NodeId, test: &Test, principal: Kind) -> bool {
+        let (tree, kind) = (self.tree, self.tree.kind(node));
+        match test {
+            Test::Node => true,
+            Test::Text => kind == Kind::Text,
+            Test::Comment => kind == Kind::Comment,
+            Test::Instruction(target) => {
+                kind == Kind::Instruction
+                    && target.as_ref().is_none_or(|name| name == tree.name(node))
+            }
+            _ if kind != principal => false,
+            Test::AnyName => true,
+            Test::Name(name) if kind == Kind::Namespace => {
+                tree.name(node) == self.plan.names[name.0].written
+            }
+            Test::Name(name) => tree.name_id(node) == self.name(*name),
+            Test::Prefix(prefix) => tree.name(node).get(..prefix.len()).is_some_and(|start| {
+                if tree.is_xml { start == prefix } else { start.eq_ignore_ascii_case(prefix) }
+            }),
+        }
+    }
+
+    /// Scrapy's parser adds no `tbody` and a browser's does, so `table/tr` sees through one.
+    #[inline]
+    fn is_implied_body(&self, index: u32) -> bool {
+        let node = self.tree.node(index);
+        node.dialect == Dialect::ImpliedHtml && self.tree.names.get(node.name) == "tbody"
+    }
+
+    fn is_named(&self, test: &Test, lower: &str) -> bool {
+        matches!(test, Test::Name(name) if self.plan.names[name.0].lower == lower)
+    }
+}
+
+/// The first index on the `following` axis. An attribute comes before its element's children.
+pub(super) fn following_start(tree: &Tree, node: NodeId) -> u32 {
+    if node.is_owned() { node.index() + 1 } else { tree.node(node.index()).end }
+}

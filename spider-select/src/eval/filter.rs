@@ -1,0 +1,132 @@
+//! Predicates that ignore position: tests of attributes, of siblings' counts, and of paths.
+
+use std::borrow::Cow;
+
+use super::{Evaluator, Focus, Nodes};
+use crate::plan::{
+    Among, AttributeTest, Axis, Expr, Function, Nth, Operator, Path, Start, Step, Test,
+};
+use crate::tree::{Kind, NodeId};
+
+/// With fewer nodes than this, testing each is cheaper than working on the set.
+pub(super) const FEW: usize = 8;
+
+impl<'a> Evaluator<'a> {
+    /// Keeps the nodes for which `condition` holds.
+    pub(super) fn keep(&self, nodes: &mut Nodes, condition: &'a Expr) {
+        match condition {
+            Expr::Attribute(test) => nodes.retain(|node| self.has_attribute(test, *node)),
+            _ if nodes.len() < FEW || nodes.iter().any(|node| node.is_owned()) => {
+                nodes.retain(|node| self.truth(condition, Focus::on(*node)));
+            }
+            Expr::And(parts) => parts.iter().for_each(|part| self.keep(nodes, part)),
+            Expr::Or(parts) => {
+                let mut failed = nodes.clone();
+                parts.iter().for_each(|part| self.discard(&mut failed, part));
+                retain_by_membership(nodes, &failed, false);
+            }
+            Expr::Call(Function::Not, inner) => self.discard(nodes, &inner[0]),
+            Expr::Path(Path { start: Start::Context, steps }) => self.keep_reaching(nodes, steps),
+            _ => nodes.retain(|node| self.truth(condition, Focus::on(*node))),
+        }
+    }
+
+    fn discard(&self, nodes: &mut Nodes, condition: &'a Expr) {
+        let mut passed = nodes.clone();
+        self.keep(&mut passed, condition);
+        retain_by_membership(nodes, &passed, false);
+    }
+
+    /// Keeps the nodes from which `steps` reach anything. Asking of each node in turn would make
+    /// `p[following-sibling::x]` quadratic, so the set goes out along the axes and comes back.
+    fn keep_reaching(&self, nodes: &mut Nodes, steps: &'a [Step]) {
+        let way_back = |step: &Step| match step.axis {
+            _ if !step.positional.is_empty() => None,
+            Axis::Itself => Some(Axis::Itself),
+            axis => axis.far_inverse(),
+        };
+        let mut trail = Vec::new();
+        for (step, back) in steps.iter().map_while(|step| Some((step, way_back(step)?))) {
+            let reached = self.filtered(nodes, step);
+            trail.push((std::mem::replace(nodes, reached), back));
+        }
+        let rest = &steps[trail.len()..];
+        nodes.retain(|node| !self.steps(Nodes::from_elem(*node, 1), rest).is_empty());
+        while let Some((earlier, back)) = trail.pop() {
+            let sources = self.along(nodes, back, &Test::Node);
+            *nodes = earlier;
+            retain_by_membership(nodes, &sources, true);
+        }
+    }
+
+    #[inline]
+    pub(super) fn has_attribute(&self, test: &AttributeTest, node: NodeId) -> bool {
+        let found = self.tree.attribute(node.index(), self.name(test.name));
+        found.is_some_and(|value| !node.is_owned() && value_passes(test, value))
+    }
+
+    pub(super) fn is_nth(&self, nth: &'a Nth, element: u32) -> bool {
+        let places = match &nth.among {
+            Among::All => Some(self.tree.ordinals(element).among_all),
+            Among::Namesakes => Some(self.tree.ordinals(element).among_namesakes),
+            Among::Matching(slot, condition) => self.places_among(*slot, condition, element),
+        };
+        places.is_some_and(|places| {
+            let offset = i64::from(places[usize::from(nth.from_end)]) - nth.b;
+            if nth.a == 0 { offset == 0 } else { offset % nth.a == 0 && offset / nth.a >= 0 }
+        })
+    }
+
+    /// An element's places among its siblings that pass `condition`, counted once for them all.
+    fn places_among(&self, slot: usize, condition: &'a Expr, element: u32) -> Option<[u32; 2]> {
+        let known = &self.slots[slot].places;
+        if let Some(&places) = known.borrow().get(&element) {
+            return places;
+        }
+        let children = self.tree.children(self.tree.node(element).parent);
+        let elements = children.filter(|&child| self.tree.node(child).kind == Kind::Element);
+        let mut siblings: Nodes = elements.map(NodeId::new).collect();
+        known.borrow_mut().extend(siblings.iter().map(|sibling| (sibling.index(), None)));
+        self.keep(&mut siblings, condition);
+        let total = siblings.len() as u32;
+        let places =
+            (0..).zip(siblings).map(|(n, sibling)| (sibling.index(), Some([n + 1, total - n])));
+        known.borrow_mut().extend(places);
+        known.borrow().get(&element).copied().flatten()
+    }
+}
+
+fn value_passes(test: &AttributeTest, value: &str) -> bool {
+    let wanted = &*test.value;
+    if value.len() < wanted.len() {
+        return false;
+    }
+    let value =
+        if test.ignore_case { value.to_ascii_lowercase().into() } else { Cow::Borrowed(value) };
+    match test.operator {
+        Operator::Exists => true,
+        Operator::Equals => value == wanted,
+        Operator::HasWord => has_word(&value, wanted),
+        Operator::Language => is_language(&value, wanted),
+        Operator::StartsWith => value.starts_with(wanted),
+        Operator::EndsWith => value.ends_with(wanted),
+        Operator::Contains => value.contains(wanted),
+    }
+}
+
+pub(super) fn has_word(words: &str, word: &str) -> bool {
+    words.split_ascii_whitespace().any(|each| each == word)
+}
+
+/// Whether `tag` is `language`, or a variant of it as `en-GB` is of `en`.
+pub(super) fn is_language(tag: &str, language: &str) -> bool {
+    tag.strip_prefix(language).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+}
+
+/// Keeps those of `nodes` that are in `others`, or those that are not. Both are in order.
+fn retain_by_membership(nodes: &mut Nodes, mut others: &[NodeId], members: bool) {
+    nodes.retain(|node| {
+        others = &others[others.iter().take_while(|other| *other < node).count()..];
+        (others.first() == Some(node)) == members
+    });
+}

@@ -1,0 +1,358 @@
+//! HTML to a tree: our scanner's tokens drive html5ever's tree builder, so the tree is a browser's.
+
+mod doctype;
+pub(crate) mod elements;
+pub(crate) mod entities;
+mod name_cache;
+mod overflow;
+pub(crate) mod scanner;
+mod sink;
+mod stand_in;
+
+use std::cell::RefMut;
+use std::ops::Range;
+use std::sync::Arc;
+
+use html5ever::tendril::StrTendril;
+use html5ever::tokenizer::states::RawKind;
+use html5ever::tokenizer::{self as builder, Tag, TagKind, TokenSink, TokenSinkResult};
+use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts, TreeSink};
+use html5ever::{Attribute, LocalName, local_name};
+
+use self::name_cache::NameCache;
+use self::overflow::Overflow;
+use self::scanner::{RawText, Scanner, Text, Token};
+use self::sink::{Handle, OpenTag, Sink, State};
+use self::stand_in::TextRun;
+use crate::tree::{Dialect, Draft, Kind, MAX_DEPTH, NameId, Node, Source, Span, Tree};
+
+/// How much is given up for speed. A page that a pass cannot get right starts over in a later one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Pass {
+    /// The builder sees stand-ins for text, and no two anchors are alike to it.
+    Quick,
+    /// It sees real text, and compares anchors.
+    Exact,
+    /// As `Exact`, but `b` and its like are ordinary elements, never reopened. Reopening can take
+    /// time and memory out of all proportion to the page.
+    Bounded,
+}
+
+pub(crate) fn parse(source: Arc<Source>) -> Tree {
+    let has_nul = memchr::memchr(0, source.text().as_bytes()).is_some();
+    let mut pass = if has_nul { Pass::Exact } else { Pass::Quick };
+    loop {
+        match Parser::new(&source, pass).run() {
+            Ok(draft) => return draft.finish(false),
+            Err(later) => pass = later,
+        }
+    }
+}
+
+struct Parser<'a> {
+    source: &'a str,
+    pass: Pass,
+    scanner: Scanner<'a>,
+    builder: TreeBuilder<Handle, Sink>,
+    names: NameCache,
+    overflow: Overflow,
+    /// The depth when last measured, and how many elements had been made by then.
+    measured: (usize, usize),
+    seen_template: bool,
+    /// An upper bound on the dead entries in the builder's list of formatting elements.
+    markers: usize,
+    /// A rough count of the steps that the builder has spent searching that list.
+    searches: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn new(source: &'a Arc<Source>, pass: Pass) -> Self {
+        let options = TreeBuilderOpts { scripting_enabled: false, ..Default::default() };
+        Self {
+            source: source.text(),
+            pass,
+            scanner: Scanner::new(source.text().as_bytes()),
+            builder: TreeBuilder::new(Sink::new(Draft::new(Arc::clone(source))), options),
+            names: NameCache::new(pass == Pass::Bounded),
+            overflow: Overflow::default(),
+            measured: (0, 0),
+            seen_template: false,
+            markers: 0,
+            searches: 0,
+        }
+    }
+
+    fn run(mut self) -> Result<Draft, Pass> {
+        while let Some(token) = self.scanner.next_token() {
+            match token {
+                Token::Text(text) => self.text(text, false)?,
+                Token::StartTag { name, self_closing } => self.start_tag(name, self_closing)?,
+                Token::EndTag { name } => self.end_tag(name)?,
+                Token::Cdata(token) if self.is_in_foreign_element() => {
+                    let text = self.scanner.cdata(token);
+                    self.text(text, false)?;
+                }
+                Token::Comment(range) | Token::Cdata(range) => {
+                    let text = self.span(Text { range, escaped: false }, true);
+                    self.place(Node::leaf(Kind::Comment, text));
+                }
+                Token::Doctype(range) => {
+                    self.send(builder::DoctypeToken(doctype::parse(&self.source[range])));
+                }
+            }
+        }
+        self.send(builder::EOFToken);
+        Ok(self.builder.sink.finish())
+    }
+
+    #[inline]
+    fn text(&mut self, text: Text, is_raw: bool) -> Result<(), Pass> {
+        if text.range.is_empty() {
+            return Ok(());
+        }
+        let span = self.span(text, is_raw || self.overflow.receiver.is_some());
+        let mut state = self.state();
+        if let Some(element) = self.overflow.receiver {
+            state.draft.append_new(element, Node::leaf(Kind::Text, span));
+        } else if self.pass == Pass::Quick {
+            // Two runs in a row would share one stand-in, if the builder still holds the first.
+            if !state.text_placed && state.elements > 0 {
+                return Err(Pass::Exact);
+            }
+            let (run, stand_in) = TextRun::new(span, state.draft.strings.get(span));
+            (state.text, state.text_placed) = (Some(run), false);
+            drop(state);
+            self.send(builder::CharacterTokens(stand_in));
+        } else {
+            let text = state.draft.strings.get(span).to_owned();
+            drop(state);
+            for (index, piece) in text.split('\0').enumerate() {
+                if index > 0 {
+                    self.send(builder::NullCharacterToken);
+                }
+                self.send(builder::CharacterTokens(piece.into()));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn start_tag(&mut self, name: Range<usize>, self_closing: bool) -> Result<(), Pass> {
+        let (id, atom) = self.name(name.clone());
+        let attributes = self.attributes();
+        let raw_text = if self.is_at_depth_limit() {
+            self.start_too_deep(id, attributes)
+        } else {
+            let attrs = self.attributes_for_builder(&atom, attributes)?;
+            self.state().tag = Some(OpenTag { atom: atom.clone(), name: id, attributes });
+            self.send_tag(TagKind::StartTag, atom, self_closing, attrs)?
+        };
+        if let Some(kind) = raw_text {
+            let text = self.scanner.raw_text(kind, self.source[name].as_bytes());
+            self.text(text, true)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn end_tag(&mut self, name: Range<usize>) -> Result<(), Pass> {
+        let (id, atom) = self.name(name);
+        if !self.overflow.is_empty() && self.overflow.close(id) {
+            return Ok(());
+        }
+        self.send_tag(TagKind::EndTag, atom, false, Vec::new())?;
+        if self.measured.0 >= MAX_DEPTH && self.measure_depth() < MAX_DEPTH {
+            self.overflow = Overflow::default();
+        }
+        Ok(())
+    }
+
+    /// Adds an element beside the deepest ones. The builder's time grows with the depth that it
+    /// knows of, so it takes this one for a comment.
+    fn start_too_deep(&mut self, id: NameId, attributes: Span) -> Option<RawText> {
+        let element = self.place(Node::element(id, Dialect::Html, attributes));
+        let draft = &mut self.builder.sink.state.borrow_mut().draft;
+        draft.flattened = true;
+        let name = draft.names.get(id);
+        if !elements::is_void(name) {
+            self.overflow.open(id, element);
+        }
+        elements::raw_text_kind(name.as_bytes())
+    }
+
+    #[inline]
+    fn is_at_depth_limit(&mut self) -> bool {
+        let (depth, elements) = self.measured;
+        let made_since = self.state().elements - elements;
+        depth + made_since >= MAX_DEPTH && (made_since == 0 || self.measure_depth() >= MAX_DEPTH)
+    }
+
+    fn measure_depth(&mut self) -> usize {
+        // The builder does not show its current node, but it reads that node's name to answer this.
+        self.is_in_foreign_element();
+        let current = self.builder.sink.last_named.get();
+        let state = self.builder.sink.state.borrow();
+        let depth = std::iter::successors(Some(current), |&node| state.draft.parent(node)).count();
+        self.measured = (depth - 1, state.elements);
+        self.measured.0
+    }
+
+    fn is_in_foreign_element(&self) -> bool {
+        self.builder.adjusted_current_node_present_but_not_in_html_namespace()
+    }
+
+    #[inline]
+    fn name(&mut self, name: Range<usize>) -> (NameId, LocalName) {
+        let names = &mut self.builder.sink.state.borrow_mut().draft.names;
+        let id = self.names.id(self.source, name, names);
+        (id, self.names.atom(id, names))
+    }
+
+    /// Stores the latest tag's attributes.
+    #[inline]
+    fn attributes(&mut self) -> Span {
+        let draft = &mut self.builder.sink.state.borrow_mut().draft;
+        let mut list = draft.start_attributes();
+        for attribute in self.scanner.attributes() {
+            let name = self.names.id(self.source, attribute.name.clone(), &mut draft.names);
+            let value = Text { range: attribute.value.clone(), escaped: attribute.escaped };
+            let value = store(self.source, value, true, self.pass != Pass::Quick, draft);
+            draft.add_attribute(&mut list, name, value);
+        }
+        list
+    }
+
+    /// The little that the builder reads of a tag's attributes.
+    #[inline]
+    fn attributes_for_builder(
+        &mut self,
+        tag: &LocalName,
+        list: Span,
+    ) -> Result<Vec<Attribute>, Pass> {
+        let State { draft, attribute_lists, .. } = &mut *self.builder.sink.state.borrow_mut();
+        let find = |name: &LocalName| {
+            let mut attributes = draft.attributes[list.range()].iter();
+            attributes.find(|attribute| draft.names.get(attribute.name) == &**name)
+        };
+        let pass_on = |name: LocalName| {
+            let value = find(&name).map(|attribute| draft.strings.get(attribute.value).into());
+            value.map(|value| stand_in::attribute(name, value)).unwrap_or_default()
+        };
+        match *tag {
+            local_name!("input") => return Ok(pass_on(local_name!("type"))),
+            local_name!("annotation-xml") => return Ok(pass_on(local_name!("encoding"))),
+            // After these, the builder may keep the white space between words and drop the words.
+            local_name!("frameset") if self.pass == Pass::Quick => return Err(Pass::Exact),
+            local_name!("col") if self.pass == Pass::Quick && self.seen_template => {
+                return Err(Pass::Exact);
+            }
+            local_name!("template") => {
+                (self.seen_template, self.markers) = (true, self.markers + 1)
+            }
+            local_name!("applet") | local_name!("marquee") | local_name!("object") => {
+                self.markers += 1
+            }
+            _ => {}
+        }
+        if list.is_empty() || !elements::is_formatting(tag) {
+            return Ok(Vec::new());
+        }
+        let value = match (tag, self.pass) {
+            (&local_name!("a"), Pass::Quick) => attribute_lists.unique(list),
+            _ => attribute_lists.shared(list, draft),
+        };
+        // A `font` with one of these ends the SVG or MathML around it.
+        let looks = [local_name!("color"), local_name!("face"), local_name!("size")];
+        let is_styled =
+            *tag == local_name!("font") && looks.iter().any(|name| find(name).is_some());
+        Ok(stand_in::attribute(
+            if is_styled { local_name!("color") } else { local_name!("id") },
+            value,
+        ))
+    }
+
+    /// Gives the builder a tag, and returns how it wants the element's content read.
+    #[inline]
+    fn send_tag(
+        &mut self,
+        kind: TagKind,
+        name: LocalName,
+        self_closing: bool,
+        attrs: Vec<Attribute>,
+    ) -> Result<Option<RawText>, Pass> {
+        if elements::is_formatting(&name) {
+            self.searches = self.searches.saturating_add(self.markers + 8 * self.measured.0);
+        }
+        let tag = Tag { kind, name, self_closing, attrs, had_duplicate_attributes: false };
+        let result = self.builder.process_token(builder::TagToken(tag), 1);
+        let mut state = self.state();
+        (state.tag, state.text_placed) = (None, true);
+
+        // The builder gives up after this many repairs. Only then can two anchors be open at once,
+        // and it matter whether they are alike.
+        const MAX_REPAIRS: usize = 8;
+        if std::mem::take(&mut state.repairs) >= MAX_REPAIRS && self.pass == Pass::Quick {
+            return Err(Pass::Exact);
+        }
+        let effort = self.searches / 256 + state.copies;
+        if effort > self.source.len() / 4 + (1 << 18) {
+            return Err(Pass::Bounded);
+        }
+        Ok(match result {
+            TokenSinkResult::RawData(RawKind::Rcdata) => Some(RawText::Escapable),
+            TokenSinkResult::RawData(RawKind::Rawtext) => Some(RawText::Plain),
+            TokenSinkResult::RawData(_) => Some(RawText::Script),
+            TokenSinkResult::Plaintext => Some(RawText::ToEnd),
+            _ => None,
+        })
+    }
+
+    /// Has the builder put a new node where a comment would go.
+    fn place(&mut self, node: Node) -> u32 {
+        self.overflow.receiver = None;
+        let node = self.state().draft.create(node);
+        self.state().comment = node;
+        self.send(builder::CommentToken(StrTendril::new()));
+        self.state().text_placed = true;
+        node
+    }
+
+    #[inline]
+    fn span(&self, text: Text, replace_nul: bool) -> Span {
+        let replace_nul = replace_nul && self.pass != Pass::Quick;
+        store(self.source, text, false, replace_nul, &mut self.state().draft)
+    }
+
+    #[inline]
+    fn send(&self, token: builder::Token) {
+        // Only a tag can change how the scanner goes on.
+        let _ = self.builder.process_token(token, 1);
+    }
+
+    #[inline]
+    fn state(&self) -> RefMut<'_, State> {
+        self.builder.sink.state.borrow_mut()
+    }
+}
+
+/// The span of `text` once its references, and its NULs if asked, are replaced.
+#[inline]
+fn store(
+    source: &str,
+    text: Text,
+    in_attribute: bool,
+    replace_nul: bool,
+    draft: &mut Draft,
+) -> Span {
+    if !text.escaped && !replace_nul {
+        return text.range.into();
+    }
+    let mut raw = std::borrow::Cow::Borrowed(&source[text.range]);
+    if replace_nul && raw.contains('\0') {
+        raw = raw.replace('\0', "\u{fffd}").into();
+    }
+    match text.escaped {
+        true => draft.strings.write(|out| entities::unescape(&raw, in_attribute, out)),
+        false => draft.strings.store(&raw),
+    }
+}

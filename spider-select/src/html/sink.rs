@@ -1,0 +1,243 @@
+//! Receives the tree builder's edits, and applies them to a draft with the stand-ins resolved.
+
+use std::borrow::Cow;
+use std::cell::{Cell, RefCell};
+
+use html5ever::interface::{ElemName, ElementFlags, NodeOrText, QuirksMode, TreeSink};
+use html5ever::tendril::StrTendril;
+use html5ever::{Attribute, LocalName, Namespace, QualName, local_name, ns};
+
+use super::elements::is_formatting;
+use super::stand_in::{AttributeLists, TextRun};
+use crate::tree::{Dialect, Draft, Kind, NameId, Node, Span};
+
+/// The builder asks for names constantly, so a handle carries its own.
+#[derive(Clone, Debug)]
+pub(super) struct Handle {
+    node: u32,
+    holds_html: bool,
+    namespace: &'static Namespace,
+    name: LocalName,
+}
+
+static HTML: Namespace = ns!(html);
+static SVG: Namespace = ns!(svg);
+static MATHML: Namespace = ns!(mathml);
+
+impl Handle {
+    fn nameless(node: u32) -> Self {
+        Self { node, holds_html: false, namespace: &HTML, name: local_name!("") }
+    }
+}
+
+impl ElemName for &Handle {
+    #[inline]
+    fn ns(&self) -> &Namespace {
+        self.namespace
+    }
+
+    #[inline]
+    fn local_name(&self) -> &LocalName {
+        &self.name
+    }
+}
+
+/// The start tag that the builder is handling.
+pub(super) struct OpenTag {
+    pub atom: LocalName,
+    pub name: NameId,
+    pub attributes: Span,
+}
+
+/// The draft, and the real content of the token that the builder is handling.
+pub(super) struct State {
+    pub draft: Draft,
+    pub tag: Option<OpenTag>,
+    /// `None` while the builder is given real text.
+    pub text: Option<TextRun>,
+    /// Whether the builder has passed on the end of `text`. In a table it holds text back.
+    pub text_placed: bool,
+    /// The node to place where a comment would go.
+    pub comment: u32,
+    pub attribute_lists: AttributeLists,
+    pub elements: usize,
+    /// How many formatting elements the builder has copied.
+    pub copies: usize,
+    /// How many times it has mended misnested tags while handling this token.
+    pub repairs: usize,
+    /// From repeated `html` and `body` tags.
+    late_attributes: Vec<(u32, Span)>,
+}
+
+pub(super) struct Sink {
+    pub state: RefCell<State>,
+    /// The node whose name the builder read last.
+    pub last_named: Cell<u32>,
+}
+
+impl Sink {
+    pub fn new(draft: Draft) -> Self {
+        let state = State {
+            draft,
+            tag: None,
+            text: None,
+            text_placed: true,
+            comment: 0,
+            attribute_lists: AttributeLists::default(),
+            elements: 0,
+            copies: 0,
+            repairs: 0,
+            late_attributes: Vec::new(),
+        };
+        Self { state: RefCell::new(state), last_named: Cell::new(Draft::DOCUMENT) }
+    }
+}
+
+impl State {
+    #[inline]
+    fn node_for(&mut self, child: NodeOrText<Handle>) -> u32 {
+        let piece = match child {
+            NodeOrText::AppendNode(handle) => return handle.node,
+            NodeOrText::AppendText(piece) => piece,
+        };
+        let span = match &self.text {
+            Some(run) => {
+                let span = run.resolve(&piece);
+                self.text_placed = span.end == run.end();
+                span
+            }
+            None => self.draft.strings.store(&piece),
+        };
+        self.draft.create(Node::leaf(Kind::Text, span))
+    }
+
+    /// The name and attributes of a formatting element, which may be a copy of an earlier one.
+    #[inline]
+    fn formatting(&mut self, name: &LocalName, stand_in: Option<&Attribute>) -> (NameId, Span) {
+        let list = stand_in.map_or(Span::default(), |a| self.attribute_lists.resolve(&a.value));
+        // A copy that comes first is mistaken for the tag's own element, which is then counted.
+        if let Some(tag) = self.tag.take_if(|tag| tag.atom == *name) {
+            return (tag.name, list);
+        }
+        self.copies += 1;
+        (self.draft.names.intern(name), list)
+    }
+}
+
+impl TreeSink for Sink {
+    type Handle = Handle;
+    type Output = Draft;
+    type ElemName<'a> = &'a Handle;
+
+    fn finish(self) -> Draft {
+        let State { mut draft, mut late_attributes, .. } = self.state.into_inner();
+        late_attributes.sort_by_key(|&(element, _)| element);
+        for lists in late_attributes.chunk_by(|a, b| a.0 == b.0) {
+            draft.merge_attributes(lists[0].0, lists.iter().map(|&(_, list)| list));
+        }
+        draft
+    }
+
+    fn get_document(&self) -> Handle {
+        Handle::nameless(Draft::DOCUMENT)
+    }
+
+    #[inline]
+    fn elem_name<'a>(&'a self, target: &'a Handle) -> &'a Handle {
+        self.last_named.set(target.node);
+        target
+    }
+
+    #[inline]
+    fn create_element(&self, name: QualName, attrs: Vec<Attribute>, flags: ElementFlags) -> Handle {
+        let state = &mut *self.state.borrow_mut();
+        let (namespace, mut dialect) = match name.ns {
+            ns!(svg) => (&SVG, Dialect::Svg),
+            ns!(mathml) => (&MATHML, Dialect::MathMl),
+            _ => (&HTML, Dialect::Html),
+        };
+        let name = name.local;
+        let (id, attributes) = match &state.tag {
+            _ if is_formatting(&name) => state.formatting(&name, attrs.first()),
+            // The builder gives SVG names their capitals, and the tree keeps lower case.
+            Some(tag) if tag.atom == name || dialect == Dialect::Svg => (tag.name, tag.attributes),
+            // The tag was `image`.
+            Some(tag) if name == local_name!("img") => {
+                (state.draft.names.intern("img"), tag.attributes)
+            }
+            _ => {
+                dialect = Dialect::ImpliedHtml;
+                (state.draft.names.intern(&name), Span::default())
+            }
+        };
+        state.elements += 1;
+        let node = state.draft.create(Node::element(id, dialect, attributes));
+        Handle { node, holds_html: flags.mathml_annotation_xml_integration_point, namespace, name }
+    }
+
+    fn create_comment(&self, _text: StrTendril) -> Handle {
+        Handle::nameless(self.state.borrow().comment)
+    }
+
+    fn create_pi(&self, _target: StrTendril, text: StrTendril) -> Handle {
+        self.create_comment(text)
+    }
+
+    #[inline]
+    fn append(&self, parent: &Handle, child: NodeOrText<Handle>) {
+        let state = &mut *self.state.borrow_mut();
+        let child = state.node_for(child);
+        state.draft.append(parent.node, child);
+    }
+
+    fn append_before_sibling(&self, sibling: &Handle, node: NodeOrText<Handle>) {
+        let state = &mut *self.state.borrow_mut();
+        let node = state.node_for(node);
+        state.draft.insert_before(sibling.node, node);
+    }
+
+    fn append_based_on_parent_node(
+        &self,
+        table: &Handle,
+        above: &Handle,
+        node: NodeOrText<Handle>,
+    ) {
+        let has_parent = self.state.borrow().draft.parent(table.node).is_some();
+        if has_parent { self.append_before_sibling(table, node) } else { self.append(above, node) }
+    }
+
+    fn add_attrs_if_missing(&self, target: &Handle, _attrs: Vec<Attribute>) {
+        let state = &mut *self.state.borrow_mut();
+        state.late_attributes.extend(state.tag.as_ref().map(|tag| (target.node, tag.attributes)));
+    }
+
+    fn remove_from_parent(&self, target: &Handle) {
+        self.state.borrow_mut().draft.detach(target.node);
+    }
+
+    fn reparent_children(&self, node: &Handle, new_parent: &Handle) {
+        let state = &mut *self.state.borrow_mut();
+        state.repairs += 1;
+        state.draft.move_children(node.node, new_parent.node);
+    }
+
+    fn get_template_contents(&self, template: &Handle) -> Handle {
+        template.clone()
+    }
+
+    #[inline]
+    fn same_node(&self, x: &Handle, y: &Handle) -> bool {
+        x.node == y.node
+    }
+
+    fn is_mathml_annotation_xml_integration_point(&self, handle: &Handle) -> bool {
+        handle.holds_html
+    }
+
+    fn append_doctype_to_document(&self, _: StrTendril, _: StrTendril, _: StrTendril) {}
+
+    fn set_quirks_mode(&self, _mode: QuirksMode) {}
+
+    #[inline]
+    fn parse_error(&self, _message: Cow<'static, str>) {}
+}

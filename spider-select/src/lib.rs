@@ -1,0 +1,30 @@
+//! Bytes to a tree, and XPath or CSS over it. This is a part of `typed-spider`; depend on that.
+//!
+//! ```
+//! use typed_spider_select::{Document, Selector};
+//!
+//! let document = Document::new(Some("text/html"), "<ul><li>Tea<li>Coffee</ul>");
+//! let drinks = Selector::css("li::text")?;
+//! assert_eq!(document.select(&drinks).get_all(), ["Tea", "Coffee"]);
+//! # Ok::<(), typed_spider_select::SelectorError>(())
+//! ```
+
+mod css;
+mod decode;
+pub mod diagnostic;
+mod document;
+mod eval;
+mod html;
+mod media_type;
+mod plan;
+mod selection;
+mod selector;
+mod tree;
+mod xml;
+mod xpath;
+
+pub use diagnostic::SelectorError;
+pub use document::Document;
+pub use media_type::Format;
+pub use selection::{Match, Matches, Selection};
+pub use selector::{Language, Selector, Template, Variable};

@@ -1,0 +1,213 @@
+//! What a selector found.
+
+use std::borrow::{Borrow, Cow};
+use std::fmt;
+
+use crate::Selector;
+use crate::eval::{Nodes, Value};
+use crate::tree::{Kind, NodeId, Tree};
+
+/// The matches of a selector, in document order.
+///
+/// Values are trimmed and blank text nodes are skipped, unless you ask for [`raw`](Self::raw).
+///
+/// ```
+/// # use typed_spider_select::{Document, Selector};
+/// # let page = Document::new(None, "<p class=cast> <a href=/1>Ann </a> <a href=/2>Bo</a> </p>");
+/// let cast = page.select(Selector::css("p.cast")?);
+/// assert_eq!(cast.select(Selector::xpath(".//text()")?).get_all(), ["Ann", "Bo"]);
+/// for link in cast.select(Selector::css("a")?) {
+///     println!("{} is at {:?}", link.text(), link.attr("href"));
+/// }
+/// # Ok::<(), typed_spider_select::SelectorError>(())
+/// ```
+#[derive(Clone)]
+pub struct Selection<'d> {
+    tree: &'d Tree,
+    /// A selector gives nodes or computed values, never both.
+    nodes: Nodes,
+    values: Vec<String>,
+    is_raw: bool,
+}
+
+impl<'d> Selection<'d> {
+    pub(crate) fn empty(tree: &'d Tree) -> Self {
+        Self { tree, nodes: Nodes::new(), values: Vec::new(), is_raw: false }
+    }
+
+    pub(crate) fn add(&mut self, value: Value) {
+        match value {
+            Value::Nodes(nodes) if self.nodes.is_empty() => self.nodes = nodes,
+            Value::Nodes(nodes) => self.nodes.extend_from_slice(&nodes),
+            computed => self.values.push(computed.into_text(self.tree).into_owned()),
+        }
+    }
+
+    /// Runs `selector` from each match in turn, as Parsel does. Start an XPath with `.//` to stay
+    /// inside the match.
+    pub fn select(&self, selector: impl Borrow<Selector>) -> Selection<'d> {
+        selector.borrow().evaluate(self.tree, &self.nodes)
+    }
+
+    /// The same matches, with nothing trimmed or skipped.
+    pub fn raw(self) -> Self {
+        Self { is_raw: true, ..self }
+    }
+
+    /// The value of the first match, unless there is none or it is empty.
+    pub fn get(&self) -> Option<String> {
+        Some(self.first()?.text().into_owned()).filter(|text| !text.is_empty())
+    }
+
+    /// The value of every match. Empty ones keep their place.
+    pub fn get_all(&self) -> Vec<String> {
+        self.iter().map(|found| found.text().into_owned()).collect()
+    }
+
+    /// The first match.
+    pub fn first(&self) -> Option<Match<'d>> {
+        self.iter().next()
+    }
+
+    /// Every match.
+    pub fn iter(&self) -> impl Iterator<Item = Match<'d>> {
+        let mut next = 0;
+        std::iter::from_fn(move || self.match_from(&mut next))
+    }
+
+    /// The number of matches.
+    pub fn len(&self) -> usize {
+        self.iter().count()
+    }
+
+    /// Whether nothing matched.
+    pub fn is_empty(&self) -> bool {
+        self.first().is_none()
+    }
+
+    /// The first match at or after `next`, which is moved past it.
+    #[inline]
+    fn match_from(&self, next: &mut usize) -> Option<Match<'d>> {
+        let Self { tree, is_raw, .. } = *self;
+        let is_blank =
+            |node| tree.kind(node) == Kind::Text && tree.string_value(node).trim_start().is_empty();
+        loop {
+            let index = std::mem::replace(next, *next + 1);
+            let found = match self.nodes.get(index) {
+                Some(&node) if !is_raw && is_blank(node) => continue,
+                Some(&node) => Found::Node(node),
+                None => Found::Value(self.values.get(index)?.clone()),
+            };
+            return Some(Match { tree, found, is_raw });
+        }
+    }
+}
+
+impl fmt::Debug for Selection<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}
+
+impl<'d> IntoIterator for Selection<'d> {
+    type Item = Match<'d>;
+    type IntoIter = Matches<'d>;
+
+    fn into_iter(self) -> Matches<'d> {
+        Matches { selection: self, next: 0 }
+    }
+}
+
+/// The iterator of a [`Selection`].
+#[derive(Clone, Debug)]
+pub struct Matches<'d> {
+    selection: Selection<'d>,
+    next: usize,
+}
+
+impl<'d> Iterator for Matches<'d> {
+    type Item = Match<'d>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Match<'d>> {
+        self.selection.match_from(&mut self.next)
+    }
+}
+
+/// One thing that a selector found: a node, or the string, number or boolean that it computed.
+#[derive(Clone)]
+pub struct Match<'d> {
+    tree: &'d Tree,
+    found: Found,
+    is_raw: bool,
+}
+
+#[derive(Clone)]
+enum Found {
+    Node(NodeId),
+    Value(String),
+}
+
+impl<'d> Match<'d> {
+    /// Its value: for an element, all the text inside. Trimmed, unless the selection is raw.
+    #[inline]
+    pub fn text(&self) -> Cow<'d, str> {
+        let text = match &self.found {
+            Found::Node(node) => self.tree.string_value(*node),
+            Found::Value(text) => Cow::Owned(text.clone()),
+        };
+        match text {
+            Cow::Borrowed(text) if !self.is_raw => text.trim().into(),
+            Cow::Owned(text) if !self.is_raw && text.trim().len() < text.len() => {
+                text.trim().to_owned().into()
+            }
+            text => text,
+        }
+    }
+
+    /// Its markup: for an element, the outer HTML.
+    pub fn html(&self) -> String {
+        match &self.found {
+            Found::Node(node) => self.tree.outer_markup(*node),
+            Found::Value(text) => {
+                text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+            }
+        }
+    }
+
+    /// The name of an element or an attribute, in lower case in HTML.
+    pub fn name(&self) -> Option<&'d str> {
+        Some(self.tree.name(self.id()?)).filter(|name| !name.is_empty())
+    }
+
+    /// An element's attribute, as written.
+    pub fn attr(&self, name: &str) -> Option<&'d str> {
+        let element = self.id().filter(|node| !node.is_owned())?.index();
+        let needs_lowering =
+            !self.tree.is_xml && name.bytes().any(|byte| byte.is_ascii_uppercase());
+        let name =
+            if needs_lowering { name.to_ascii_lowercase().into() } else { Cow::Borrowed(name) };
+        self.tree.attribute(element, self.tree.names.find(&name))
+    }
+
+    /// Runs `selector` from here. Start an XPath with `.//` to stay inside this element.
+    pub fn select(&self, selector: impl Borrow<Selector>) -> Selection<'d> {
+        selector.borrow().evaluate(self.tree, self.id().as_slice())
+    }
+
+    fn id(&self) -> Option<NodeId> {
+        match self.found {
+            Found::Node(node) => Some(node),
+            Found::Value(_) => None,
+        }
+    }
+}
+
+impl fmt::Debug for Match<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.id().map(|node| self.tree.kind(node)) {
+            Some(Kind::Element | Kind::Document) => self.html().fmt(f),
+            _ => self.text().fmt(f),
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! A parsed selector, in either language.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use crate::eval::{Evaluator, Value};
+use crate::plan::{Axis, Builder, Expr, Path, Plan, Start, Step, Test, Type};
+use crate::tree::{NodeId, Tree};
+use crate::{Selection, SelectorError, css, xpath};
+
+/// A selector's language.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    XPath,
+    Css,
+}
+
+/// A parsed selector whose variables have no values yet. The macros check these.
+#[doc(hidden)]
+#[derive(Clone)]
+pub struct Template(Arc<(String, Plan)>);
+
+impl Template {
+    pub fn parse(language: Language, source: &str) -> Result<Self, SelectorError> {
+        let mut builder = Builder::default();
+        let expr = match language {
+            Language::XPath => xpath::parse(source, &mut builder)?,
+            Language::Css => css::parse(source, &mut builder)?,
+        };
+        Ok(Self(Arc::new((source.into(), builder.finish(expr)))))
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = &str> {
+        self.plan().variables.iter().map(|(name, _)| &**name)
+    }
+
+    /// A part that is valid, but can match nothing in any document.
+    pub fn dead_end(&self) -> Option<&SelectorError> {
+        self.plan().dead_end.as_ref()
+    }
+
+    /// The place of a `/` that makes the result ignore the node it starts from.
+    pub fn absolute_at(&self) -> Option<usize> {
+        self.plan().absolute_at
+    }
+
+    /// Whether it finds nodes, rather than computing one value.
+    pub fn selects_nodes(&self) -> bool {
+        self.plan().expr.value_type() == Type::Nodes
+    }
+
+    /// Whether matches can be elements, rather than only text, attributes or computed values.
+    pub fn may_select_elements(&self) -> bool {
+        may_be_elements(&self.plan().expr)
+    }
+
+    /// Gives each variable its value. `help` says how, for one that has none.
+    pub fn bind(
+        &self,
+        values: &[(&str, Variable)],
+        help: impl Fn(&str) -> String,
+    ) -> Result<Selector, SelectorError> {
+        let variables = self.plan().variables.iter().map(|(name, at)| {
+            let value = values.iter().find(|(given, _)| given == name);
+            value.map(|(_, value)| value.clone()).ok_or_else(|| {
+                let message = format!("`${name}` has no value");
+                SelectorError::new(&self.0.0, *at..at + name.len() + 1, message).help(help(name))
+            })
+        });
+        Ok(Selector { template: self.clone(), variables: variables.collect::<Result<_, _>>()? })
+    }
+
+    fn plan(&self) -> &Plan {
+        &self.0.1
+    }
+}
+
+fn may_be_elements(expr: &Expr) -> bool {
+    match expr {
+        Expr::Union(parts) => parts.iter().any(may_be_elements),
+        Expr::Path(Path { start, steps }) => match (steps.last(), start) {
+            (Some(Step { axis: Axis::Attribute | Axis::Namespace, .. }), _) => false,
+            (Some(step), _) => {
+                !matches!(step.test, Test::Text | Test::Comment | Test::Instruction(_))
+            }
+            (None, Start::Nodes(inner, _)) => may_be_elements(inner),
+            (None, _) => true,
+        },
+        _ => expr.value_type() == Type::Nodes,
+    }
+}
+
+/// An XPath or CSS selector, ready to run. Cloning one is cheap.
+///
+/// The `xpath!` and `css!` macros make these at compile time. Use the constructors here for text
+/// that is known only at run time.
+///
+/// ```
+/// # use typed_spider_select::{Document, Selector};
+/// # let page = Document::new(None, "<dl><dt>Year<dd>1994<dt>Length<dd>142 min</dl>");
+/// let label = "Length";
+/// let value = Selector::xpath_with("//dt[. = $label]/following::dd[1]", &[("label", label.into())])?;
+/// assert_eq!(page.select(&value).get().as_deref(), Some("142 min"));
+/// # Ok::<(), typed_spider_select::SelectorError>(())
+/// ```
+#[derive(Clone)]
+pub struct Selector {
+    template: Template,
+    variables: Vec<Variable>,
+}
+
+impl Selector {
+    /// Parses XPath 1.0, with `has-class()` and `re:test()`.
+    ///
+    /// # Errors
+    /// If it is malformed, has a `$variable`, or nests more than 64 brackets and operators.
+    pub fn xpath(source: &str) -> Result<Self, SelectorError> {
+        Self::xpath_with(source, &[])
+    }
+
+    /// Parses XPath and gives its `$variables` their values, which are never read as XPath.
+    ///
+    /// # Errors
+    /// As for [`xpath`](Self::xpath), for a variable that is not among `variables`.
+    pub fn xpath_with(source: &str, variables: &[(&str, Variable)]) -> Result<Self, SelectorError> {
+        let help =
+            |name: &str| format!("pass `(\"{name}\", value.into())` to `Selector::xpath_with`");
+        Template::parse(Language::XPath, source)?.bind(variables, help)
+    }
+
+    /// Parses CSS, with `::text`, `::attr(name)` and `:contains(text)`.
+    ///
+    /// # Errors
+    /// If it is malformed, or nests more than 64 brackets.
+    pub fn css(source: &str) -> Result<Self, SelectorError> {
+        Ok(Self { template: Template::parse(Language::Css, source)?, variables: Vec::new() })
+    }
+
+    /// The text that it was parsed from.
+    pub fn as_str(&self) -> &str {
+        &self.template.0.0
+    }
+
+    /// Whether it is a relative path such as `html/body`, which only makes sense from the document.
+    pub(crate) fn starts_above_html(&self) -> bool {
+        let plan = self.template.plan();
+        let Expr::Path(Path { start: Start::Context, steps }) = &plan.expr else { return false };
+        matches!(steps.first(), Some(Step { axis: Axis::Child, test: Test::Name(name), .. })
+            if plan.names[name.0].lower == "html")
+    }
+
+    /// The matches from each of `starts` in turn.
+    pub(crate) fn evaluate<'d>(&self, tree: &'d Tree, starts: &[NodeId]) -> Selection<'d> {
+        let mut evaluator = Evaluator::new(tree, self.template.plan(), &self.variables);
+        let mut selection = Selection::empty(tree);
+        starts.iter().for_each(|&start| selection.add(evaluator.run(start)));
+        selection
+    }
+}
+
+impl fmt::Debug for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Selector").field(&self.as_str()).finish()
+    }
+}
+
+/// The value of an XPath `$variable`: text, a number or a `bool`, made with `into()`.
+#[derive(Clone, Debug)]
+pub struct Variable(Value<'static>);
+
+impl Variable {
+    pub(crate) fn value(&self) -> Value<'_> {
+        match &self.0 {
+            Value::Text(text) => Value::Text(Cow::Borrowed(text)),
+            other => other.clone(),
+        }
+    }
+}
+
+macro_rules! variable_from {
+    ($($type:ty),* => |$value:ident| $convert:expr) => {$(
+        impl From<$type> for Variable {
+            fn from($value: $type) -> Self {
+                Self($convert)
+            }
+        }
+    )*};
+}
+variable_from!(&str, String, &String, Cow<'_, str> => |text| Value::Text(Cow::Owned(text.into())));
+variable_from!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64 => |number| Value::Number(number as f64));
+variable_from!(bool => |truth| Value::Boolean(truth));

@@ -1,0 +1,137 @@
+//! Generated tag soup: the elements that the parser has rules for, in any order, and broken markup.
+
+use proptest::prelude::*;
+use proptest::sample::select;
+
+const NAMES: &str = "a a a b b i nobr font FONT p p div div span li ul dd dt h1 h2 pre listing \
+    textarea title script style xmp iframe noembed noframes noscript template table table tr td td th \
+    tbody thead caption colgroup col select option optgroup form input button br hr img image html \
+    head body frameset frame meta base svg math mi mtext annotation-xml foreignObject desc clipPath \
+    object marquee ruby rt my-long-element My-Long-Element fb:like blockquote";
+
+const ATTRIBUTES: &[&str] = &[
+    "",
+    "",
+    "",
+    "",
+    " id=1",
+    " id=1",
+    " ID='2' class=\"a b\"",
+    " class=\"a b\" id=2",
+    " type=hidden",
+    " type=HID&#68;EN",
+    " color=red",
+    " encoding=text/html",
+    " x=1 x=2 X=3",
+    " viewBox='0 1'",
+    " xlink:href=#a",
+    " href=?a=1&copy=2&amp;b&lt",
+    " title='&notit; &#x41;'",
+    "/",
+    " /",
+    " a/b",
+    " = =",
+    " a = 'b'c",
+    " a=b/",
+    " \"=\"",
+    " a=",
+    " data-a-long-name=\0",
+    " a\0b",
+    " v='a\r\nb'",
+];
+
+const PIECES: &[&str] = &[
+    "text",
+    "two words",
+    " ",
+    "\n",
+    "\n  lead",
+    " trail ",
+    "\r\n",
+    "\r",
+    "\t\x0c",
+    "é中",
+    "\u{feff}",
+    "&amp;",
+    "&amp",
+    "&notit;",
+    "&notin;",
+    "&#32;",
+    "&#10;",
+    "&#13;",
+    "&#x0;",
+    "&#128",
+    "&#xD800;",
+    "&#99999999999;",
+    "&#",
+    "&#x;",
+    "&",
+    "&nGt;",
+    "&bogus;",
+    "<",
+    "< ",
+    "<3",
+    "</",
+    "</>",
+    "</ x>",
+    ">",
+    "<!-- c -->",
+    "<!-->",
+    "<!--->",
+    "<!--",
+    "-->",
+    "--!>",
+    "-",
+    "<!-- <!-- -->",
+    "<!>",
+    "<?pi?>",
+    "<![CDATA[x<y]]>",
+    "<![CDATA[",
+    "]]>",
+    "<!DOCTYPE html>",
+    "<!doctype x PUBLIC '-//IETF//DTD HTML//'>",
+    "<!--<script>",
+    "</script ",
+    "</SCRIPT>",
+    "<a",
+    "='",
+    "\"",
+];
+
+pub fn soup() -> impl Strategy<Value = String> {
+    let name = || select(NAMES.split_whitespace().collect::<Vec<_>>());
+    let piece = prop_oneof![
+        120 => (name(), select(ATTRIBUTES)).prop_map(|(name, rest)| format!("<{name}{rest}>")),
+        60 => name().prop_map(|name| format!("</{name}>")),
+        100 => select(PIECES).prop_map(String::from),
+        1 => select(&["\0", "<plaintext>", "<x\0y>"][..]).prop_map(String::from),
+    ];
+    prop::collection::vec(piece, 0..40).prop_map(|pieces| pieces.concat())
+}
+
+/// Few elements in long runs, which is what the rules for misnested formatting need.
+pub fn misnested() -> impl Strategy<Value = String> {
+    const PIECES: &[&str] = &[
+        "<a href=1>",
+        "<a href=2>",
+        "</a>",
+        "<b>",
+        "<b x=1 y=2>",
+        "<b y=2 x=1>",
+        "<b x=2>",
+        "</b>",
+        "<i>",
+        "</i>",
+        "<p>",
+        "</p>",
+        "<div>",
+        "</div>",
+        "<div><div><div><div><div><div><div><div><div>",
+        "<table>",
+        "<td>",
+        "</table>",
+        "x",
+        " ",
+    ];
+    prop::collection::vec(select(PIECES), 0..50).prop_map(|pieces| pieces.concat())
+}
