@@ -142,7 +142,7 @@ pub struct Match<'d> {
     is_raw: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 enum Found {
     Node(NodeId),
     Value(String),
@@ -175,6 +175,11 @@ impl<'d> Match<'d> {
         }
     }
 
+    /// Whether it is an element, rather than text, an attribute or a computed value.
+    pub fn is_element(&self) -> bool {
+        self.id().is_some_and(|node| self.tree.kind(node) == Kind::Element)
+    }
+
     /// The name of an element or an attribute, in lower case in HTML.
     pub fn name(&self) -> Option<&'d str> {
         Some(self.tree.name(self.id()?)).filter(|name| !name.is_empty())
@@ -195,11 +200,27 @@ impl<'d> Match<'d> {
         selector.borrow().evaluate(self.tree, self.id().as_slice())
     }
 
+    /// The form that the parser gave this control to. In a table, it need not be an ancestor.
+    #[doc(hidden)]
+    pub fn form(&self) -> Option<Self> {
+        let (owners, control) = (&self.tree.form_owners, self.id()?.index());
+        let (_, form) =
+            owners[owners.binary_search_by_key(&control, |&(control, _)| control).ok()?];
+        Some(Self { found: Found::Node(NodeId::new(form)), ..self.clone() })
+    }
+
     fn id(&self) -> Option<NodeId> {
         match self.found {
             Found::Node(node) => Some(node),
             Found::Value(_) => None,
         }
+    }
+}
+
+/// Two matches are equal if they are the same node of the same page, or the same computed value.
+impl PartialEq for Match<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.tree, other.tree) && self.found == other.found
     }
 }
 

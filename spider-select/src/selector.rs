@@ -188,6 +188,7 @@ macro_rules! variable_from {
         }
     )*};
 }
-variable_from!(&str, String, &String, Cow<'_, str> => |text| Value::Text(Cow::Owned(text.into())));
+variable_from!(String => |text| Value::Text(Cow::Owned(text)));
+variable_from!(&str, &String, Cow<'_, str> => |text| Value::Text(Cow::Owned(text.into())));
 variable_from!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64 => |number| Value::Number(number as f64));
 variable_from!(bool => |truth| Value::Boolean(truth));

@@ -211,6 +211,10 @@ impl TreeSink for Sink {
         state.late_attributes.extend(state.tag.as_ref().map(|tag| (target.node, tag.attributes)));
     }
 
+    fn associate_with_form(&self, control: &Handle, form: &Handle, _: (&Handle, Option<&Handle>)) {
+        self.state.borrow_mut().draft.form_owners.push((control.node, form.node));
+    }
+
     fn remove_from_parent(&self, target: &Handle) {
         self.state.borrow_mut().draft.detach(target.node);
     }

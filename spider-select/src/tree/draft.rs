@@ -23,6 +23,8 @@ pub(crate) struct Draft {
     pub names: Names,
     pub strings: Strings,
     pub flattened: bool,
+    /// Each control that the parser met while a form was open, with that form.
+    pub form_owners: Vec<(u32, u32)>,
     /// For each name, one past the index of the latest attribute that has it.
     last_use: Vec<u32>,
 }
@@ -39,6 +41,7 @@ impl Draft {
             names: Names::new(),
             strings: Strings::new(source),
             flattened: false,
+            form_owners: Vec::new(),
             last_use: Vec::new(),
         };
         draft.create(Node::leaf(Kind::Document, Span::default()));
@@ -146,7 +149,7 @@ impl Draft {
                 next = sibling;
                 continue;
             }
-            let linked = &self.nodes[next as usize];
+            let linked = &mut self.nodes[next as usize];
             next = linked.next;
             if linked.node.kind == Kind::Text
                 && let Some(last) = nodes.last_mut()
@@ -157,13 +160,32 @@ impl Draft {
             }
             let index = nodes.len() as u32;
             nodes.push(Node { parent, end: index + 1, ..linked.node });
+            linked.node.end = index;
             if linked.first_child != NONE {
                 resume_at.push(next);
                 (parent, next) = (index, linked.first_child);
             }
         }
+        // A draft has no other use for `end`, so it now holds each node's final index.
+        let placed = |node: u32| self.nodes[node as usize].node.end;
+        let mut form_owners: Vec<_> = self
+            .form_owners
+            .iter()
+            .map(|&(control, form)| (placed(control), placed(form)))
+            .collect();
+        form_owners.retain(|&(control, form)| control != 0 && form != 0);
+        form_owners.sort_unstable();
         let Self { attributes, names, strings, flattened, .. } = self;
-        Tree { nodes, attributes, names, strings, is_xml, flattened, ordinals: OnceLock::new() }
+        Tree {
+            nodes,
+            attributes,
+            names,
+            strings,
+            is_xml,
+            flattened,
+            form_owners,
+            ordinals: OnceLock::new(),
+        }
     }
 
     #[inline]

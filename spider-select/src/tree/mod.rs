@@ -120,6 +120,8 @@ pub(crate) struct Tree {
     pub strings: Strings,
     pub is_xml: bool,
     pub flattened: bool,
+    /// Controls in order, each with the form that was open when the parser met it.
+    pub form_owners: Vec<(u32, u32)>,
     ordinals: OnceLock<Vec<Ordinals>>,
 }
 

@@ -1,0 +1,211 @@
+//! The mistakes in an item that are more than syntax.
+
+use jiff::fmt::strtime::{self, BrokenDownTime};
+use quote::ToTokens;
+use syn::LitStr;
+use typed_spider_select::SelectorError;
+
+use super::model::{Field, Origin, Source, Struct};
+use super::shape::Kind;
+use crate::errors::{Errors, error};
+use crate::regex_error;
+use crate::selector::SelectorLit;
+
+/// Pairs of options that cannot both be honoured.
+const CONFLICTS: &[(&str, &[&str])] = &[
+    ("raw", &["squash"]),
+    ("parse", &["json", "format", "decimal"]),
+    ("json", &["format", "decimal"]),
+    ("exists", &["join", "default", "parse", "json", "format", "decimal"]),
+];
+
+pub fn check(item: &mut Struct, errors: &mut Errors) {
+    if let Some(each) = &item.each {
+        errors.keep(each.check_elements("rows"));
+    }
+    if !item.is_extracted() {
+        return;
+    }
+    for field in item.fields.iter_mut() {
+        let earlier_errors = errors.count();
+        check_field(field, errors);
+        for source in &field.sources {
+            errors.keep(check_origin(source, item.is_row));
+            errors.keep(source.re.as_ref().map_or(Ok(()), check_regex));
+            check_options(source, field, errors);
+        }
+        field.is_broken |= errors.count() > earlier_errors;
+    }
+}
+
+fn check_field(field: &Field, errors: &mut Errors) {
+    let name = field.name;
+    if !field.has_attribute() {
+        let help = "add `#[css(..)]`, `#[xpath(..)]`, `#[json_ld(..)]` or `#[page(url)]`, \
+                    or `#[item(skip)]` to leave it at its default";
+        errors.add(name, format!("`{name}` has no source"), help);
+    }
+    if let Some(fixed) = field.fixed.last().filter(|_| field.fixed.len() + field.sources.len() > 1)
+    {
+        errors.add(fixed, format!("`{name}` has `{fixed}` and another source"), "keep one");
+    }
+    if let Some(second) = field.sources.iter().filter_map(|s| s.options.name("default")).nth(1) {
+        errors.add(
+            second,
+            format!("`{name}` has two defaults"),
+            "keep one: it applies when no fallback matches",
+        );
+    }
+    if field.has("exists") && !field.sources.iter().all(|source| source.has("exists")) {
+        errors.add(
+            name,
+            format!("only some selectors of `{name}` have `exists`"),
+            "give it to all of them",
+        );
+    }
+}
+
+fn check_origin(source: &Source, is_row: bool) -> syn::Result<()> {
+    match &source.origin {
+        Origin::Selector(selector) => check_selector(selector, source, is_row),
+        Origin::JsonLd { pointer, .. } => match (pointer.value(), source.options.name("html")) {
+            (_, Some(html)) => Err(error(html, "JSON-LD has no markup", "drop `html`")),
+            (text, _) if text.is_empty() || text.starts_with('/') => Ok(()),
+            (text, _) => {
+                let help =
+                    format!("write \"/{}\"", text.trim_start_matches(['$', '.']).replace('.', "/"));
+                Err(error(pointer, "a JSON pointer starts with `/`", help))
+            }
+        },
+    }
+}
+
+fn check_selector(selector: &SelectorLit, source: &Source, is_row: bool) -> syn::Result<()> {
+    let (template, _) = selector.check()?;
+    if let Some(at) = template.absolute_at().filter(|_| is_row && !source.has("absolute")) {
+        let text = selector.literal.value();
+        let slashes = text[at..].bytes().take_while(|&byte| byte == b'/').count();
+        let error = SelectorError::new(
+            &text,
+            at..at + slashes,
+            "this searches the whole page, not the row",
+        );
+        let help = "put a `.` before it to stay in the row, or add `absolute` if every row should get the same";
+        return Err(syn::Error::new_spanned(&selector.literal, error.help(help)));
+    }
+    match source.options.name("exists") {
+        Some(exists) if !template.selects_nodes() && source.re.is_none() => Err(error(
+            exists,
+            "`exists` is always true here, since this XPath computes a value",
+            "drop `exists`: a `bool` field takes the result of a condition",
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn check_regex(literal: &LitStr) -> syn::Result<()> {
+    let source = literal.value();
+    if let Err(fault) = regex_syntax::parse(&source) {
+        let help = "match the text around it too, and put the part that you want in a group";
+        return Err(syn::Error::new_spanned(literal, regex_error::explain(&source, &fault, help)));
+    }
+    // Only a large count can take a regex past the size limit, and building one is slow here.
+    let built = source.contains('{').then(|| regex::Regex::new(&source)).transpose();
+    built
+        .map(drop)
+        .map_err(|fault| error(literal, fault, r"use smaller counts, or `[0-9a-z]` for `\w`"))
+}
+
+fn check_options(source: &Source, field: &Field, errors: &mut Errors) {
+    for (option, others) in CONFLICTS.iter().filter(|(option, _)| source.has(option)) {
+        for other in others.iter().filter_map(|other| source.options.name(other)) {
+            errors.add(other, format!("`{other}` cannot be used with `{option}`"), "keep one");
+        }
+    }
+    let shape = &field.shape;
+    let is_converted_by_user = source.has("parse") || source.has("json");
+    let is_date = matches!(shape.kind, Kind::Date | Kind::Time | Kind::DateTime | Kind::Moment);
+    let is_own = shape.kind == Kind::Other || is_converted_by_user;
+    for (option, fits, help) in [
+        (
+            "join",
+            !shape.is_vec || is_converted_by_user,
+            "it gives one text: drop it, or make the field a `String`",
+        ),
+        ("exists", shape.kind == Kind::Boolean && !shape.may_be_empty, "make the field a `bool`"),
+        (
+            "format",
+            is_date || is_own,
+            "it reads dates and times: make the field a `jiff::civil::Date`",
+        ),
+        (
+            "decimal",
+            shape.kind == Kind::Number || is_own,
+            "it reads numbers: make the field an `f64`",
+        ),
+        (
+            "html",
+            shape.kind == Kind::Text || is_own || source.has("re"),
+            "it gives markup: make the field a `String`",
+        ),
+    ] {
+        if let Some(name) = source.options.name(option).filter(|_| !fits) {
+            let ty = field.ty.to_token_stream().to_string().replace(' ', "");
+            errors.add(name, format!("`{option}` does not fit a field of type `{ty}`"), help);
+        }
+    }
+    if let Some(decimal) = source.decimal.as_ref().filter(|mark| !matches!(mark.value(), '.' | ','))
+    {
+        errors.add(decimal, "this is not a decimal mark", "write `','` or `'.'`");
+    }
+    if let Some(format) = source.format.as_ref().filter(|_| is_date) {
+        errors.keep(check_format(format, shape.kind));
+    }
+}
+
+/// Writes a moment in the format, and reads it back as the field's type.
+fn check_format(literal: &LitStr, kind: Kind) -> syn::Result<()> {
+    let format = literal.value();
+    let moment = jiff::civil::date(2024, 11, 23)
+        .at(14, 35, 46, 0)
+        .to_zoned_datetime(jiff::tz::TimeZone::UTC);
+    let Ok(moment) = moment else { return Ok(()) };
+    let read_back = |format: &str| BrokenDownTime::parse(format, strtime::format(format, &moment)?);
+    let at = |range, message: &str, help: &str| {
+        syn::Error::new_spanned(literal, SelectorError::new(&format, range, message).help(help))
+    };
+    let parts = read_back(&format).map_err(|fault| {
+        let directive = regex::Regex::new(r"%[^a-zA-Z%]*[a-zA-Z%]?").ok();
+        let mut directives = directive.iter().flat_map(|directive| directive.find_iter(&format));
+        let bad = directives.find(|directive| read_back(directive.as_str()).is_err());
+        let help =
+            "common directives are %Y %m %d, %H %M %S, %B for a month's name and %z for an offset";
+        match bad {
+            Some(bad) => {
+                at(bad.range(), &format!("`{}` cannot be read in a date", bad.as_str()), help)
+            }
+            None => at(0..format.len(), &format!("this format cannot be read: {fault}"), help),
+        }
+    })?;
+    let (is_enough, needs) = match kind {
+        Kind::Date => (parts.to_date().is_ok(), "a year, a month and a day, as in \"%d.%m.%Y\""),
+        Kind::DateTime => {
+            (parts.to_datetime().is_ok(), "a date and a time, as in \"%d.%m.%Y %H:%M\"")
+        }
+        Kind::Time => {
+            (parts.to_time().is_ok() && parts.hour().is_some(), "an hour, as in \"%H:%M\"")
+        }
+        _ => (
+            parts.to_timestamp().is_ok() || parts.iana_time_zone().is_some(),
+            "a date, a time and an offset (%z); without an offset, use `jiff::civil::DateTime`",
+        ),
+    };
+    match is_enough {
+        true => Ok(()),
+        false => Err(at(
+            0..format.len(),
+            "this format lacks a part of the field's type",
+            &format!("it needs {needs}"),
+        )),
+    }
+}

@@ -1,0 +1,145 @@
+//! The `Extract` implementation: a table of sources for each field, and one call to read it.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Expr, ExprLit, Lit};
+
+use super::model::{Field, Origin, Source, Struct};
+
+const TEXT_OPTIONS: [&str; 7] = ["join", "re", "raw", "html", "squash", "format", "decimal"];
+
+pub fn extract(item: &Struct) -> TokenStream {
+    if !item.is_extracted() {
+        return TokenStream::new();
+    }
+    let (name, label) = (&item.input.ident, item.input.ident.unraw().to_string());
+    let (generics, arguments, bounds) = item.input.generics.split_for_impl();
+    let implement = |name_of_trait: TokenStream, body: TokenStream| quote!(#[automatically_derived] impl #generics #name_of_trait for #name #arguments #bounds { #body });
+
+    let rows = optional(
+        item.each.as_ref().map(|each| quote!({ static ROWS: __ts::LazySelector = #each; &ROWS })),
+    );
+    let names = item.fields.iter().map(|field| field.name);
+    let locals: Vec<_> =
+        (0..item.fields.len()).map(|index| format_ident!("__field{index}")).collect();
+    let values = item.fields.iter().map(value);
+    let extract = implement(
+        quote!(::typed_spider::Extract),
+        quote! {
+            const NAME: &'static str = #label;
+
+            fn rows() -> ::core::option::Option<&'static __ts::LazySelector> {
+                #rows
+            }
+
+            fn read(__fields: &mut __ts::Fields) -> ::core::option::Option<Self> {
+                #(let #locals = #values;)*
+                ::core::option::Option::Some(Self { #(#names: #locals?),* })
+            }
+        },
+    );
+    let as_field = item.is_row.then(|| implement(quote!(__ts::FieldType), quote! {
+        const CONVERT: __ts::Convert<Self> = __ts::Convert::Row(<Self as ::typed_spider::Extract>::read);
+    }));
+    let as_argument = match (&item.each, item.is_row) {
+        (Some(_), _) => Some(implement(quote!(__ts::ManyPerPage), quote!())),
+        (None, false) => Some(implement(quote!(__ts::OnePerPage), quote!())),
+        (None, true) => None,
+    };
+    quote! {
+        const _: () = {
+            use ::typed_spider::__private as __ts;
+            #extract #as_field #as_argument
+        };
+    }
+}
+
+/// An expression for the field, which is `None` if it failed.
+fn value(field: &Field) -> TokenStream {
+    let (ty, span) = (field.ty, field.ty.span());
+    let some = |value| quote_spanned!(span=> ::core::option::Option::<#ty>::Some(#value));
+    match field.fixed.first() {
+        _ if field.is_broken => return quote!(::core::option::Option::<#ty>::None),
+        Some(fixed) if fixed == "url" => {
+            return some(quote_spanned!(span=> __ts::FromUrl::from_url(__fields.page().url())));
+        }
+        Some(fixed) if fixed == "status" => {
+            return some(
+                quote_spanned!(span=> __ts::FromStatus::from_status(__fields.page().status())),
+            );
+        }
+        Some(_) => return some(quote_spanned!(span=> ::core::default::Default::default())),
+        None => {}
+    }
+    let (count, sources) = (field.sources.len(), field.sources.iter().map(source));
+    let sources = quote!({ static SOURCES: [__ts::Source; #count] = [#(#sources),*]; &SOURCES });
+    if field.has("exists") {
+        return some(quote!(__fields.exists(#sources)));
+    }
+    let default = optional(match field.default() {
+        Some(Some(text @ Expr::Lit(ExprLit { lit: Lit::Str(_), .. }))) => {
+            Some(match field.shape.may_be_empty {
+                true => quote_spanned!(text.span()=> || ::core::option::Option::Some(#text.into())),
+                false => quote_spanned!(text.span()=> || #text.into()),
+            })
+        }
+        Some(Some(value)) => Some(quote!(|| #value)),
+        Some(None) => Some(quote_spanned!(span=> ::core::default::Default::default)),
+        None => field.shape.may_be_empty.then(|| quote!(::core::default::Default::default)),
+    });
+    let converts = field.sources.iter().map(|source| convert(source, field));
+    let name = field.name.unraw().to_string();
+    quote_spanned!(span=> __fields.read::<#ty, _>(#name, #sources, &[#(#converts),*], #default))
+}
+
+fn source(source: &Source) -> TokenStream {
+    let origin = match &source.origin {
+        Origin::Selector(selector) => quote!(__ts::Origin::Selector(#selector)),
+        Origin::JsonLd { type_name, pointer } => {
+            quote!(__ts::Origin::JsonLd { type_name: #type_name, pointer: #pointer })
+        }
+    };
+    let re = optional(source.re.as_ref().map(|re| quote!(__ts::LazyRegex::new(#re))));
+    let join = source.join.iter();
+    let (format, decimal) = (source.format.iter(), source.decimal.iter());
+    let flags =
+        ["raw", "html", "squash", "json"].into_iter().filter_map(|flag| source.options.name(flag));
+    quote!(__ts::Source {
+        origin: #origin,
+        re: #re,
+        options: __ts::Options {
+            #(join: ::core::option::Option::Some(#join),)*
+            #(format: ::core::option::Option::Some(#format),)*
+            #(decimal: #decimal,)*
+            #(#flags: true,)*
+            ..__ts::Options::NONE
+        },
+    })
+}
+
+fn convert(source: &Source, field: &Field) -> TokenStream {
+    let (leaf, span) = (field.shape.leaf, field.shape.leaf.span());
+    let may_be_row = !TEXT_OPTIONS.iter().any(|option| source.has(option))
+        && matches!(&source.origin, Origin::Selector(s) if s.template().is_ok_and(|t| t.may_select_elements()));
+    match &source.parse {
+        Some(parse) => {
+            quote_spanned!(parse.span()=> __ts::Convert::Text(|__text| __ts::parsed(#parse(&**__text))))
+        }
+        None if source.has("json") => {
+            quote_spanned!(span=> __ts::Convert::Json(__ts::from_json::<#leaf>))
+        }
+        None if may_be_row => quote_spanned!(span=> <#leaf as __ts::FieldType>::CONVERT),
+        None => {
+            quote_spanned!(span=> __ts::Convert::Text(<#leaf as ::typed_spider::FromText>::from_text))
+        }
+    }
+}
+
+fn optional(value: Option<impl ToTokens>) -> TokenStream {
+    value.map_or(
+        quote!(::core::option::Option::None),
+        |value| quote!(::core::option::Option::Some(#value)),
+    )
+}

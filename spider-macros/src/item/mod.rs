@@ -1,0 +1,39 @@
+//! `#[derive(Item)]`.
+
+mod attribute;
+mod check;
+mod emit;
+mod model;
+mod sample;
+mod schema;
+mod shape;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Data, DeriveInput, Fields};
+
+use crate::errors::Errors;
+
+pub fn expand(input: &DeriveInput) -> TokenStream {
+    let mut errors = Errors::default();
+    let code = match &input.data {
+        Data::Struct(syn::DataStruct { fields: Fields::Named(fields), .. }) => {
+            let mut item = model::Struct::parse(input, fields, &mut errors);
+            check::check(&mut item, &mut errors);
+            let samples = sample::check(&item, &mut errors);
+            let (schema, extract) = (schema::of_struct(input, fields), emit::extract(&item));
+            quote!(#schema #extract #samples)
+        }
+        Data::Enum(data) => schema::of_enum(input, data, &mut errors),
+        _ => {
+            let help = "give each field a name, which becomes its column";
+            errors.add(
+                &input.ident,
+                "an item is a struct with named fields, or an enum of items",
+                help,
+            );
+            schema::item_impl(input, quote!(::std::vec::Vec::new()), quote!())
+        }
+    };
+    quote!(#errors #code)
+}

@@ -1,0 +1,119 @@
+//! `#[item(sample = "page.html")]`: runs the item's selectors on saved pages while compiling.
+
+use std::path::{Path, PathBuf};
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::LitStr;
+use typed_spider_select::{Document, Selector};
+
+use super::model::{Field, Origin, Struct};
+use crate::errors::{Errors, error};
+
+struct Sample<'a> {
+    literal: &'a LitStr,
+    path: String,
+    document: Document,
+}
+
+/// Checks the samples, and gives the code that rebuilds when they change and tests extraction.
+pub fn check(item: &Struct, errors: &mut Errors) -> TokenStream {
+    let Some(first) = item.samples.first() else { return TokenStream::new() };
+    if item.is_row && item.each.is_none() {
+        let help = "put the sample on the item that holds it, or replace `nested` with `each = css(\"..\")`";
+        errors.add(first, "a nested item cannot find its rows in a sample", help);
+        return TokenStream::new();
+    }
+    let samples: Vec<_> =
+        item.samples.iter().filter_map(|literal| errors.keep(load(literal))).collect();
+    if samples.len() == item.samples.len() {
+        check_matches(item, &samples, errors);
+    }
+
+    let name = &item.input.ident;
+    let test = format_ident!("{name}_reads_its_samples");
+    let paths: Vec<_> = samples.iter().map(|sample| &sample.path).collect();
+    let labels = samples.iter().map(|sample| sample.literal);
+    let test = item.input.generics.params.is_empty().then(|| quote! {
+        #[cfg(test)]
+        #[test]
+        #[allow(non_snake_case)]
+        fn #test() {
+            #(::typed_spider::__private::test_sample::<#name>(#labels, ::core::include_bytes!(#paths));)*
+        }
+    });
+    quote!(#(const _: &[u8] = ::core::include_bytes!(#paths);)* #test)
+}
+
+/// The path is relative to the crate's root, or else to the source file.
+fn load(literal: &LitStr) -> syn::Result<Sample<'_>> {
+    let root = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+    let source_file = literal.span().unwrap().local_file();
+    let beside_source =
+        source_file.as_deref().and_then(Path::parent).map(|dir| dir.join(literal.value()));
+    let in_root = root.join(literal.value());
+    let path = beside_source.filter(|path| !in_root.exists() && path.exists()).unwrap_or(in_root);
+    let read = std::path::absolute(path).and_then(|path| Ok((std::fs::read(&path)?, path)));
+    let (bytes, path) = read.map_err(|fault| {
+        let help = "give a saved page's path, from the folder of Cargo.toml or of this file";
+        error(literal, format!("cannot read the sample: {}", fault.kind()), help)
+    })?;
+    Ok(Sample { literal, path: path.display().to_string(), document: Document::new(None, bytes) })
+}
+
+fn check_matches(item: &Struct, samples: &[Sample], errors: &mut Errors) {
+    let each = match item.each.as_ref().map(|each| (each.check_elements("rows"), &each.literal)) {
+        Some((Ok(rows), literal)) => Some((rows, literal)),
+        Some((Err(_), _)) => return,
+        None => None,
+    };
+    let help = "mend the selector; try it with `typed-spider select FILE --css ..` or `--xpath ..`";
+    if let Some((rows, literal)) = &each
+        && let Some(sample) = samples.iter().find(|sample| sample.document.select(rows).is_empty())
+    {
+        return errors.add(
+            literal,
+            format!("this finds no rows in {}", sample.literal.value()),
+            help,
+        );
+    }
+    for field in item.fields.iter().filter(|field| !field.is_broken) {
+        let Some(selectors) = selectors_of(field) else { continue };
+        let is_found_in = |sample: &&Sample| {
+            selectors.iter().any(|(selector, _)| match &each {
+                Some((rows, _)) => !sample.document.select(rows).select(selector).raw().is_empty(),
+                None => !sample.document.select(selector).raw().is_empty(),
+            })
+        };
+        let (name, literal) = (field.name, selectors[0].1);
+        match samples.iter().partition::<Vec<_>, _>(is_found_in) {
+            (found, missed) if found.is_empty() => {
+                let names: Vec<_> = missed.iter().map(|sample| sample.literal.value()).collect();
+                let or_add = if field.is_required() { "" } else { ", or add a sample that has it" };
+                let message = format!("`{name}` finds nothing in {}", names.join(" or "));
+                errors.add(literal, message, format!("{help}{or_add}"));
+            }
+            (_, missed) if field.is_required() && !missed.is_empty() => {
+                let message = format!(
+                    "`{name}` is required, but finds nothing in {}",
+                    missed[0].literal.value()
+                );
+                errors.add(
+                    literal,
+                    message,
+                    "make it an `Option`, or add a second selector as a fallback",
+                );
+            }
+            _ => {}
+        }
+    }
+}
+
+/// `None` for a field that selectors alone do not fill, which is left to the test.
+fn selectors_of<'a>(field: &'a Field) -> Option<Vec<(Selector, &'a LitStr)>> {
+    let selectors = field.sources.iter().map(|source| match &source.origin {
+        Origin::Selector(selector) => Some((selector.check().ok()?.1, &selector.literal)),
+        Origin::JsonLd { .. } => None,
+    });
+    selectors.collect::<Option<Vec<_>>>().filter(|selectors| !selectors.is_empty())
+}

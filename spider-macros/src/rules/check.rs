@@ -1,0 +1,193 @@
+//! The mistakes in rules that are more than syntax: what can never fire, and examples that miss.
+
+use std::slice;
+
+use syn::LitStr;
+use typed_spider_select::SelectorError;
+use url::{Position, Url};
+
+use super::automaton::Matcher;
+use super::model::{Rule, Rules, Trigger};
+use super::pattern::Pattern;
+use super::reach::Urls;
+use crate::errors::{Errors, error};
+
+struct Checker<'a> {
+    rules: &'a [Rule],
+    matcher: &'a Matcher,
+    urls: Urls,
+}
+
+pub fn check(rules: &Rules, matcher: &Matcher, errors: &mut Errors) {
+    let checker = Checker { rules: &rules.rules, matcher, urls: Urls::new() };
+    for (index, rule) in rules.rules.iter().enumerate() {
+        let earlier_errors = errors.count();
+        for (pattern, number) in rule.allow.iter().chain(&rule.deny).zip(rule.first_pattern..) {
+            errors.keep(checker.check_pattern(pattern, number));
+        }
+        if rule.is_broken || errors.count() > earlier_errors {
+            continue;
+        }
+        let is_reached = match rule.trigger {
+            Trigger::Url => checker.check_reached(index),
+            _ => checker.check_single(index),
+        };
+        if errors.keep(is_reached).is_some() {
+            for example in &rule.examples {
+                errors.keep(checker.check_example(index, example));
+            }
+        }
+    }
+}
+
+fn takes(rule: &Rule, matched: &[bool]) -> bool {
+    matched[rule.allow_numbers()].contains(&true) && !matched[rule.deny_numbers()].contains(&true)
+}
+
+impl Checker<'_> {
+    fn check_pattern(&self, pattern: &Pattern, number: usize) -> syn::Result<()> {
+        if let Some((_, source)) =
+            self.matcher.oversized.iter().find(|(oversized, _)| *oversized == number)
+        {
+            let built = regex::Regex::new(source)
+                .and_then(|_| regex::Regex::new(&pattern.whole.to_string()));
+            return built
+                .map(drop)
+                .map_err(|fault| error(&pattern.literal, fault, "use smaller counts"));
+        }
+        let is_guessed =
+            self.urls.guesses(pattern).iter().any(|url| self.matcher.scan(url)[number]);
+        if is_guessed || self.urls.any(&[slice::from_ref(pattern)], |matched| matched[0]) {
+            return Ok(());
+        }
+        let source = pattern.literal.value();
+        let (at, help) = why_nothing_matches(&source);
+        let range = at.map_or(0..source.len(), |at| at..at + 1);
+        let error = SelectorError::new(&source, range, "no URL can match this pattern").help(help);
+        Err(syn::Error::new_spanned(&pattern.literal, error))
+    }
+
+    fn check_single(&self, index: usize) -> syn::Result<()> {
+        let rule = &self.rules[index];
+        match self.rules[..index].iter().any(|earlier| earlier.label() == rule.label()) {
+            true => Err(error(
+                &rule.head,
+                format!("there is already a `{}` rule", rule.label()),
+                "keep one",
+            )),
+            false => Ok(()),
+        }
+    }
+
+    fn check_reached(&self, index: usize) -> syn::Result<()> {
+        let rule = &self.rules[index];
+        let guesses = rule.allow.iter().flat_map(|pattern| self.urls.guesses(pattern));
+        let taken: Vec<_> =
+            guesses.map(|url| self.matcher.scan(&url)).filter(|m| takes(rule, m)).collect();
+        if taken.is_empty() && !self.urls.any(&[&rule.allow, &rule.deny], |m| m[0] && !m[1]) {
+            let message = "this rule never fires: its `deny` takes away all that it allows";
+            return Err(error(&rule.head, message, "narrow the `deny`"));
+        }
+        let hides = |earlier: &&Rule| {
+            matches!(earlier.trigger, Trigger::Url)
+                && !(earlier.is_broken || earlier.is_conditional())
+                && (earlier.action.label(), earlier.follows) != (rule.action.label(), rule.follows)
+                && taken.iter().all(|matched| takes(earlier, matched))
+                && !self.urls.any(&[&rule.allow, &rule.deny, &earlier.allow, &earlier.deny], |m| {
+                    m[0] && !m[1] && (!m[2] || m[3])
+                })
+        };
+        self.rules[..index].iter().find(hides).map_or(Ok(()), |earlier| {
+            let message = format!(
+                "this rule never fires: {} comes first and takes all its URLs",
+                describe(earlier)
+            );
+            Err(error(
+                &rule.head,
+                message,
+                "move this rule above that one, or narrow that one with `$` or `.deny(..)`",
+            ))
+        })
+    }
+
+    fn check_example(&self, index: usize, example: &LitStr) -> syn::Result<()> {
+        let url = Url::parse(&example.value())
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url.ok_or_else(|| {
+            error(example, "this is not a whole URL", "start it with https:// and the host")
+        })?;
+        let url = &url[..Position::AfterQuery];
+        let (rule, matched) = (&self.rules[index], self.matcher.scan(url));
+        let seen_as = if url == example.value() {
+            String::new()
+        } else {
+            format!(" (rules see it as {url})")
+        };
+
+        let is_rival = |earlier: &&Rule| {
+            !earlier.is_broken && !earlier.is_conditional() && takes(earlier, &matched)
+        };
+        if let Some(rival) = self.rules[..index].iter().find(is_rival) {
+            let message = format!("this example goes to an earlier rule, {}", describe(rival));
+            return Err(error(
+                example,
+                message,
+                "move this rule above that one, or narrow that one",
+            ));
+        }
+        if let Some((pattern, _)) =
+            rule.deny.iter().zip(rule.deny_numbers()).find(|&(_, number)| matched[number])
+        {
+            let message =
+                format!("this example is denied by \"{}\"{seen_as}", pattern.literal.value());
+            return Err(error(example, message, "narrow the `deny`, or mend the example"));
+        }
+        if takes(rule, &matched) {
+            return Ok(());
+        }
+        let later = self.rules[index..].iter().find(|later| takes(later, &matched));
+        let goes_to = later.map_or("no rule".into(), describe);
+        let message =
+            format!("this example does not match its rule, and goes to {goes_to}{seen_as}");
+        Err(error(
+            example,
+            message,
+            r"mend the pattern; `?` and `.` need a backslash, and `$` allows nothing after it",
+        ))
+    }
+}
+
+fn describe(rule: &Rule) -> String {
+    format!("`{} => {}`", rule.label(), rule.action.label())
+}
+
+/// The likely place of the fault in a pattern that matches no URL, and the fix.
+fn why_nothing_matches(source: &str) -> (Option<usize>, &'static str) {
+    let is_plain = |at: usize| !source[..at].ends_with(['\\', '[']);
+    let find =
+        |wanted: &[char]| source.match_indices(wanted).map(|(at, _)| at).find(|&at| is_plain(at));
+    if let Some(at) = find(&['$']).filter(|&at| at + 1 < source.len()) {
+        (
+            Some(at),
+            r"`$` is the end of the URL: move it to the end, or write `\$` for the character",
+        )
+    } else if let Some(at) = source.find('#') {
+        (Some(at), "a URL's fragment is dropped before rules see it: leave it out")
+    } else if let Some(at) = source.find([' ', '"', '<', '>']).filter(|_| !source.contains("(?<")) {
+        (
+            Some(at),
+            "a URL holds this character as an escape: write %20 for a space, %22, %3C or %3E",
+        )
+    } else if let Some(at) = find(&['^']) {
+        (
+            Some(at),
+            "`^` is the start of the whole URL, such as https://example.com/ in lower case: drop it",
+        )
+    } else {
+        (
+            None,
+            "patterns are searched in the whole URL, which has no spaces, control characters or fragment",
+        )
+    }
+}

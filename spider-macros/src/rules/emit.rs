@@ -1,0 +1,183 @@
+//! The `Rules` implementation: static tables, and a `match` that calls each callback directly.
+
+use proc_macro2::{Literal, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+
+use super::automaton::{Automaton, Matcher};
+use super::model::{Action, Rule, Rules, Trigger};
+
+pub fn emit(rules: &Rules, matcher: &Matcher) -> TokenStream {
+    let (spider, (generics, _, bounds)) = (&rules.spider, rules.generics.split_for_impl());
+    let numbered = || rules.rules.iter().enumerate();
+    let conditions = numbered().filter(|(_, rule)| !rule.when.is_empty()).map(|(index, rule)| {
+        let calls = rule.when.iter().map(|method| {
+            quote_spanned!(method.span()=> __ts::Condition::holds(Self::#method, self, __url))
+        });
+        quote!(#index => #(#calls)&&*,)
+    });
+    let calls =
+        numbered().filter_map(|(index, rule)| call(rule).map(|call| quote!(#index => { #call })));
+
+    let mut carried = std::collections::HashSet::new();
+    let carries = numbered().filter_map(|(index, rule)| {
+        let Trigger::Carrying(ty) = &rule.trigger else { return None };
+        carried.insert(rule.label()).then(|| quote! {
+            impl #generics ::typed_spider::Carries<#ty> for #spider #bounds {
+                const RULE: ::core::option::Option<usize> = ::core::option::Option::Some(#index);
+            }
+        })
+    });
+    let table = table(rules, matcher);
+    quote! {
+        const _: () = {
+            use ::typed_spider::__private as __ts;
+
+            #[allow(unused_variables, non_camel_case_types)]
+            impl #generics ::typed_spider::Rules for #spider #bounds {
+                fn table() -> &'static __ts::RuleTable {
+                    #table
+                }
+
+                fn holds(&self, __rule: usize, __url: &::typed_spider::Url) -> bool {
+                    match __rule { #(#conditions)* _ => true }
+                }
+
+                async fn call<'__a>(
+                    &'__a self,
+                    __rule: usize,
+                    __call: &'__a __ts::Call<'__a>,
+                    __output: &'__a mut ::typed_spider::Output<Self>,
+                ) -> ::typed_spider::Result<()> {
+                    match __rule { #(#calls)* _ => {} }
+                    ::core::result::Result::Ok(())
+                }
+            }
+
+            #(#carries)*
+        };
+    }
+}
+
+fn call(rule: &Rule) -> Option<TokenStream> {
+    let method = match &rule.action {
+        Action::Follow => return None,
+        Action::Item(ty) => {
+            return Some(
+                quote_spanned!(ty.span()=> __ts::yield_items::<Self, #ty>(__call, __output)?;),
+            );
+        }
+        Action::Callback(method) if rule.is_broken => return Some(quote!(let _ = Self::#method;)),
+        Action::Callback(method) => method,
+    };
+    // Each group gets a type of its name, so that the compiler's messages can show it.
+    let groups = rule.groups();
+    let names: Vec<_> = groups.iter().map(|(name, _)| group_type(name)).collect();
+    let list = groups.iter().zip(&names).rev().fold(quote!(()), |rest, ((_, is_certain), name)| {
+        match is_certain {
+            true => quote!((__ts::Group<group::#name>, #rest)),
+            false => quote!((__ts::OptionalGroup<group::#name>, #rest)),
+        }
+    });
+    let load = match &rule.trigger {
+        Trigger::Carrying(ty) => quote!(#ty),
+        _ => quote!(__ts::NothingCarried),
+    };
+    let kinds = quote!(::core::marker::PhantomData::<(#list, #load)>);
+    let module = quote!(mod group { #(pub struct #names;)* });
+    Some(quote_spanned! {method.span()=>
+        #module
+        let __called = __ts::bind(Self::#method, self, __call, #kinds)?;
+        let __returned = __ts::IsAsync::future(__called).await;
+        __output.push(__returned);
+    })
+}
+
+fn group_type(name: &str) -> syn::Ident {
+    let spelled = name.replace(['.', '[', ']'], "_");
+    syn::parse_str(&spelled)
+        .unwrap_or_else(|_| format_ident!("{spelled}_", span = Span::call_site()))
+}
+
+fn table(rules: &Rules, matcher: &Matcher) -> TokenStream {
+    let entries = rules.rules.iter().map(rule);
+    let count = rules.rules.len();
+    let owners = rules.rules.iter().enumerate().flat_map(|(index, rule)| {
+        std::iter::repeat_n(Literal::usize_unsuffixed(index), rule.allow.len() + rule.deny.len())
+    });
+    let automata = matcher.automata.iter().map(automaton);
+    let oversized = matcher.oversized.iter().map(|(number, source)| {
+        let number = Literal::usize_unsuffixed(*number);
+        quote!((#number, __ts::LazyRegex::new(#source)))
+    });
+    let oversized = static_slice(quote!((u16, __ts::LazyRegex)), oversized.collect());
+    quote! {
+        static RULES: [__ts::Rule; #count] = [#(#entries),*];
+        static TABLE: __ts::RuleTable =
+            __ts::RuleTable { rules: &RULES, owners: &[#(#owners),*], automata: &[#(#automata),*], oversized: #oversized };
+        &TABLE
+    }
+}
+
+fn rule(rule: &Rule) -> TokenStream {
+    let (label, action) = (rule.label(), rule.action.label());
+    let trigger = match rule.trigger {
+        Trigger::Start => quote!(Start),
+        Trigger::Url => quote!(Url),
+        Trigger::Carrying(_) => quote!(Carrying),
+    };
+    let (first_allow, first_deny, end) =
+        (rule.first_pattern, rule.deny_numbers().start, rule.deny_numbers().end);
+    let within =
+        static_slice(quote!(__ts::LazySelector), rule.within.iter().map(|s| quote!(#s)).collect());
+    let groups: Vec<_> = rule.groups().into_iter().map(|(name, _)| name).collect();
+    let captures = rule.allow.iter().filter(|_| !groups.is_empty()).map(|pattern| {
+        let source = pattern.whole.to_string();
+        quote!(__ts::LazyRegex::new(#source))
+    });
+    let captures = static_slice(quote!(__ts::LazyRegex), captures.collect());
+    let (statuses, follows) = (&rule.statuses, rule.follows);
+    let has_callback = !matches!(rule.action, Action::Follow);
+    quote!(__ts::Rule {
+        label: #label,
+        action: #action,
+        trigger: __ts::Trigger::#trigger,
+        allow: #first_allow..#first_deny,
+        deny: #first_deny..#end,
+        within: #within,
+        captures: #captures,
+        groups: &[#(#groups),*],
+        statuses: &[#(#statuses),*],
+        has_callback: #has_callback,
+        follows: #follows,
+    })
+}
+
+/// Values that fill themselves in at first use cannot be constants.
+fn static_slice(ty: TokenStream, values: Vec<TokenStream>) -> TokenStream {
+    match values.len() {
+        0 => quote!(&[]),
+        count => quote!({ static VALUES: [#ty; #count] = [#(#values),*]; &VALUES }),
+    }
+}
+
+fn automaton(automaton: &Automaton) -> TokenStream {
+    let row_len = automaton.end_column() + 1;
+    let transitions =
+        automaton.rows.iter().flatten().flat_map(|state| ((state * row_len) as u32).to_le_bytes());
+    let transitions = Literal::byte_string(&transitions.collect::<Vec<_>>());
+    let classes = Literal::byte_string(&automaton.classes);
+    let without_match = automaton.matches.partition_point(Vec::is_empty);
+    let first_match = without_match * row_len;
+    let matches = automaton.matches[without_match..].iter().map(|patterns| {
+        let patterns = patterns.iter().copied().map(Literal::usize_unsuffixed);
+        quote!(&[#(#patterns),*])
+    });
+    quote!(__ts::Automaton {
+        classes: #classes,
+        transitions: #transitions.as_chunks().0,
+        row_len: #row_len,
+        first_match: #first_match,
+        matches: &[#(#matches),*],
+    })
+}
