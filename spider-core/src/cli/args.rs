@@ -1,0 +1,239 @@
+//! The flags of every spider. A config file has the same names, and is read by the same parser.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::Settings;
+use crate::feed::Target;
+use crate::fetch::{Mirror, parse_proxy};
+use crate::request::parse_web_url;
+
+/// The command line of a spider. Flatten it into your own arguments, and pass it to
+/// [`run_with`](crate::run_with).
+// Values that may hold a password are taken as plain text, since clap would repeat a bad one.
+#[derive(Clone, Default, clap::Args)]
+#[command(about = None, long_about = None, allow_negative_numbers = true)]
+#[group(id = "typed_spider")]
+pub struct Args {
+    /// Pages to start from, in place of the spider's own
+    #[arg(value_name = "URL")]
+    start_urls: Vec<String>,
+    /// A file of URLs to start from, one a line, or - for standard input
+    #[arg(long = "urls", value_name = "FILE")]
+    url_list: Option<PathBuf>,
+    /// A sitemap, feed or robots.txt to start from
+    #[arg(long = "sitemap", alias = "sitemaps", value_name = "URL")]
+    sitemaps: Vec<String>,
+    /// Pass over sitemap entries last changed before this day
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    modified_since: Option<jiff::civil::Date>,
+    /// Another domain to crawl, with its subdomains
+    #[arg(long = "allowed-domain", alias = "allowed-domains", value_name = "DOMAIN")]
+    allowed_domains: Vec<String>,
+    /// A TOML file with any of these options, which the command line overrides
+    #[arg(long, value_name = "FILE")]
+    pub(super) config: Option<PathBuf>,
+
+    /// Where to write items: .jsonl, .json, .csv, .db or .parquet [default: standard output]
+    #[arg(short = 'o', long = "output", aliases = ["feed", "feeds"], value_name = "FEED", help_heading = "Output")]
+    feeds: Vec<OsString>,
+    /// As -o, but replace the feed if it exists. Alone, replace those of -o
+    #[arg(short = 'O', long, value_name = "FEED", num_args = 0..=1, default_missing_value = "", conflicts_with = "append", help_heading = "Output")]
+    overwrite: Vec<OsString>,
+    /// Add to feeds that exist, if they have the same columns
+    #[arg(long, help_heading = "Output")]
+    append: bool,
+    /// Write CSV without a BOM, and without guarding against formulas
+    #[arg(long, help_heading = "Output")]
+    plain_csv: bool,
+    /// The folder for downloaded files [default: files]
+    #[arg(long, value_name = "DIR", help_heading = "Output")]
+    files: Option<PathBuf>,
+
+    /// Keep the crawl's state here, so that the same command resumes it
+    #[arg(long, value_name = "DIR", help_heading = "Jobs and limits")]
+    job: Option<OsString>,
+    /// Try the job's failed pages again
+    #[arg(long, help_heading = "Jobs and limits")]
+    retry_failed: bool,
+    /// Stop after this many pages
+    #[arg(long, value_name = "N", help_heading = "Jobs and limits")]
+    max_pages: Option<u64>,
+    /// Stop after this many items
+    #[arg(long, value_name = "N", help_heading = "Jobs and limits")]
+    max_items: Option<u64>,
+    /// Go no more than this many links from a start page
+    #[arg(long, value_name = "N", help_heading = "Jobs and limits")]
+    max_depth: Option<u32>,
+    /// Start no request after this long
+    #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Jobs and limits")]
+    max_time: Option<Duration>,
+    /// Exit with status 1 if any page failed
+    #[arg(long, help_heading = "Jobs and limits")]
+    strict: bool,
+
+    /// The least time between requests to a host: 0, 1.5 or 250ms [default: 1]
+    #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Fetching")]
+    delay: Option<Duration>,
+    /// Lengthen the delay for a host that is slow or failing
+    #[arg(long, help_heading = "Fetching")]
+    adaptive_delay: bool,
+    /// The most requests in flight to a host [default: 4]
+    #[arg(long, value_name = "N", help_heading = "Fetching")]
+    concurrency: Option<usize>,
+    /// The most time for one download [default: 60]
+    #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Fetching")]
+    timeout: Option<Duration>,
+    /// How often to try again after a passing fault [default: 2]
+    #[arg(long, value_name = "N", help_heading = "Fetching")]
+    retries: Option<u32>,
+    /// Whether to obey robots.txt [default: true]
+    #[arg(long, value_name = "BOOL", help_heading = "Fetching")]
+    obey_robots: Option<bool>,
+    /// The User-Agent header
+    #[arg(long, value_name = "TEXT", help_heading = "Fetching")]
+    user_agent: Option<String>,
+    /// A header for the spider's own domains
+    #[arg(
+        long = "header",
+        alias = "headers",
+        value_name = "NAME: VALUE",
+        help_heading = "Fetching"
+    )]
+    headers: Vec<String>,
+    /// Fetch an origin's pages from another, and contact no origin that has no mirror
+    #[arg(
+        long = "mirror",
+        alias = "mirrors",
+        value_name = "ORIGIN=ORIGIN",
+        help_heading = "Fetching"
+    )]
+    mirrors: Vec<String>,
+    /// An http, https, socks5 or socks5h proxy. Several take turns
+    #[arg(long = "proxy", alias = "proxies", value_name = "URL", help_heading = "Fetching")]
+    proxies: Vec<String>,
+    /// Also trust the certificates in this PEM file
+    #[arg(long = "ca-cert", value_name = "FILE", help_heading = "Fetching")]
+    ca_certs: Vec<PathBuf>,
+    /// The most bytes in a page [default: 64MiB]
+    #[arg(long, value_name = "SIZE", help_heading = "Fetching")]
+    max_body_size: Option<bytesize::ByteSize>,
+    /// The most bytes in a downloaded file [default: 1GiB]
+    #[arg(long, value_name = "SIZE", help_heading = "Fetching")]
+    max_file_size: Option<bytesize::ByteSize>,
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let parsed = match text.trim().parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(text).ok(),
+    };
+    parsed.ok_or("write seconds, such as 0 or 1.5, or a time with its unit, such as 250ms or 2h")
+}
+
+impl Args {
+    /// Whether `--mirror` was given.
+    pub fn has_mirror(&self) -> bool {
+        !self.mirrors.is_empty()
+    }
+
+    /// Overrides `settings`. What is wrong with a value joins their faults.
+    pub(super) fn apply(mut self, mut settings: Settings) -> Settings {
+        // `-O` takes an optional value, so a start URL right after it lands there.
+        let is_url =
+            |text: &mut OsString| text.to_str().is_some_and(|text| parse_web_url(text).is_ok());
+        self.start_urls
+            .extend(self.overwrite.extract_if(.., is_url).filter_map(|url| url.into_string().ok()));
+        self.apply_starts(&mut settings);
+        self.apply_feeds(&mut settings);
+
+        if !self.mirrors.is_empty() {
+            settings.mirrors = settings.parse_all("--mirror", &self.mirrors, Mirror::parse);
+        }
+        if !self.proxies.is_empty() {
+            settings.proxies = settings.parse_all("--proxy", &self.proxies, parse_proxy);
+        }
+        let split = |text: &str| {
+            text.split_once(':')
+                .map(|(name, value)| [name, value].map(|part| part.trim().to_owned()))
+        };
+        for [name, value] in settings.parse_all("--header", &self.headers, |text| {
+            split(text).ok_or("write it as 'Name: value'".into())
+        }) {
+            settings = settings.header(&name, &value);
+        }
+        settings.ca_certs.extend(self.ca_certs);
+        settings.append |= self.append;
+        settings.plain_csv |= self.plain_csv;
+        settings.retry_failed |= self.retry_failed;
+        settings.strict |= self.strict;
+        settings.adaptive_delay |= self.adaptive_delay;
+
+        macro_rules! pass_on {
+            ($($name:ident $(as $convert:expr)?),*) => {$(
+                if let Some(value) = self.$name $(.as_ref().map($convert))? {
+                    settings = settings.$name(value);
+                }
+            )*};
+        }
+        pass_on!(
+            modified_since,
+            files,
+            job,
+            max_pages,
+            max_items,
+            max_depth,
+            max_time,
+            delay,
+            concurrency,
+            timeout
+        );
+        pass_on!(retries, obey_robots, user_agent as String::as_str, max_body_size as |size| size.0, max_file_size as |size| size.0);
+        settings
+    }
+
+    fn apply_starts(&mut self, settings: &mut Settings) {
+        let start_urls = settings.parse_all("start URL", &self.start_urls, parse_web_url);
+        let sitemaps = settings.parse_all("--sitemap", &self.sitemaps, parse_web_url);
+        if !(start_urls.is_empty() && sitemaps.is_empty() && self.url_list.is_none()) {
+            let replaced = settings.replaced_starts.get_or_insert_default();
+            replaced.extend(std::mem::replace(&mut settings.start_urls, start_urls));
+            replaced.extend(std::mem::replace(&mut settings.sitemaps, sitemaps));
+            settings.url_list = self.url_list.take();
+        }
+        let domains = settings.parse_all(
+            "--allowed-domain",
+            &self.allowed_domains,
+            crate::engine::scope::parse_domain,
+        );
+        settings.extra_domains.extend(domains);
+    }
+
+    fn apply_feeds(&self, settings: &mut Settings) {
+        let given = self.feeds.iter().map(|feed| (feed, false));
+        let given: Vec<_> = given
+            .chain(self.overwrite.iter().filter(|feed| !feed.is_empty()).map(|feed| (feed, true)))
+            .collect();
+        if !given.is_empty() {
+            settings.feeds.clear();
+        }
+        for (feed, replace) in given {
+            match Target::parse(feed) {
+                Ok(target) => settings.feeds.push(target.replacing(replace)),
+                Err(fault) => settings.faults.push(format!("-o: {fault}")),
+            }
+        }
+        if self.overwrite.iter().any(|feed| feed.is_empty()) {
+            settings.feeds =
+                settings.feeds.drain(..).map(|target| target.replacing(true)).collect();
+        }
+    }
+}
+
+/// Leaves out the values, which may hold secrets.
+impl std::fmt::Debug for Args {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Args").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,247 @@
+//! The one owner of the store and the feeds. It starts visits, and commits what they bring back.
+//!
+//! It has a thread to itself, so it may block: a slow feed or store slows the crawl and nothing else.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::stream::LocalBoxStream;
+use futures_util::{FutureExt, StreamExt};
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use tokio::time::MissedTickBehavior;
+
+use super::control::Stage;
+use super::frontier::Frontier;
+use super::process::{self, Harvest, Scraped};
+use super::{Engine, ItemSender, Message, seeds, visit};
+use crate::failure::CrawlResult;
+use crate::feed::Feeds;
+use crate::fetch::Miss;
+use crate::store::{Entry, Finished, Lease, Note, Seen, Store};
+use crate::summary::Tally;
+use crate::sync::lock;
+use crate::{CrawlError, Ending};
+
+const COMMIT_EVERY: Duration = Duration::from_millis(200);
+/// More seeds are drawn only while fewer entries than this are waiting.
+const LOW_WATER: u64 = 10_000;
+
+struct Visited {
+    host: Arc<str>,
+    lease: Lease,
+    entry: Entry,
+    result: Result<Harvest, Miss>,
+}
+
+pub(super) struct Coordinator<'a> {
+    engine: &'a Arc<Engine>,
+    store: &'a mut dyn Store,
+    feeds: &'a mut Feeds,
+    stream: Option<ItemSender>,
+    frontier: Frontier,
+    visits: JoinSet<Visited>,
+    pages_left: u64,
+    items_left: u64,
+    /// The most items of the log that feeds get in this run.
+    feed_limit: u64,
+    started: Instant,
+}
+
+impl<'a> Coordinator<'a> {
+    pub fn new(
+        engine: &'a Arc<Engine>,
+        store: &'a mut dyn Store,
+        feeds: &'a mut Feeds,
+        stream: Option<ItemSender>,
+    ) -> CrawlResult<Self> {
+        let settings = &engine.fetcher.settings;
+        let items_left = settings.max_items.unwrap_or(u64::MAX);
+        Ok(Self {
+            frontier: Frontier::new(settings.concurrency),
+            visits: JoinSet::new(),
+            pages_left: settings.max_pages.unwrap_or(u64::MAX),
+            items_left,
+            feed_limit: store.counts()?.items.saturating_add(items_left),
+            started: Instant::now(),
+            engine,
+            store,
+            feeds,
+            stream,
+        })
+    }
+
+    pub async fn run(
+        mut self,
+        mut seeds: LocalBoxStream<'_, seeds::Batch>,
+        mut messages: mpsc::Receiver<Message>,
+    ) -> CrawlResult {
+        let (control, max_time) =
+            (&self.engine.fetcher.control, self.engine.fetcher.settings.max_time);
+        let mut commits = tokio::time::interval(COMMIT_EVERY);
+        commits.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut has_seeds = true;
+        while control.stage() < Stage::Aborting {
+            let may_start = !control.is_stopping() && self.pages_left > 0 && self.items_left > 0;
+            if may_start {
+                self.start_visits()?;
+            }
+            let counts = self.store.counts()?;
+            if self.visits.is_empty() {
+                // With none of our own, what is still active is in the hands of other workers.
+                if !has_seeds && counts.waiting + counts.active == 0 {
+                    break;
+                } else if !may_start {
+                    let ending = if control.is_stopping() {
+                        lock(&control.summary).ending
+                    } else {
+                        Ending::Limit
+                    };
+                    control.stop(Stage::Draining, ending);
+                    break;
+                }
+            }
+            tokio::select! {
+                Some(visited) = self.visits.join_next() => {
+                    let gone = |error| CrawlError::failed(format!("the runtime dropped a visit: {error}"));
+                    self.finish(visited.map_err(gone)?).await?;
+                }
+                Some(message) = messages.recv() => self.answer(message)?,
+                batch = seeds.next(), if has_seeds && counts.waiting < LOW_WATER => match batch {
+                    Some(batch) => self.offer_seeds(batch)?,
+                    None => has_seeds = false,
+                },
+                _ = commits.tick() => {
+                    self.commit().await?;
+                    if max_time.is_some_and(|limit| self.started.elapsed() >= limit) {
+                        control.stop(Stage::Draining, Ending::Limit);
+                    }
+                }
+            }
+        }
+        self.visits.abort_all();
+        self.commit().await
+    }
+
+    fn start_visits(&mut self) -> CrawlResult {
+        self.store.woken_hosts()?.iter().for_each(|host| self.frontier.wake(host));
+        while self.pages_left > 0
+            && let Some(host) = self.frontier.next()
+        {
+            let Some((lease, mut entry)) = self.store.take(&host)? else {
+                self.frontier.exhausted(host);
+                continue;
+            };
+            self.pages_left -= 1;
+            self.frontier.started(Arc::clone(&host));
+            let engine = Arc::clone(self.engine);
+            self.visits.spawn(async move {
+                let caught =
+                    AssertUnwindSafe(visit::visit(&engine, lease, &mut entry)).catch_unwind().await;
+                let result = caught.unwrap_or_else(|payload| {
+                    Ok(Harvest {
+                        failures: vec![process::panic_failure(&entry.request.url, &*payload)],
+                        ..Harvest::default()
+                    })
+                });
+                Visited { host, lease, entry, result }
+            });
+        }
+        Ok(())
+    }
+
+    fn answer(&mut self, message: Message) -> CrawlResult {
+        match message {
+            Message::Claim { lease, key, moved, reply } => {
+                _ = reply.send(self.store.claim(lease, key, *moved)?)
+            }
+            Message::Offer { candidates, reply } => {
+                let mut tally = Tally::default();
+                tally.offered(&self.store.offer(candidates)?, &[]);
+                lock(&self.engine.fetcher.summary).add(tally, &[]);
+                let _ = reply.send(());
+            }
+        }
+        Ok(())
+    }
+
+    fn offer_seeds(&mut self, batch: seeds::Batch) -> CrawlResult {
+        let mut tally = Tally::default();
+        let failures = seeds::offer(self.engine, self.store, batch, &mut tally)?;
+        lock(&self.engine.fetcher.summary).add(tally, &failures);
+        Ok(())
+    }
+
+    async fn finish(&mut self, Visited { host, lease, mut entry, result }: Visited) -> CrawlResult {
+        self.frontier.finished(host);
+        let Harvest { requests, mut items, failures, mut tally } = match result {
+            Ok(harvest) if self.items_left > 0 => harvest,
+            Err(Miss::Fatal(error)) => return Err(error),
+            _ => return Ok(()),
+        };
+        if !entry.emitted.is_empty() {
+            let emitted: foldhash::HashSet<_> = entry.emitted.iter().collect();
+            items.retain(|item| !emitted.contains(&item.hash()));
+        }
+        let failure = failures.first().cloned().map(|failure| {
+            entry.emitted.extend(items.iter().map(Scraped::hash));
+            (failure, entry)
+        });
+        let (records, items): (Vec<_>, Vec<_>) = items
+            .into_iter()
+            .map(|Scraped { key, schema, record, filled, item }| {
+                ((key, record), (schema, filled, item))
+            })
+            .unzip();
+        let carried = super::carried_urls(&requests);
+        let Some(accepted) =
+            self.store.finish(lease, Finished { requests, items: records, failure })?
+        else {
+            return Ok(());
+        };
+
+        tally.offered(&accepted.requests, &carried);
+        for ((schema, filled, item), seen) in items.into_iter().zip(accepted.items) {
+            if seen != Seen::New {
+                tally.dropped.push("unique_by");
+            } else if self.items_left > 0 {
+                self.items_left -= 1;
+                tally.items.push((schema, filled));
+                if let Some(stream) = &self.stream {
+                    // If the stream has been dropped, the next commit sees that.
+                    let _ = stream.send(item).await;
+                }
+            }
+        }
+        lock(&self.engine.fetcher.summary).add(tally, &failures);
+        if self.items_left == 0 {
+            self.engine.fetcher.control.stop(Stage::Aborting, Ending::Limit);
+        }
+        Ok(())
+    }
+
+    async fn commit(&mut self) -> CrawlResult {
+        let fetcher = &self.engine.fetcher;
+        // A page is not done until the application has taken its items.
+        if let Some(stream) = &self.stream
+            && self.store.job_id().is_some()
+            && stream.reserve_many(stream.max_capacity()).await.is_err()
+        {
+            return Ok(());
+        }
+        for (name, cookie) in fetcher.jar.take_changes() {
+            self.store.put_note(Note::Cookie, &name, cookie.as_deref())?;
+        }
+        self.engine.read_notes(self.store)?;
+        let counts = self.store.counts()?;
+        self.store.commit()?;
+        self.feeds.write(self.store, counts.items.min(self.feed_limit))?;
+        self.store.commit()?;
+        if self.feeds.is_unwanted {
+            fetcher.control.stop(Stage::Aborting, Ending::OutputClosed);
+        }
+        lock(&fetcher.summary).note_progress(counts, self.started.elapsed());
+        Ok(())
+    }
+}

@@ -1,0 +1,172 @@
+//! The crawl. A page travels one way: store, visit (fetch, route, callbacks), one commit, feeds.
+
+pub(crate) mod control;
+mod coordinator;
+mod files;
+mod frontier;
+pub(crate) mod handler;
+pub(crate) mod process;
+pub(crate) mod router;
+pub(crate) mod scope;
+mod seeds;
+mod sitemaps;
+mod visit;
+
+use std::sync::{Arc, Mutex};
+
+use tokio::sync::{mpsc, oneshot};
+use url::Url;
+
+use self::control::{Control, Stage};
+use self::coordinator::Coordinator;
+use self::handler::{AnyItem, Handler};
+use self::router::Router;
+use crate::failure::CrawlResult;
+use crate::feed::Feeds;
+use crate::fetch::{Fetcher, Miss};
+use crate::mock::MockPages;
+use crate::store::{self, Candidate, Entry, Key, Lease, Note, Seen, Store};
+use crate::sync::lock;
+use crate::{CrawlError, Ending, Session, Settings};
+
+pub(crate) type ItemSender = mpsc::Sender<Box<dyn AnyItem>>;
+
+/// What a crawl is made from.
+pub(crate) struct Plan {
+    pub spider: Arc<dyn Handler>,
+    pub settings: Settings,
+    pub control: Control,
+    /// Where items go as values, besides the feeds.
+    pub stream: Option<ItemSender>,
+    pub mock: Option<Arc<MockPages>>,
+}
+
+/// What all visits share.
+pub(crate) struct Engine {
+    pub fetcher: Arc<Fetcher>,
+    pub router: Router,
+    answered: Mutex<visit::Answered>,
+    files: files::InFlight,
+    coordinator: mpsc::Sender<Message>,
+}
+
+/// What a visit needs of the store before it ends.
+enum Message {
+    Claim { lease: Lease, key: Key, moved: Box<Entry>, reply: oneshot::Sender<Seen> },
+    Offer { candidates: Vec<Candidate>, reply: oneshot::Sender<()> },
+}
+
+/// Starts a crawl on the current runtime, and gives its result.
+pub(crate) fn start(plan: Plan) -> impl Future<Output = CrawlResult> {
+    let (runtime, (done, result)) = (tokio::runtime::Handle::current(), oneshot::channel());
+    let thread = std::thread::Builder::new().name("typed-spider".into());
+    let spawned = thread.spawn(move || _ = done.send(runtime.block_on(crawl(plan))));
+    async move {
+        spawned.map_err(|error| {
+            CrawlError::failed(format!("cannot start the crawl's thread: {error}"))
+        })?;
+        result.await.unwrap_or_else(|_| Err(CrawlError::failed("the crawl panicked")))
+    }
+}
+
+async fn crawl(Plan { spider, settings, control, stream, mock }: Plan) -> CrawlResult {
+    let (engine, messages) = Engine::new(spider, settings, control.clone(), mock)?;
+    let (settings, spider) = (&engine.fetcher.settings, &engine.fetcher.spider);
+    let seeds = seeds::stream(&engine)?;
+    let store = &mut *store::open(settings.job.as_ref(), &settings.name)?;
+    let mut feeds = Feeds::open(settings, spider.schemas(), store)?;
+
+    let crawled = async {
+        // A job that has achieved nothing, such as one whose site was down, simply starts again.
+        let earlier = store.counts()?;
+        store.requeue(
+            settings.retry_failed || earlier.done + earlier.items == 0,
+            settings.max_depth,
+        )?;
+        engine.read_notes(store)?;
+        lock(&control.summary).begin(&**spider, store.job_id().is_some(), earlier);
+        let session = Session::new(Arc::clone(&engine.fetcher));
+        tokio::select! {
+            biased;
+            () = control.stopping() => {}
+            login = spider.login(&session) => login.map_err(|error| CrawlError::failed(format!("login failed: {error}")))?,
+        }
+        Coordinator::new(&engine, store, &mut feeds, stream)?.run(seeds, messages).await
+    };
+    crawled
+        .await
+        .and(feeds.close())
+        .inspect_err(|_| control.stop(Stage::Aborting, Ending::Failed))?;
+    lock(&control.summary).conclude(settings.strict)
+}
+
+impl Engine {
+    fn new(
+        spider: Arc<dyn Handler>,
+        settings: Settings,
+        control: Control,
+        mock: Option<Arc<MockPages>>,
+    ) -> CrawlResult<(Arc<Self>, mpsc::Receiver<Message>)> {
+        if !settings.faults.is_empty() {
+            return Err(CrawlError::usage(settings.faults.join("\n")));
+        }
+        let fetcher = Arc::new(Fetcher::new(settings, Arc::clone(&spider), control, mock)?);
+        let router = Router::new(spider, Arc::clone(&fetcher.scope), fetcher.settings.max_depth);
+        let (coordinator, messages) = mpsc::channel(64);
+        Ok((
+            Arc::new(Self {
+                fetcher,
+                router,
+                answered: Mutex::default(),
+                files: Default::default(),
+                coordinator,
+            }),
+            messages,
+        ))
+    }
+
+    /// Takes in what earlier runs, or other workers, have learned.
+    fn read_notes(&self, store: &mut dyn Store) -> CrawlResult {
+        for (name, cookie) in store.new_notes(Note::Cookie)? {
+            self.fetcher.jar.restore(&name, cookie.as_deref());
+        }
+        for (host, _) in store.new_notes(Note::Host)? {
+            self.fetcher.scope.add_start(&host, false);
+        }
+        Ok(())
+    }
+
+    async fn claim(&self, lease: Lease, key: Key, moved: Entry) -> Result<Seen, Miss> {
+        let (reply, seen) = oneshot::channel();
+        self.coordinator
+            .send(Message::Claim { lease, key, moved: moved.into(), reply })
+            .await
+            .or(Err(Miss::Stopping))?;
+        seen.await.or(Err(Miss::Stopping))
+    }
+
+    fn offer_blocking(&self, candidates: Vec<Candidate>) -> Result<(), Miss> {
+        let (reply, done) = oneshot::channel();
+        self.coordinator
+            .blocking_send(Message::Offer { candidates, reply })
+            .or(Err(Miss::Stopping))?;
+        done.blocking_recv().or(Err(Miss::Stopping))
+    }
+}
+
+/// The place and URL of each candidate that carries a value.
+fn carried_urls(candidates: &[Candidate]) -> Vec<(usize, Url)> {
+    let requests = candidates.iter().map(|candidate| &candidate.entry.request).enumerate();
+    requests
+        .filter(|(_, request)| request.extras().carried.is_some())
+        .map(|(at, request)| (at, request.url.clone()))
+        .collect()
+}
+
+/// Runs slow work away from the threads that do I/O. `None` if the runtime is shutting down.
+pub(crate) async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Option<T> {
+    let finished = tokio::task::spawn_blocking(work).await;
+    finished.map_err(|error| error.try_into_panic().map(std::panic::resume_unwind)).ok()
+}

@@ -1,0 +1,203 @@
+//! Runs a page's callbacks and reads its links. Whatever goes wrong fails that page alone.
+
+use std::any::Any;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use typed_spider_select::Format;
+use url::Url;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::handler::{AnyItem, Yield};
+use super::{Engine, files};
+use crate::failure::Skip;
+use crate::feed::row;
+use crate::fetch::{LARGE_PAGE, Miss};
+use crate::route::callback::Call;
+use crate::store::{Candidate, Entry, Record, Role};
+use crate::summary::Tally;
+use crate::{Error, ExtractError, Failure, Fingerprint, Page};
+
+/// All that one visit has found.
+#[derive(Default)]
+pub(crate) struct Harvest {
+    pub requests: Vec<Candidate>,
+    pub items: Vec<Scraped>,
+    /// The first of these is kept with the entry.
+    pub failures: Vec<Failure>,
+    pub tally: Tally,
+}
+
+pub(crate) struct Scraped {
+    pub key: Option<Fingerprint>,
+    pub schema: usize,
+    pub record: Record,
+    /// Whether each column has a value.
+    pub filled: Vec<bool>,
+    pub item: Box<dyn AnyItem>,
+}
+
+impl Scraped {
+    pub fn hash(&self) -> u64 {
+        xxh3_64(self.record.json.as_bytes())
+    }
+}
+
+pub(crate) async fn page(
+    engine: &Arc<Engine>,
+    page: Page,
+    entry: &Entry,
+    rule: Option<usize>,
+) -> Result<Harvest, Miss> {
+    if page.body().len() <= LARGE_PAGE {
+        return process(engine, &page, entry, rule).await;
+    }
+    let (engine, entry, runtime) =
+        (Arc::clone(engine), entry.clone(), tokio::runtime::Handle::current());
+    let work = move || {
+        runtime.block_on(async {
+            tokio::select! {
+                harvest = process(&engine, &page, &entry, rule) => harvest,
+                () = engine.fetcher.control.reaches(super::control::Stage::Aborting) => Err(Miss::Stopping),
+            }
+        })
+    };
+    super::off_thread(work).await.unwrap_or(Err(Miss::Stopping))
+}
+
+async fn process(
+    engine: &Engine,
+    page: &Page,
+    entry: &Entry,
+    rule: Option<usize>,
+) -> Result<Harvest, Miss> {
+    let table = engine.router.table;
+    let is_start = entry.route.role == Role::Start;
+    let start = table.start().filter(|_| is_start);
+    // One callback that both rules name runs once.
+    let is_repeat = |start: &usize| {
+        rule.is_some_and(|rule| table.rules[rule].action == table.rules[*start].action)
+    };
+    let mut harvest = Harvest::default();
+    harvest.tally.page(is_start && !entry.route.is_seed && rule.is_none());
+
+    for index in start.filter(|start| !is_repeat(start)).into_iter().chain(rule) {
+        let (rule, failures) = (&table.rules[index], harvest.failures.len());
+        let is_wanted =
+            (200..300).contains(&page.status()) || rule.statuses.contains(&page.status());
+        if rule.has_callback && is_wanted {
+            let call = Call {
+                page,
+                group_names: rule.groups,
+                groups: rule.groups_in(entry.route.matched.as_deref().unwrap_or(page.url())),
+                carried: entry.request.extras().carried.as_deref(),
+                failed_rows: Default::default(),
+            };
+            let mut result =
+                catch_panic(engine.fetcher.spider.call(index, &call), page.url(), &mut harvest)
+                    .await;
+            result.errors.extend(crate::sync::lock(&call.failed_rows).drain(..).map(Error::from));
+            gather(engine, result, page.url(), entry, &mut harvest).await?;
+        }
+        harvest.tally.rules.push((index, harvest.failures.len() > failures));
+    }
+    harvest.tally.rules.extend(start.filter(is_repeat).map(|start| (start, false)));
+
+    if is_start || rule.is_some_and(|rule| table.rules[rule].follows) {
+        match page.document().format() {
+            Format::Html | Format::Xml => {
+                harvest.requests.extend(engine.router.links(
+                    page,
+                    entry.depth.saturating_add(1),
+                    &mut harvest.tally,
+                ));
+            }
+            Format::Json | Format::Other => harvest.tally.skip(Skip::NotMarkup),
+        }
+    }
+    if page.document().format() == Format::Html && page.document().is_flattened() {
+        harvest.tally.warn(page.url(), "elements nested past 512 levels were read as siblings");
+    }
+    Ok(harvest)
+}
+
+/// Tells the spider of a request that could not be fetched.
+pub(super) async fn give_up(
+    engine: &Engine,
+    entry: &Entry,
+    mut failure: Failure,
+) -> Result<Harvest, Miss> {
+    failure.carried.clone_from(&entry.request.extras().carried);
+    let mut harvest = Harvest { failures: vec![failure.clone()], ..Harvest::default() };
+    let result =
+        catch_panic(engine.fetcher.spider.gave_up(&failure), failure.url(), &mut harvest).await;
+    gather(engine, result, failure.url(), entry, &mut harvest).await?;
+    Ok(harvest)
+}
+
+async fn catch_panic(
+    callback: impl Future<Output = Yield>,
+    url: &Url,
+    harvest: &mut Harvest,
+) -> Yield {
+    AssertUnwindSafe(callback).catch_unwind().await.unwrap_or_else(|payload| {
+        harvest.failures.push(panic_failure(url, &*payload));
+        Yield::default()
+    })
+}
+
+pub(super) fn panic_failure(url: &Url, payload: &(dyn Any + Send)) -> Failure {
+    let message =
+        payload.downcast_ref::<String>().map(|text| &**text).or(payload.downcast_ref().copied());
+    Failure::new(url, "panic", message.unwrap_or_default())
+}
+
+async fn gather(
+    engine: &Engine,
+    result: Yield,
+    url: &Url,
+    entry: &Entry,
+    harvest: &mut Harvest,
+) -> Result<(), Miss> {
+    for error in result.errors {
+        let cause =
+            if error.downcast_ref::<ExtractError>().is_some() { "extraction" } else { "callback" };
+        harvest.failures.push(Failure::new(url, cause, error));
+    }
+    harvest.tally.dropped.extend(result.dropped);
+    for request in result.requests {
+        match &request.0.extras().fault {
+            Some(fault) => harvest.failures.push(Failure::new(url, "bad request", fault)),
+            None => harvest.requests.extend(engine.router.hand_made(
+                request,
+                entry.depth.saturating_add(1),
+                false,
+                &mut harvest.tally,
+            )),
+        }
+    }
+
+    let schemas = engine.fetcher.spider.schemas();
+    let (mut items, mut downloads) = (Vec::with_capacity(result.items.len()), Vec::new());
+    for (key, item) in result.items {
+        let (record, wanted) = crate::download::noting_downloads(|| item.record(schemas));
+        items.push((key, item, wanted.is_empty().then_some(record)));
+        downloads.extend(wanted);
+    }
+    files::download_all(engine, downloads, url, &mut harvest.tally).await?;
+    for (key, item, record) in items {
+        match record.unwrap_or_else(|| item.record(schemas)) {
+            Ok((schema, record)) => {
+                let values = row::split(&schemas[schema], record.row()).unwrap_or_default();
+                let filled =
+                    values.iter().map(|value| !matches!(*value, "null" | "\"\"" | "[]")).collect();
+                harvest.items.push(Scraped { key, schema, record, filled, item });
+            }
+            Err(error) => {
+                harvest.failures.push(Failure::new(url, "item cannot be written as JSON", error))
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,102 @@
+//! Where a crawl starts: its settings, a list of URLs, and the spider's own requests.
+
+use futures_util::StreamExt;
+use futures_util::stream::{self, LocalBoxStream};
+use url::Url;
+
+use super::Engine;
+use super::handler::HandMade;
+use super::router::START_TAG;
+use crate::failure::CrawlResult;
+use crate::store::{Candidate, Key, Note, Role, Seen, Store};
+use crate::summary::Tally;
+use crate::{Error, Failure, Result};
+
+const BATCH: usize = 1000;
+
+pub(super) enum Seed {
+    Start(Url),
+    Sitemap(Url),
+    HandMade(HandMade),
+}
+
+/// Each seed has its place in the order, which is the same on every run.
+pub(super) type Batch = Vec<(usize, Result<Seed>)>;
+
+pub(super) fn stream(engine: &Engine) -> CrawlResult<LocalBoxStream<'_, Batch>> {
+    let (settings, scope) = (&engine.fetcher.settings, &engine.fetcher.scope);
+    let note = |url: &Url| _ = scope.add_start(url.host_str().unwrap_or_default(), true);
+    let listed =
+        settings.url_list.as_deref().map(|path| crate::url_list::read(path, &note)).transpose()?;
+    let starts = settings.start_urls.iter().cloned().map(Seed::Start);
+    let sitemaps = settings.sitemaps.iter().cloned().map(Seed::Sitemap);
+    let listed = listed.into_iter().flatten().map(|url| Ok(Seed::Start(url?)));
+    let own = settings.replaced_starts.is_none().then(|| engine.fetcher.spider.starts());
+    let own = stream::iter(own).flatten().map(|request| request.map(Seed::HandMade));
+    Ok(stream::iter(starts.chain(sitemaps).map(Ok).chain(listed))
+        .chain(own)
+        .enumerate()
+        .ready_chunks(BATCH)
+        .boxed_local())
+}
+
+/// Queues the seeds that the job has not seen, and gives the failures of those that are no request.
+pub(super) fn offer(
+    engine: &Engine,
+    store: &mut dyn Store,
+    batch: Batch,
+    tally: &mut Tally,
+) -> CrawlResult<Vec<Failure>> {
+    let (mut candidates, mut failures) = (Vec::new(), Vec::new());
+    for (place, seed) in batch {
+        tally.seeds += 1;
+        let seed = seed.and_then(|seed| match &seed {
+            Seed::HandMade((request, _)) => {
+                request.extras().fault.clone().map_or(Ok(seed), |fault| Err(Error::new(fault)))
+            }
+            _ => Ok(seed),
+        });
+        let candidate = match seed {
+            Ok(Seed::Start(url)) => Some(engine.router.start(url)),
+            Ok(Seed::Sitemap(url)) => engine.router.sitemap(url, true, tally),
+            Ok(Seed::HandMade(request)) => engine.router.hand_made(request, 0, true, tally),
+            Err(error) => {
+                let place = Url::parse(&format!("start:{}", place + 1)).expect("this is a URL");
+                failures.push(Failure::new(&place, "bad start request", error));
+                None
+            }
+        };
+        let Some(mut candidate) = candidate else { continue };
+        // A start that allows duplicates must still not be repeated by each resume.
+        let fingerprint = || candidate.entry.request.fingerprint().and(place.to_string());
+        candidate.key = candidate.key.or_else(|| Some(Key { fingerprint: fingerprint(), tag: 0 }));
+        // A later run may not come to this seed before it meets the host in the queue.
+        let host = candidate.entry.host();
+        if engine.fetcher.scope.add_start(host, false) {
+            store.put_note(Note::Host, host, Some(""))?;
+        }
+        candidates.push(candidate);
+    }
+
+    let starts: Vec<_> = candidates
+        .iter()
+        .map(|c| (c.entry.route.role == Role::Start).then(|| (c.entry.clone(), c.key)))
+        .collect();
+    let carried = super::carried_urls(&candidates);
+    let seen = store.offer(candidates)?;
+    tally.offered(&seen, &carried);
+    // A start URL that a link reached first has had its rule, but not `start`.
+    let late = starts.into_iter().zip(seen).filter(|(_, seen)| *seen == Seen::Differs).filter_map(
+        |(start, _)| {
+            let (mut entry, key) = start?;
+            entry.route.rule = None;
+            Some(Candidate {
+                entry,
+                key: Some(Key { fingerprint: key?.fingerprint.and("start"), tag: START_TAG }),
+                is_parked: false,
+            })
+        },
+    );
+    store.offer(late.collect())?;
+    Ok(failures)
+}

@@ -1,0 +1,177 @@
+//! One entry's way from the queue to a finished page: fetch, follow redirects, process.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use http::Method;
+use url::Url;
+
+use super::process::{self, Harvest};
+use super::router::START_TAG;
+use super::{Engine, sitemaps};
+use crate::failure::Skip;
+use crate::fetch::{Guide, Miss, Purpose};
+use crate::request::Parts;
+use crate::route::Unclaimed;
+use crate::route::table::Trigger;
+use crate::store::{Entry, Key, Lease, Role, Route, Seen};
+use crate::sync::lock;
+use crate::{Failure, Fingerprint};
+
+/// Recent URLs that answered with a page. A redirect to one of them need not be fetched to learn
+/// that it is a duplicate. Any other might lead on, as a gate that sets a cookie does.
+#[derive(Default)]
+pub(super) struct Answered(HashSet<Fingerprint>);
+
+impl Answered {
+    fn insert(&mut self, url: Fingerprint) {
+        if self.0.len() >= 14_000 {
+            self.0.clear();
+        }
+        self.0.insert(url);
+    }
+}
+
+/// Fetches and processes an entry. `Err` is only ever `Miss::Stopping` or `Miss::Fatal`.
+pub(super) async fn visit(
+    engine: &Arc<Engine>,
+    lease: Lease,
+    entry: &mut Entry,
+) -> Result<Harvest, Miss> {
+    let miss = match reach(engine, lease, entry).await {
+        Ok(harvest) => return Ok(harvest),
+        Err(miss) if entry.route.is_seed => miss.skip_as_failure(),
+        Err(miss) => miss,
+    };
+    match miss {
+        Miss::Failed(failure) => process::give_up(engine, entry, failure).await,
+        Miss::Skipped(skip, url) => {
+            let mut harvest = Harvest::default();
+            match skip {
+                Skip::OutOfScope => harvest.tally.out_of_scope(&url, 1),
+                _ => harvest.tally.skip(skip),
+            }
+            Ok(harvest)
+        }
+        other => Err(other),
+    }
+}
+
+async fn reach(engine: &Arc<Engine>, lease: Lease, entry: &mut Entry) -> Result<Harvest, Miss> {
+    let rule = entry.route.rule.map(|key| engine.router.rule_of(key, &entry.request));
+    if rule == Some(None) && entry.route.role == Role::Link {
+        let detail = "it was queued for a rule that the spider no longer has";
+        return Err(Failure::new(&entry.request.url, "no rule", detail).into());
+    }
+    let mut request = entry.request.clone();
+    let mut trail = Trail {
+        engine,
+        first: &entry.request,
+        route: entry.route.clone(),
+        rule: rule.flatten(),
+        at: None,
+    };
+    let purpose = if entry.route.role == Role::Sitemap { Purpose::Sitemap } else { Purpose::Page };
+    let page = engine.fetcher.fetch(&mut request, purpose, &mut trail).await?;
+    let Trail { route, mut rule, at, .. } = trail;
+    if purpose == Purpose::Sitemap {
+        return sitemaps::read(engine, page, entry.route.is_seed).await;
+    }
+
+    let fingerprint = Fingerprint::of_url(&request.url);
+    let is_plain = is_plain(&entry.request);
+    if at.is_some() && (!is_plain || fingerprint != entry.request.fingerprint()) {
+        let mut moved = Entry { request, route, ..entry.clone() };
+        if is_plain && !claim(engine, lease, fingerprint, &mut moved).await? {
+            return Err(Miss::Skipped(Skip::Duplicate, page.url().clone()));
+        }
+        rule = rule.filter(|_| moved.route.rule.is_some());
+        // What a POST or a carried value leads to is theirs alone, so a retry starts from them.
+        if is_plain { *entry = moved } else { entry.route.matched = moved.route.matched }
+    }
+    if is_plain {
+        lock(&engine.answered).insert(fingerprint);
+    }
+    process::page(engine, page, entry, rule).await
+}
+
+/// Whether the URL alone says what the page is, so that another way to it is a duplicate.
+fn is_plain(request: &Parts) -> bool {
+    let extras = request.extras();
+    extras.method == Method::GET && extras.carried.is_none()
+}
+
+/// Whether this visit is the one to process the page that its redirects ended at.
+async fn claim(
+    engine: &Engine,
+    lease: Lease,
+    fingerprint: Fingerprint,
+    moved: &mut Entry,
+) -> Result<bool, Miss> {
+    let is_start = moved.route.role == Role::Start;
+    let key = Key { fingerprint, tag: if is_start { START_TAG } else { 0 } };
+    match engine.claim(lease, key, moved.clone()).await? {
+        // A link has the page's rule in hand, but `start` has yet to run on it.
+        Seen::Differs if is_start && moved.route.is_seed => {
+            moved.route.rule = None;
+            let key = Key { fingerprint: fingerprint.and("start"), ..key };
+            Ok(engine.claim(lease, key, moved.clone()).await? == Seen::New)
+        }
+        seen => Ok(seen == Seen::New),
+    }
+}
+
+/// The route of an entry as its redirects change it.
+struct Trail<'a> {
+    engine: &'a Engine,
+    first: &'a Parts,
+    route: Route,
+    rule: Option<usize>,
+    /// The latest URL, once there has been a redirect.
+    at: Option<Url>,
+}
+
+impl Guide for Trail<'_> {
+    fn accepts(&self, status: u16) -> bool {
+        let table = self.engine.router.table;
+        let start = table.start().filter(|_| self.route.role == Role::Start);
+        self.rule.into_iter().chain(start).any(|rule| table.rules[rule].statuses.contains(&status))
+    }
+
+    fn hop(&mut self, request: &Parts) -> Result<(), Miss> {
+        let (url, router) = (&request.url, &self.engine.router);
+        let skip = |skip| Err(Miss::Skipped(skip, url.clone()));
+        let stays_at_seed = self.route.is_seed && url.host() == self.first.url.host();
+        if !(request.extras().offsite || stays_at_seed || self.engine.fetcher.scope.contains(url)) {
+            return skip(Skip::OutOfScope);
+        }
+        let previous = self.at.replace(url.clone()).unwrap_or_else(|| self.first.url.clone());
+        let is_carrying =
+            self.rule.is_some_and(|rule| router.table.rules[rule].trigger == Trigger::Carrying);
+        if self.route.role == Role::Sitemap {
+            return Ok(());
+        }
+
+        let is_denied = self.rule.is_some_and(|rule| router.table.denies(rule, url));
+        match router.claim(url, false) {
+            Ok(_) if is_carrying => {}
+            Ok(claimant) if is_denied || router.table.rules[claimant].has_callback => {
+                (self.rule, self.route.rule, self.route.matched) =
+                    (Some(claimant), Some(router.key_of(claimant)), None);
+            }
+            claim if is_denied || matches!(claim, Err(Unclaimed::Denied(_))) => match self.route {
+                Route { role: Role::Start, is_seed: true, .. } => {
+                    (self.rule, self.route.rule) = (None, None)
+                }
+                _ => return skip(Skip::Denied),
+            },
+            _ => _ = self.route.matched.get_or_insert(previous.into()),
+        }
+        let is_known = || lock(&self.engine.answered).0.contains(&request.fingerprint());
+        let is_new_place = request.fingerprint() != self.first.fingerprint();
+        if is_plain(self.first) && !self.route.is_seed && is_new_place && is_known() {
+            return skip(Skip::Duplicate);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,212 @@
+//! A text file that grows at its end, and can be cut back to what its job has recorded.
+
+use std::fs::{File, OpenOptions};
+use std::io::{BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Checked, Context, Existing, Fault, Feed};
+use crate::store::Record;
+
+pub(super) trait Syntax: 'static {
+    /// What follows the last item. It is written after each batch, and overwritten by the next.
+    const CLOSING: &'static str = "";
+
+    /// What comes before the first item of a new file.
+    fn opening(&self) -> String {
+        String::new()
+    }
+
+    /// Checks that a file holds items like ours.
+    fn check_columns(&self, file: &mut BufReader<&File>) -> Result<(), Fault>;
+
+    /// Where to go on in a file that ends with `tail`: how many bytes of that to overwrite, what to
+    /// write first, and whether it has items.
+    fn end_of(&self, tail: &[u8]) -> Result<(usize, &'static str, bool), Fault> {
+        Ok((0, if tail.ends_with(b"\n") { "" } else { "\n" }, true))
+    }
+
+    fn encode(&self, records: &[Record], has_items: bool, out: &mut Vec<u8>) -> Result<(), Fault>;
+}
+
+/// How far a file is written.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Mark {
+    position: u64,
+    /// Without the closing.
+    length: u64,
+    /// What must be written before anything else.
+    lead: String,
+    has_items: bool,
+    /// A hash of the bytes just before `length`, to tell if the file has been swapped for another.
+    check: u64,
+}
+
+struct TextFile<S> {
+    syntax: S,
+    file: File,
+    mark: Mark,
+    /// The name of its mark, if there is a job.
+    name: Option<String>,
+}
+
+pub(super) fn check<S: Syntax>(
+    path: &Path,
+    syntax: S,
+    context: &mut Context,
+) -> Result<Checked, Fault> {
+    let path = std::path::absolute(path)?;
+    let name = path.to_string_lossy().into_owned();
+    let mut options = OpenOptions::new();
+    let file = match options.read(true).write(true).open(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        opened => Some(opened?),
+    };
+    file.iter().try_for_each(super::lock_file)?;
+    let own_mark =
+        context.marks.get(&name).and_then(|mark| serde_json::from_str::<Mark>(mark.as_ref()?).ok());
+
+    let new = Mark { lead: syntax.opening(), ..Mark::default() };
+    let mark = match (&file, own_mark, context.existing) {
+        (None, ..) => new,
+        (Some(file), ..) if file.metadata()?.len() == 0 => new,
+        (Some(file), Some(mark), _) if is_as_marked(file, &mark, &syntax, context)? => {
+            if mark.length > 0 {
+                check_columns(file, &syntax)?;
+            }
+            mark
+        }
+        (_, _, Existing::Replace) => new,
+        (_, Some(_), _) => {
+            let reason = "it has changed since this job wrote it; move it away or pass -O, and the job writes it anew";
+            return Err(Fault::Refused(reason.into()));
+        }
+        (_, None, Existing::Refuse) => return Err(Fault::exists()),
+        (Some(file), None, Existing::Append) => {
+            check_columns(file, &syntax)?;
+            let length = file.metadata()?.len();
+            let (overwritten, lead, has_items) = syntax.end_of(&bytes_before(file, length)?)?;
+            let length = length - overwritten as u64;
+            Mark {
+                position: 0,
+                length,
+                lead: lead.into(),
+                has_items,
+                check: check_before(file, length)?,
+            }
+        }
+    };
+    let name = context.job_id.is_some().then_some(name);
+    Ok(Box::new(move || {
+        let file = match file {
+            Some(file) => file,
+            None => {
+                super::create_parent(&path)?;
+                let file = options.create_new(true).open(&path)?;
+                super::lock_file(&file)?;
+                file
+            }
+        };
+        if mark.length == 0 && file.metadata()?.len() > 0 {
+            file.set_len(0)?;
+        }
+        Ok(Box::new(TextFile { syntax, file, mark, name }))
+    }))
+}
+
+fn check_columns(mut file: &File, syntax: &impl Syntax) -> Result<(), Fault> {
+    file.rewind()?;
+    syntax.check_columns(&mut BufReader::new(file))
+}
+
+/// Whether the file is as the mark says, followed by nothing but a part of what comes next.
+fn is_as_marked(
+    mut file: &File,
+    mark: &Mark,
+    syntax: &impl Syntax,
+    context: &mut Context,
+) -> Result<bool, Fault> {
+    if file.metadata()?.len() < mark.length
+        || mark.length > 0 && check_before(file, mark.length)? != mark.check
+    {
+        return Ok(false);
+    }
+    file.seek(SeekFrom::Start(mark.length))?;
+    let mut mark = mark.clone();
+    loop {
+        let records =
+            context.store.items(mark.position, super::BATCH as usize).map_err(Fault::from)?;
+        let (expected, mut found) = (encode(syntax, &mut mark, &records)?, Vec::new());
+        file.take(expected.len() as u64).read_to_end(&mut found)?;
+        if found != expected || records.is_empty() {
+            file.take(64).read_to_end(&mut found)?;
+            let same = found.iter().zip(&expected).take_while(|(a, b)| a == b).count();
+            // A closing may stand there, and a power cut can leave zeros.
+            return Ok(found[same..]
+                .iter()
+                .all(|&byte| byte.is_ascii_whitespace() || matches!(byte, b']' | 0)));
+        }
+    }
+}
+
+/// The bytes for the next items, with `mark` moved past them.
+fn encode(syntax: &impl Syntax, mark: &mut Mark, records: &[Record]) -> Result<Vec<u8>, Fault> {
+    let mut bytes = std::mem::take(&mut mark.lead).into_bytes();
+    syntax.encode(records, mark.has_items, &mut bytes)?;
+    mark.position += records.len() as u64;
+    mark.length += bytes.len() as u64;
+    mark.has_items |= !records.is_empty();
+    Ok(bytes)
+}
+
+fn bytes_before(mut file: &File, end: u64) -> std::io::Result<Vec<u8>> {
+    let mut bytes = vec![0; end.min(256) as usize];
+    file.seek(SeekFrom::Start(end - bytes.len() as u64))?;
+    file.read_exact(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn check_before(file: &File, end: u64) -> std::io::Result<u64> {
+    Ok(xxhash_rust::xxh3::xxh3_64(&bytes_before(file, end)?))
+}
+
+impl<S: Syntax> TextFile<S> {
+    /// Makes the file end with `bytes` and the closing, after what is marked.
+    fn put(&mut self, mut bytes: Vec<u8>) -> std::io::Result<()> {
+        bytes.extend(S::CLOSING.as_bytes());
+        self.file.seek(SeekFrom::Start(self.mark.length))?;
+        self.file.write_all(&bytes)?;
+        let end = self.mark.length + bytes.len() as u64;
+        if self.file.metadata()?.len() > end {
+            self.file.set_len(end)?;
+        }
+        Ok(())
+    }
+}
+
+impl<S: Syntax> Feed for TextFile<S> {
+    fn position(&self) -> u64 {
+        self.mark.position
+    }
+
+    fn write(&mut self, records: &[Record]) -> Result<(), Fault> {
+        let mut mark = self.mark.clone();
+        let bytes = encode(&self.syntax, &mut mark, records)?;
+        if let Err(error) = self.put(bytes) {
+            // Shrinking needs no room, so even a full disk is left with whole items.
+            let _ = if self.mark.length == 0 { self.file.set_len(0) } else { self.put(Vec::new()) };
+            return Err(error.into());
+        }
+        if self.name.is_some() {
+            self.file.sync_data()?;
+            mark.check = check_before(&self.file, mark.length)?;
+        }
+        self.mark = mark;
+        Ok(())
+    }
+
+    fn mark(&self) -> Option<(&str, String)> {
+        Some((self.name.as_deref()?, serde_json::json!(self.mark).to_string()))
+    }
+}

@@ -1,0 +1,70 @@
+//! What `-o` names.
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone)]
+pub(crate) struct Target {
+    pub(super) format: Format,
+    pub(super) path: PathBuf,
+    /// Whether it was given with `-O`.
+    pub(super) replace: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Format {
+    Stdout,
+    JsonLines,
+    Json,
+    Csv,
+    Sqlite,
+    #[cfg(feature = "parquet")]
+    Parquet,
+}
+
+impl Target {
+    pub fn stdout() -> Self {
+        Self { format: Format::Stdout, path: "-".into(), replace: false }
+    }
+
+    pub fn replacing(self, replace: bool) -> Self {
+        Self { replace, ..self }
+    }
+
+    pub fn parse(text: &OsStr) -> Result<Self, String> {
+        let path = Path::new(text);
+        if let Some((scheme, _)) = text.to_str().and_then(|text| text.split_once("://")) {
+            return Err(format!("a feed cannot be written to a {scheme}:// address; name a file"));
+        }
+        let format = match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
+            _ if text == "-" => Format::Stdout,
+            "jsonl" | "ndjson" | "jl" => Format::JsonLines,
+            "json" => Format::Json,
+            "csv" => Format::Csv,
+            "db" | "sqlite" | "sqlite3" => Format::Sqlite,
+            #[cfg(feature = "parquet")]
+            "parquet" => Format::Parquet,
+            #[cfg(not(feature = "parquet"))]
+            "parquet" => {
+                return Err(
+                    "Parquet needs the `parquet` feature of typed-spider, in Cargo.toml".into()
+                );
+            }
+            _ => {
+                let formats = "end it in .jsonl, .json, .csv, .db or .parquet, or write - for standard output";
+                return Err(format!("the format of {} is not known; {formats}", path.display()));
+            }
+        };
+        Ok(Self { format, path: path.into(), replace: false })
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.format {
+            Format::Stdout => f.write_str("standard output"),
+            _ => self.path.display().fmt(f),
+        }
+    }
+}

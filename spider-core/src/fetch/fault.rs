@@ -1,0 +1,142 @@
+//! What can go wrong in one HTTP exchange.
+
+use std::error::Error;
+use std::fmt;
+
+use url::Url;
+
+use super::address::PrivateAddress;
+use crate::error::with_causes;
+use crate::failure::Skip;
+use crate::{CrawlError, Failure};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Fault {
+    Network(String),
+    Timeout,
+    CutBody(String),
+    TooLarge(u64),
+    Certificate(String),
+    Private(String),
+    Proxy(String),
+    BadRequest(String),
+    /// The spider's own `fetch` returned this error.
+    Spider(String),
+    NoMirror,
+    /// Ours rather than the site's, so it ends the crawl.
+    Disk(String),
+    Stopping,
+}
+
+/// Why a request gave no page.
+#[derive(Debug)]
+pub(crate) enum Miss {
+    Failed(Failure),
+    Skipped(Skip, Url),
+    /// The crawl is ending. A job keeps the request for its next run.
+    Stopping,
+    Fatal(CrawlError),
+}
+
+impl Fault {
+    pub fn of(error: reqwest::Error) -> Self {
+        let causes = || std::iter::successors(error.source(), |&cause| cause.source());
+        if let Some(private) = causes().find_map(|cause| cause.downcast_ref::<PrivateAddress>()) {
+            return Self::Private(private.to_string());
+        }
+        // rustls's error arrives inside several `io::Error`s, each of which hides its type.
+        match (error.is_builder(), describe(error)) {
+            (true, text) => Self::BadRequest(text),
+            (_, text) if text.contains("invalid peer certificate") => Self::Certificate(text),
+            (_, text) => Self::Network(text),
+        }
+    }
+
+    pub fn is_passing(&self) -> bool {
+        matches!(
+            self,
+            Self::Network(_) | Self::Timeout | Self::CutBody(_) | Self::Proxy(_) | Self::Spider(_)
+        )
+    }
+
+    pub fn into_miss(self, url: &Url) -> Miss {
+        let cause = match &self {
+            Self::NoMirror => return Miss::Skipped(Skip::NoMirror, url.clone()),
+            Self::Stopping => return Miss::Stopping,
+            Self::Disk(message) => return Miss::Fatal(CrawlError::failed(message)),
+            Self::Network(_) => "network",
+            Self::Timeout => "timeout",
+            Self::CutBody(_) => "incomplete body",
+            Self::TooLarge(_) => "body too large",
+            Self::Certificate(_) => "bad certificate",
+            Self::Private(_) => "private address",
+            Self::Proxy(_) => "proxy",
+            Self::BadRequest(_) => "bad request",
+            Self::Spider(_) => "refused by the spider",
+        };
+        Miss::Failed(Failure::new(url, cause, self))
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Timeout => write!(f, "the download took longer than --timeout"),
+            Self::TooLarge(limit) => {
+                write!(f, "it is over {limit} bytes; raise --max-body-size or --max-file-size")
+            }
+            Self::Certificate(text) => {
+                write!(f, "{text}; to trust a private authority, use --ca-cert")
+            }
+            Self::NoMirror => write!(f, "its origin has no mirror"),
+            Self::Stopping => write!(f, "the crawl is stopping"),
+            Self::Network(text)
+            | Self::CutBody(text)
+            | Self::Private(text)
+            | Self::Proxy(text)
+            | Self::BadRequest(text)
+            | Self::Spider(text)
+            | Self::Disk(text) => f.write_str(text),
+        }
+    }
+}
+
+impl Error for Fault {}
+
+impl From<Failure> for Miss {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure)
+    }
+}
+
+impl Miss {
+    /// For a request that was wanted by name, where being passed over is a failure too.
+    pub fn skip_as_failure(self) -> Self {
+        match self {
+            Self::Skipped(skip, url) if skip != Skip::Duplicate => {
+                Failure::new(&url, skip.label(), "").into()
+            }
+            other => other,
+        }
+    }
+
+    /// For a request outside a crawl, whose caller hears of every miss.
+    pub fn into_result<T>(self) -> Result<Result<T, Failure>, CrawlError> {
+        match self {
+            Self::Failed(failure) => Ok(Err(failure)),
+            Self::Skipped(skip, url) => Ok(Err(Failure::new(&url, skip.label(), ""))),
+            Self::Stopping => Err(CrawlError::failed(Fault::Stopping.to_string())),
+            Self::Fatal(error) => Err(error),
+        }
+    }
+}
+
+/// reqwest's own words only say "error sending request", with the URL.
+pub(super) fn describe(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let text = with_causes(error.source().unwrap_or(&error));
+    text.split_once("): ")
+        .filter(|(start, _)| start.starts_with("client error"))
+        .map_or(&*text, |(_, rest)| rest)
+        .into()
+}

@@ -1,0 +1,106 @@
+//! Politeness towards one host: how many requests at once, and how soon after one another.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::Instant;
+
+use crate::Settings;
+use crate::sync::lock;
+
+const MAX_ADAPTED_DELAY: Duration = Duration::from_secs(60);
+
+pub(super) struct Gate {
+    slots: Semaphore,
+    /// Held by the request that goes next, while it waits.
+    turn: tokio::sync::Mutex<()>,
+    pace: Mutex<Pace>,
+}
+
+struct Pace {
+    last_start: Option<Instant>,
+    paused_until: Instant,
+    /// The longer of the setting and any Crawl-delay.
+    delay: Duration,
+    adapted_delay: Duration,
+    /// How often in a row the host has said that it is overloaded.
+    refusals: u32,
+}
+
+/// Leave to make one request.
+pub(super) struct Pass<'a> {
+    _slot: SemaphorePermit<'a>,
+    _connection: SemaphorePermit<'a>,
+}
+
+impl Gate {
+    pub fn new(settings: &Settings) -> Self {
+        let pace = Pace {
+            last_start: None,
+            paused_until: Instant::now(),
+            delay: settings.delay,
+            adapted_delay: Duration::ZERO,
+            refusals: 0,
+        };
+        Self {
+            slots: Semaphore::new(settings.concurrency),
+            turn: Default::default(),
+            pace: Mutex::new(pace),
+        }
+    }
+
+    /// Waits for the host. One of the crawl's `connections` is taken last, so that a paused host
+    /// holds none.
+    pub async fn enter<'a>(&'a self, connections: &'a Semaphore) -> Option<Pass<'a>> {
+        let slot = self.slots.acquire().await.ok()?;
+        let _turn = self.turn.lock().await;
+        loop {
+            if let Some(ready) = self.not_before() {
+                tokio::time::sleep_until(ready).await;
+            }
+            let connection = connections.acquire().await.ok()?;
+            if self.not_before().is_none() {
+                lock(&self.pace).last_start = Some(Instant::now());
+                return Some(Pass { _slot: slot, _connection: connection });
+            }
+        }
+    }
+
+    fn not_before(&self) -> Option<Instant> {
+        let pace = lock(&self.pace);
+        let after_delay = pace.last_start.map(|start| start + pace.delay.max(pace.adapted_delay));
+        after_delay.max(Some(pace.paused_until)).filter(|&ready| ready > Instant::now())
+    }
+
+    pub fn raise_delay(&self, delay: Duration) {
+        let mut pace = lock(&self.pace);
+        pace.delay = pace.delay.max(delay);
+    }
+
+    /// Pauses for as long as the host asked, or else twice as long as the last time.
+    pub fn pause(&self, asked: Option<Duration>) -> Duration {
+        let (mut pace, now) = (lock(&self.pace), Instant::now());
+        // Requests that were in flight together are one refusal.
+        pace.refusals += u32::from(pace.paused_until <= now);
+        let pause =
+            asked.unwrap_or(Duration::from_secs(1 << pace.refusals.saturating_sub(1).min(6)));
+        pace.paused_until = pace.paused_until.max(now + pause);
+        pause
+    }
+
+    pub fn note_success(&self) {
+        lock(&self.pace).refusals = 0;
+    }
+
+    /// Moves the delay towards the host's latency, so that about one request is in flight. A fault
+    /// doubles it.
+    pub fn adapt(&self, latency: Duration, is_fault: bool) {
+        let mut pace = lock(&self.pace);
+        let current = pace.adapted_delay.max(pace.delay);
+        pace.adapted_delay = MAX_ADAPTED_DELAY.min(match is_fault {
+            true => (current * 2).max(latency).max(Duration::from_millis(250)),
+            false => latency.max((current + latency) / 2),
+        });
+    }
+}

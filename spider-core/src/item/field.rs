@@ -1,0 +1,289 @@
+//! Reads an item's fields one by one, and gathers all that fail.
+
+#![allow(missing_docs, reason = "public only for `__private`")]
+
+use std::fmt::Display;
+
+use serde::de::DeserializeOwned;
+
+use super::source::{Origin, Scope, Source};
+use super::{Extract, ExtractError, FieldError, FromText, Text};
+use crate::{Error, Page, Result};
+
+/// How a match becomes a `T`.
+pub enum Convert<T> {
+    Text(fn(&Text) -> Result<T>),
+    /// One text may hold an array of many.
+    Json(fn(&str, bool) -> Result<Vec<T>>),
+    Row(fn(&mut Fields) -> Option<T>),
+}
+
+/// A type that a field can have without options: text of some kind, or a row item.
+#[diagnostic::on_unimplemented(
+    message = "a field cannot hold `{Self}`",
+    label = "no way to make this from a match",
+    note = "use a string, a number, a `Url` or a date; or add `parse = your_fn` or `json`; or implement `FromText`",
+    note = "if it is an item to read from each matched element, mark it `#[item(nested)]`"
+)]
+pub trait FieldType: Sized {
+    const CONVERT: Convert<Self>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: FromText> FieldType for T {
+    const CONVERT: Convert<Self> = Convert::Text(T::from_text);
+}
+
+/// How a field holds its values of type `T`.
+#[diagnostic::on_unimplemented(
+    message = "this gives `{T}`, but the field is `{Self}`",
+    note = "the field may be `T`, `Option<T>`, `Vec<T>` or `Vec<Option<T>>`, where `parse` returns `Result<T, _>`"
+)]
+pub trait Shape<T>: Sized {
+    const MANY: bool = true;
+    const HAS_GAPS: bool = false;
+
+    /// There is at least one value, and none is `None` unless the shape has gaps.
+    fn build(values: Vec<Option<T>>) -> Option<Self>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Shape<T> for T {
+    const MANY: bool = false;
+
+    fn build(values: Vec<Option<T>>) -> Option<Self> {
+        values.into_iter().next()?
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Shape<T> for Option<T> {
+    const MANY: bool = false;
+
+    fn build(values: Vec<Option<T>>) -> Option<Self> {
+        values.into_iter().next()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Shape<T> for Vec<T> {
+    fn build(values: Vec<Option<T>>) -> Option<Self> {
+        values.into_iter().collect()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Shape<T> for Option<Vec<T>> {
+    fn build(values: Vec<Option<T>>) -> Option<Self> {
+        Some(values.into_iter().collect())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Shape<T> for Vec<Option<T>> {
+    const HAS_GAPS: bool = true;
+
+    fn build(values: Vec<Option<T>>) -> Option<Self> {
+        Some(values)
+    }
+}
+
+/// The result of a `parse` function, with its error worded to follow the text.
+pub fn parsed<T, E: Display>(result: Result<T, E>) -> Result<T> {
+    result.map_err(|error| Error::new(format!("could not be parsed: {error:#}")))
+}
+
+pub fn from_json<T: DeserializeOwned>(text: &str, many: bool) -> Result<Vec<T>> {
+    let values = match many && text.trim_start().starts_with('[') {
+        true => crate::json::parse(text)
+            .or_else(|error| Ok(vec![crate::json::parse(text).or(Err(error))?])),
+        false => crate::json::parse(text).map(|value| vec![value]),
+    };
+    values.map_err(|error: Error| Error::new(format!("is not the expected JSON: {error}")))
+}
+
+/// The reading of one item.
+pub struct Fields<'a> {
+    scope: Scope<'a>,
+    errors: Vec<FieldError>,
+}
+
+/// The field being read from one of its sources.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    name: &'a str,
+    source: &'a Source,
+    many: bool,
+    has_gaps: bool,
+}
+
+impl<'a> Fields<'a> {
+    fn new(scope: Scope<'a>) -> Self {
+        Self { scope, errors: Vec::new() }
+    }
+
+    pub fn page(&self) -> &'a Page {
+        self.scope.page
+    }
+
+    /// The value from the first source that has one, or else the default.
+    pub fn read<F: Shape<T>, T>(
+        &mut self,
+        name: &str,
+        sources: &[Source],
+        converts: &[Convert<T>],
+        default: Option<fn() -> F>,
+    ) -> Option<F> {
+        let mut only_gaps = None;
+        for (source, convert) in sources.iter().zip(converts) {
+            let errors = self.errors.len();
+            let place = Place { name, source, many: F::MANY, has_gaps: F::HAS_GAPS };
+            let values = self.values(place, convert);
+            if self.errors.len() > errors {
+                return None;
+            } else if values.iter().any(Option::is_some) {
+                return F::build(values);
+            } else if !values.is_empty() {
+                only_gaps.get_or_insert(values);
+            }
+        }
+        only_gaps.and_then(F::build).or_else(|| default.map(|default| default())).or_else(|| {
+            let mut joined = sources.iter().zip(converts).filter(|(s, _)| s.options.join.is_some());
+            let nothing_joined = joined.find_map(|(source, convert)| match convert {
+                Convert::Text(convert) => convert(&self.text("", source)).ok(),
+                _ => None,
+            });
+            nothing_joined
+                .map_or_else(|| self.report_absence(name, sources), |v| F::build(vec![Some(v)]))
+        })
+    }
+
+    pub fn exists(&self, sources: &[Source]) -> bool {
+        sources.iter().any(|source| source.texts(self.scope).any(|text| text.is_some()))
+    }
+
+    fn values<T>(&mut self, place: Place, convert: &Convert<T>) -> Vec<Option<T>> {
+        let mut values = Vec::new();
+        match convert {
+            Convert::Row(read) => self.each_row(place, &mut |row| values.push(read(row))),
+            Convert::Text(convert) => self.each_text(place, &mut |text| {
+                values.push(text.map(convert).transpose()?);
+                Ok(())
+            }),
+            Convert::Json(convert) => self.each_text(place, &mut |text| {
+                match text {
+                    Some(text) => values.extend(convert(text, place.many)?.into_iter().map(Some)),
+                    None => values.push(None),
+                }
+                Ok(())
+            }),
+        }
+        values
+    }
+
+    /// Gives `take` each text that the field wants, or `None` for a gap.
+    fn each_text(&mut self, place: Place, take: &mut dyn FnMut(Option<&Text>) -> Result<()>) {
+        let Place { source, many, has_gaps, .. } = place;
+        let texts = source.texts(self.scope).filter(|text| has_gaps || text.is_some());
+        for (index, text) in texts.take(if many { usize::MAX } else { 1 }).enumerate() {
+            let text = text.unwrap_or_default();
+            let taken = match &*text {
+                "" if !many => Ok(()),
+                "" if has_gaps => take(None),
+                "" => take(Some(&self.text("", source)))
+                    .or(Err(Error::new("is empty; use `Vec<Option<_>>`"))),
+                _ if is_json_object(&text, source) => {
+                    Err(Error::new("is an object; point to one of its properties, or add `json`"))
+                }
+                _ => take(Some(&self.text(&text, source))),
+            };
+            if let Err(reason) = taken {
+                let (field, selector) = (place.path(index), source.describe());
+                let value = Some(text.into_owned());
+                self.errors.push(FieldError { field, selector, value, reason: reason.to_string() });
+            }
+        }
+    }
+
+    fn each_row(&mut self, place: Place, read: &mut dyn FnMut(&mut Fields)) {
+        let Origin::Selector(selector) = &place.source.origin else { return };
+        let rows = self.scope.select(selector).into_iter();
+        for (index, row) in rows.take(if place.many { usize::MAX } else { 1 }).enumerate() {
+            let mut fields = Fields::new(Scope { page: self.scope.page, row: Some(&row) });
+            read(&mut fields);
+            self.errors.extend(fields.errors.into_iter().map(|error| FieldError {
+                field: format!("{}.{}", place.path(index), error.field),
+                ..error
+            }));
+        }
+    }
+
+    fn text<'t>(&self, text: &'t str, source: &Source) -> Text<'t>
+    where
+        'a: 't,
+    {
+        Text {
+            text,
+            page: self.scope.page,
+            format: source.options.format,
+            decimal: source.options.decimal,
+        }
+    }
+
+    fn report_absence<F>(&mut self, name: &str, sources: &[Source]) -> Option<F> {
+        let reasons = sources.iter().map(|source| source.explain_absence(self.scope));
+        let (value, reason) = reasons.min_by_key(|(value, _)| value.is_none())?;
+        let selector = sources.iter().map(Source::describe).collect::<Vec<_>>().join("`, then `");
+        self.errors.push(FieldError { field: name.into(), selector, value, reason });
+        None
+    }
+}
+
+impl Place<'_> {
+    fn path(&self, index: usize) -> String {
+        if self.many { format!("{}[{index}]", self.name) } else { self.name.into() }
+    }
+}
+
+fn is_json_object(text: &str, source: &Source) -> bool {
+    matches!(source.origin, Origin::JsonLd { .. })
+        && !source.options.json
+        && text.starts_with("{\"")
+        && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
+}
+
+pub(super) fn read_all<T: Extract>(page: &Page) -> Vec<Result<T, ExtractError>> {
+    read_rows(page).collect()
+}
+
+pub(super) fn read_first<T: Extract>(page: &Page) -> Result<T, ExtractError> {
+    read_rows(page).next().unwrap_or_else(|| {
+        let selector = T::rows().map_or("", |rows| rows.source);
+        Err(whole_item_error::<T>(page, selector, "no row matches"))
+    })
+}
+
+fn read_rows<T: Extract>(page: &Page) -> impl Iterator<Item = Result<T, ExtractError>> {
+    let read = move |row: Option<(usize, _)>| {
+        if page.document().is_too_long() {
+            return Err(whole_item_error::<T>(page, "/", "the page is over the limit of 512 MiB"));
+        }
+        let mut fields = Fields::new(Scope { page, row: row.as_ref().map(|(_, row)| row) });
+        T::read(&mut fields).ok_or_else(|| ExtractError {
+            item: T::NAME,
+            row: row.as_ref().map(|&(index, _)| index),
+            url: page.url().clone().into(),
+            fields: fields.errors,
+        })
+    };
+    let rows =
+        T::rows().filter(|_| !page.document().is_too_long()).map(|rows| page.select(rows.get()));
+    let whole_page = rows.is_none().then_some(None);
+    rows.into_iter().flatten().enumerate().map(Some).chain(whole_page).map(read)
+}
+
+fn whole_item_error<T: Extract>(page: &Page, selector: &str, reason: &str) -> ExtractError {
+    let (field, selector, reason) = (T::NAME.into(), selector.into(), reason.into());
+    let fields = vec![FieldError { field, selector, value: None, reason }];
+    ExtractError { item: T::NAME, row: None, url: page.url().clone().into(), fields }
+}

@@ -1,0 +1,127 @@
+//! The columns of an item type, from which feeds make their tables.
+
+#![allow(missing_docs, reason = "public only for `__private`")]
+
+use std::marker::PhantomData;
+
+use super::Item;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Schema {
+    pub name: &'static str,
+    pub columns: Vec<Column>,
+    /// Whether it is one of an enum's.
+    pub is_variant: bool,
+    /// Why the columns do not describe what serde writes, if they do not.
+    pub not_a_table: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Column {
+    pub name: &'static str,
+    pub kind: ColumnKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ColumnKind {
+    Text,
+    Integer,
+    /// May be past the range of `i64`.
+    Unsigned,
+    Float,
+    Boolean,
+    Date,
+    Time,
+    DateTime,
+    Timestamp,
+    Json,
+}
+
+impl Schema {
+    pub fn new(name: &'static str) -> Self {
+        Self { name, columns: Vec::new(), is_variant: false, not_a_table: None }
+    }
+
+    /// Whether items logged under `kind` are its own. A struct takes all, even if since renamed.
+    pub fn holds(&self, kind: &str) -> bool {
+        !self.is_variant || self.name == kind
+    }
+
+    pub fn column(&mut self, name: &'static str, kind: ColumnKind) {
+        self.columns.push(Column { name, kind });
+    }
+
+    /// Adds the columns of a `#[serde(flatten)]` field.
+    pub fn flatten(&mut self, inner: Vec<Self>) {
+        match <[Self; 1]>::try_from(inner) {
+            Ok([inner]) => {
+                self.columns.extend(inner.columns);
+                self.not_a_table = self.not_a_table.or(inner.not_a_table);
+            }
+            Err(_) => self.not_a_table = Some("it flattens a field that is not an item struct"),
+        }
+    }
+
+    /// The schema of an enum's variant.
+    pub fn of_variant<T: Item>(name: &'static str) -> Self {
+        let mut schema = Self { is_variant: true, ..Self::new(name) };
+        schema.flatten(T::schemas());
+        schema
+    }
+}
+
+/// Asks about a type without needing a trait of it: where an inherent method's bounds fail, Rust
+/// takes the method of [`Unknown`].
+pub struct Probe<T: ?Sized>(pub PhantomData<T>);
+
+impl<T: Scalar + ?Sized> Probe<T> {
+    pub fn kind(&self) -> ColumnKind {
+        T::KIND
+    }
+}
+
+impl<T: Item> Probe<T> {
+    pub fn schemas(&self) -> Vec<Schema> {
+        T::schemas()
+    }
+}
+
+pub trait Unknown {
+    fn kind(&self) -> ColumnKind {
+        ColumnKind::Json
+    }
+
+    fn schemas(&self) -> Vec<Schema> {
+        Vec::new()
+    }
+}
+
+impl<T: ?Sized> Unknown for Probe<T> {}
+
+pub trait Scalar {
+    const KIND: ColumnKind;
+}
+
+impl<T: Scalar> Scalar for Option<T> {
+    const KIND: ColumnKind = T::KIND;
+}
+
+macro_rules! scalars {
+    ($($kind:ident: $($type:ty),*;)*) => {$($(
+        impl Scalar for $type {
+            const KIND: ColumnKind = ColumnKind::$kind;
+        }
+    )*)*};
+}
+scalars! {
+    Text: String, &str, Box<str>, std::sync::Arc<str>, std::borrow::Cow<'_, str>, char, url::Url,
+        std::path::PathBuf, jiff::ZonedDateTime, i128, u128;
+    Integer: i8, i16, i32, i64, isize, u8, u16, u32;
+    Unsigned: u64, usize;
+    Float: f32, f64;
+    Boolean: bool;
+    Date: jiff::civil::Date;
+    Time: jiff::civil::Time;
+    DateTime: jiff::civil::DateTime;
+    Timestamp: jiff::Timestamp;
+}

@@ -1,0 +1,241 @@
+//! What a crawl has done.
+
+mod tally;
+mod text;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::Serialize;
+
+pub(crate) use self::tally::Tally;
+use crate::engine::handler::Handler;
+use crate::failure::{CrawlResult, Skip};
+use crate::store::Counts;
+use crate::{CrawlError, Failure};
+
+/// How many failures of each cause, and how many warnings, are kept as examples.
+const EXAMPLES: usize = 5;
+/// How many failures of each cause are logged. A job keeps them all.
+const LOGGED: u64 = 100;
+const HOSTS_COUNTED: usize = 2000;
+
+/// The figures of one run. It prints as the closing summary, and serializes as `--stats` writes it.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Why it stopped.
+    pub ending: Ending,
+    /// How long it ran.
+    pub seconds: f64,
+    /// The pages that were fetched and routed.
+    pub pages: u64,
+    /// The items that were stored.
+    pub items: u64,
+    /// The requests that went out, with retries, redirects, robots.txt and downloads.
+    pub requests: u64,
+    /// How many of those were retries.
+    pub retries: u64,
+    /// The size of all pages, decompressed.
+    pub bytes: u64,
+    /// The requests still to be made.
+    pub queued: u64,
+    /// How many responses had each status.
+    pub statuses: BTreeMap<u16, u64>,
+    /// Each rule, in order.
+    pub rules: Vec<RuleCount>,
+    /// Hand-made requests that no rule claimed, and so were handled as start pages.
+    pub unrouted: u64,
+    /// Each kind of item.
+    pub fields: Vec<ItemCount>,
+    /// The items that each stage of the pipeline dropped.
+    pub dropped: BTreeMap<&'static str, u64>,
+    /// The links that were passed over, by reason.
+    pub skipped: BTreeMap<&'static str, u64>,
+    /// How many links led to each host that is out of scope.
+    pub out_of_scope: BTreeMap<String, u64>,
+    /// What failed, by cause.
+    pub failures: BTreeMap<String, Examples>,
+    /// What may have been read wrongly or dropped, though nothing failed.
+    pub warnings: Examples,
+    /// The time spent waiting for responses, over all requests.
+    pub latency_seconds: f64,
+    #[serde(skip)]
+    pub(crate) has_begun: bool,
+    #[serde(skip)]
+    seeds: u64,
+    /// The job's counts before this run, and now.
+    #[serde(skip)]
+    job: Option<[Counts; 2]>,
+}
+
+/// Why a crawl stopped.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Ending {
+    /// Nothing was left to fetch.
+    #[default]
+    Finished,
+    /// It reached `max_pages`, `max_items` or `max_time`.
+    Limit,
+    /// By a signal, or by dropping its stream.
+    Interrupted,
+    /// The reader of standard output went away.
+    OutputClosed,
+    /// By an error that it could not go on after.
+    Failed,
+}
+
+/// How often a rule ran.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct RuleCount {
+    /// The rule, as `trigger => action`.
+    pub rule: String,
+    /// The pages that it took.
+    pub pages: u64,
+    /// How many of those failed, wholly or in part.
+    pub failed: u64,
+}
+
+/// How often the fields of one kind of item had a value.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ItemCount {
+    /// The name of the kind.
+    pub item: &'static str,
+    /// How many were stored.
+    pub count: u64,
+    /// Each field, and in how many items it was neither null nor empty.
+    pub filled: Vec<(&'static str, u64)>,
+}
+
+/// A count, with its first few cases.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Examples {
+    /// How many there were.
+    pub count: u64,
+    /// The first five.
+    pub examples: Vec<Failure>,
+}
+
+impl Examples {
+    fn add(&mut self, failure: &Failure) {
+        self.count += 1;
+        if self.examples.len() < EXAMPLES {
+            self.examples.push(failure.clone());
+        }
+        match self.count {
+            ..LOGGED => tracing::warn!("{failure}"),
+            LOGGED => {
+                tracing::warn!("{failure}\n  (more like this are logged only with RUST_LOG=debug)")
+            }
+            _ => tracing::debug!("{failure}"),
+        }
+    }
+}
+
+impl Summary {
+    /// How many pages, rows and downloads failed.
+    pub fn failed(&self) -> u64 {
+        self.failures.values().map(|group| group.count).sum()
+    }
+
+    pub(crate) fn begin(&mut self, spider: &dyn Handler, has_job: bool, counts: Counts) {
+        let rules = spider.table().rules.iter();
+        self.rules =
+            rules.map(|rule| RuleCount { rule: rule.to_string(), pages: 0, failed: 0 }).collect();
+        let kinds = spider.schemas().iter().map(|schema| ItemCount {
+            item: schema.name,
+            count: 0,
+            filled: schema.columns.iter().map(|column| (column.name, 0)).collect(),
+        });
+        (self.fields, self.job, self.has_begun) =
+            (kinds.collect(), has_job.then_some([counts; 2]), true);
+    }
+
+    pub(crate) fn note_response(&mut self, status: Option<u16>, bytes: usize, latency: Duration) {
+        self.requests += 1;
+        self.bytes += bytes as u64;
+        self.latency_seconds += latency.as_secs_f64();
+        status.inspect(|&status| *self.statuses.entry(status).or_default() += 1);
+    }
+
+    pub(crate) fn note_progress(&mut self, counts: Counts, elapsed: Duration) {
+        (self.queued, self.seconds) = (counts.waiting + counts.active, elapsed.as_secs_f64());
+        self.job.iter_mut().for_each(|[_, now]| *now = counts);
+    }
+
+    pub(crate) fn add(&mut self, tally: Tally, failures: &[Failure]) {
+        self.seeds += tally.seeds;
+        self.pages += tally.pages;
+        self.unrouted += tally.unrouted;
+        for (rule, has_failed) in tally.rules {
+            self.rules[rule].pages += 1;
+            self.rules[rule].failed += u64::from(has_failed);
+        }
+        for (schema, filled) in tally.items {
+            self.items += 1;
+            self.fields[schema].count += 1;
+            self.fields[schema]
+                .filled
+                .iter_mut()
+                .zip(filled)
+                .for_each(|((_, count), is)| *count += u64::from(is));
+        }
+        tally.dropped.into_iter().for_each(|stage| *self.dropped.entry(stage).or_default() += 1);
+        for (skip, count) in
+            Skip::ALL.into_iter().zip(tally.skipped).filter(|&(_, count)| count > 0)
+        {
+            *self.skipped.entry(skip.label()).or_default() += count;
+        }
+        for (host, count) in tally.out_of_scope {
+            *self.out_of_scope.entry(host).or_default() += count;
+        }
+        if self.out_of_scope.len() > HOSTS_COUNTED {
+            self.out_of_scope = self
+                .top_hosts(HOSTS_COUNTED / 2)
+                .map(|(host, count)| (host.into(), count))
+                .collect();
+        }
+        for failure in failures.iter().chain(&tally.failed_files) {
+            self.failures.entry(failure.cause().into()).or_default().add(failure);
+        }
+        tally.warnings.iter().for_each(|warning| self.warnings.add(warning));
+    }
+
+    pub(crate) fn top_hosts(&self, count: usize) -> impl Iterator<Item = (&str, u64)> {
+        let mut hosts: Vec<_> =
+            self.out_of_scope.iter().map(|(host, &links)| (&**host, links)).collect();
+        hosts.sort_by_key(|&(_, links)| std::cmp::Reverse(links));
+        hosts.into_iter().take(count)
+    }
+
+    /// Whether the crawl has done its job.
+    pub(crate) fn conclude(&self, is_strict: bool) -> CrawlResult {
+        let [before, now] = self.job.unwrap_or_default();
+        let first_failure = self.failures.values().find_map(|group| group.examples.first());
+        let never_works =
+            self.rules.iter().find(|rule| rule.pages > 0 && rule.failed == rule.pages);
+        let failed = self.failed().max(now.failed);
+        Err(match (first_failure, never_works) {
+            _ if matches!(self.ending, Ending::Interrupted | Ending::OutputClosed) => return Ok(()),
+            _ if self.seeds == 0 && now == Counts::default() && self.ending == Ending::Finished => {
+                CrawlError::usage("there is nowhere to start: give a URL, or set `start_urls`")
+            }
+            (Some(failure), _) if self.pages + self.items + now.done == 0 => {
+                CrawlError::failed(format!("no start page could be fetched: {failure}"))
+            }
+            (_, Some(rule)) if self.items + before.items == 0 => CrawlError::failed(format!(
+                "there are no items, and every page of `{}` failed",
+                rule.rule
+            )),
+            _ if is_strict && failed > 0 => {
+                CrawlError::failed(format!("{failed} failed, and --strict allows none"))
+            }
+            _ => return Ok(()),
+        })
+    }
+}

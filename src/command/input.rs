@@ -1,0 +1,85 @@
+//! The page that a verb works on: a URL, a file or standard input.
+
+use std::io::Read;
+
+use clap::Args;
+use typed_spider::__private::fetch_one;
+use typed_spider::{Failure, Page, Url};
+
+use crate::Fault;
+
+/// The largest page that gets a tree.
+pub const LIMIT: u64 = 512 << 20;
+
+#[derive(Args)]
+pub struct Input {
+    /// A URL, a file, or - for standard input
+    #[arg(value_name = "PAGE", default_value = "-")]
+    source: String,
+    /// Where a saved page came from
+    #[arg(long)]
+    url: Option<Url>,
+    /// The Content-Type header of a saved page
+    #[arg(long, value_name = "TYPE")]
+    content_type: Option<String>,
+}
+
+impl Input {
+    pub fn page(&self) -> Result<Page, Fault> {
+        if self.is_url() {
+            let page = fetch(&self.source)?.map_err(Fault::failed)?;
+            let retyped = |content_type| {
+                Page::new(page.url().clone(), Some(content_type), page.body().clone())
+            };
+            return Ok(self.content_type.as_deref().map(retyped).unwrap_or(page));
+        }
+        let url =
+            self.url.clone().unwrap_or_else(|| Url::parse("about:blank").expect("this is a URL"));
+        Ok(Page::new(url, self.content_type.as_deref(), read(&self.source)?))
+    }
+
+    pub fn need_url(&self) -> Result<(), Fault> {
+        match self.is_url() || self.url.is_some() {
+            true => Ok(()),
+            false => Err(Fault::usage(
+                "links are relative to their page: add --url with where it came from",
+            )),
+        }
+    }
+
+    fn is_url(&self) -> bool {
+        self.source.contains("://")
+    }
+}
+
+pub fn robots_txt(page: &Url, file: Option<&str>) -> Result<Vec<u8>, Fault> {
+    if let Some(file) = file {
+        return read(file);
+    }
+    match fetch(page.join("/robots.txt").map_err(Fault::usage)?.as_str())? {
+        Ok(page) => Ok(page.body().to_vec()),
+        Err(failure) if typed_spider::__private::means_no_robots(&failure) => Ok(Vec::new()),
+        Err(failure) => Err(Fault::failed(format!(
+            "a crawl would fetch nothing, since robots.txt is unreachable: {failure}"
+        ))),
+    }
+}
+
+fn fetch(url: &str) -> Result<Result<Page, Failure>, Fault> {
+    fetch_one(url)
+        .map_err(|error| if error.is_usage() { Fault::usage(error) } else { Fault::failed(error) })
+}
+
+fn read(path: &str) -> Result<Vec<u8>, Fault> {
+    let cannot_read = |error| Fault::usage(format!("cannot read {path}: {error}"));
+    let too_large = || Fault::usage(format!("{path} is over the limit of 512 MiB"));
+    let mut bytes = Vec::new();
+    if path == "-" {
+        std::io::stdin().take(LIMIT + 1).read_to_end(&mut bytes).map_err(cannot_read)?;
+    } else if std::fs::metadata(path).map_err(cannot_read)?.len() <= LIMIT {
+        bytes = std::fs::read(path).map_err(cannot_read)?;
+    } else {
+        return Err(too_large());
+    }
+    if bytes.len() as u64 > LIMIT { Err(too_large()) } else { Ok(bytes) }
+}

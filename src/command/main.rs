@@ -1,0 +1,140 @@
+//! The `typed-spider` command: try selectors, links, sitemaps and robots.txt without a spider.
+
+mod input;
+mod print;
+
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+use typed_spider::__private::{RobotsTxt, Sitemap};
+use typed_spider::{Match, Selector, Url};
+
+use self::input::Input;
+use self::print::Printer;
+
+/// Tools for writing spiders
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    /// Print what a selector matches
+    Select {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        selector: SelectorText,
+        /// Trim and skip nothing
+        #[arg(long)]
+        raw: bool,
+        /// Print each match's markup
+        #[arg(long)]
+        html: bool,
+        #[command(flatten)]
+        printer: Printer,
+    },
+    /// Print a page's links
+    Links {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        printer: Printer,
+    },
+    /// Print the URLs of a sitemap, a feed or a list
+    Sitemap {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        printer: Printer,
+    },
+    /// Say whether robots.txt allows a URL
+    Robots {
+        /// The page to ask about
+        url: Url,
+        /// A saved robots.txt, or - for standard input [default: fetch the site's]
+        #[arg(long)]
+        file: Option<String>,
+        /// The crawler's name
+        #[arg(long, default_value = "typed-spider")]
+        agent: String,
+        #[command(flatten)]
+        printer: Printer,
+    },
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+struct SelectorText {
+    /// An XPath
+    #[arg(long, allow_hyphen_values = true)]
+    xpath: Option<String>,
+    /// A CSS selector
+    #[arg(long)]
+    css: Option<String>,
+}
+
+/// Why the command failed, and its exit status.
+struct Fault(u8, String);
+
+impl Fault {
+    fn usage(message: impl ToString) -> Self {
+        Self(2, message.to_string())
+    }
+
+    fn failed(message: impl ToString) -> Self {
+        Self(1, message.to_string())
+    }
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse().verb) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Fault(status, message)) => {
+            eprintln!("error: {message}");
+            status.into()
+        }
+    }
+}
+
+fn run(verb: Verb) -> Result<(), Fault> {
+    match verb {
+        Verb::Select { input, selector, raw, html, printer } => {
+            let selector = match selector.xpath {
+                Some(xpath) => Selector::xpath(&xpath),
+                None => Selector::css(&selector.css.unwrap_or_default()),
+            };
+            let (selector, page) = (selector.map_err(Fault::usage)?, input.page()?);
+            let selection = if raw { page.select(selector).raw() } else { page.select(selector) };
+            let value = |found: Match| if html { found.html() } else { found.text().into() };
+            printer.list(selection.into_iter().map(value))
+        }
+        Verb::Links { input, printer } => {
+            input.need_url()?;
+            printer.list(input.page()?.links().into_iter().map(String::from))
+        }
+        Verb::Sitemap { input, printer } => {
+            let page = input.page()?;
+            let mut sitemap = Sitemap::new(page.body(), input::LIMIT);
+            let mut entries = 0;
+            printer.list(sitemap.by_ref().inspect(|_| entries += 1).map(|entry| entry.location))?;
+            match sitemap.damage() {
+                Some(damage) if entries == 0 => {
+                    return Err(Fault::failed(format!("this is not a sitemap: {damage}")));
+                }
+                Some(damage) => eprintln!(
+                    "warning: the sitemap is damaged, and {entries} URLs were kept: {damage}"
+                ),
+                None => {}
+            }
+            Ok(())
+        }
+        Verb::Robots { url, file, agent, printer } => {
+            let text = input::robots_txt(&url, file.as_deref())?;
+            printer.verdict(RobotsTxt::parse(&text, &agent).allows(&url))
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Results, for a person or as JSON.
+
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+
+use clap::Args;
+
+use crate::Fault;
+
+#[derive(Args)]
+pub struct Printer {
+    /// Print one JSON value
+    #[arg(long)]
+    json: bool,
+}
+
+impl Printer {
+    /// One value a line.
+    pub fn list(&self, values: impl Iterator<Item = String>) -> Result<(), Fault> {
+        let mut count = 0;
+        let values = values.inspect(|_| count += 1);
+        write(|out| {
+            if self.json {
+                serde::Serializer::collect_seq(
+                    &mut serde_json::Serializer::new(&mut *out),
+                    values,
+                )?;
+                return writeln!(out);
+            }
+            let is_terminal = io::stdout().is_terminal();
+            values.into_iter().try_for_each(|value| {
+                writeln!(out, "{}", if is_terminal { inert(&value) } else { value })
+            })
+        })?;
+        if count == 0 && !self.json {
+            eprintln!("Nothing found.");
+        }
+        Ok(())
+    }
+
+    pub fn verdict(&self, is_allowed: bool) -> Result<(), Fault> {
+        write(|out| match self.json {
+            true => writeln!(out, "{is_allowed}"),
+            false => writeln!(out, "{}", if is_allowed { "allowed" } else { "disallowed" }),
+        })
+    }
+}
+
+/// Scraped text on one line, with nothing in it that a terminal would obey.
+pub fn inert(text: &str) -> String {
+    text.chars()
+        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() })
+        .collect()
+}
+
+/// A reader that stops early, such as `head`, is no error.
+pub fn write(print: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Fault> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match print(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Fault::failed(format!("cannot write: {error}")))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,49 @@
+#![doc = include_str!("guide.md")]
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+#[doc(inline)]
+pub use typed_spider_core::*;
+/// Makes a struct an item and, given selectors, reads it from a page.
+///
+#[doc = include_str!("../docs/items-and-selectors.md")]
+pub use typed_spider_macros::Item;
+/// A CSS selector that is checked at compile time and built once. It gives a `&'static Selector`.
+///
+/// ```
+/// # use typed_spider::prelude::*;
+/// # let page = Page::new(Url::parse("https://shop.example/")?, None, "<a class=tea href=/1>Sencha</a>");
+/// assert_eq!(page.select(css!("a.tea::attr(href)")).get_all(), ["/1"]);
+/// # Ok::<(), Error>(())
+/// ```
+pub use typed_spider_macros::css;
+/// Gives a spider its routes.
+///
+#[doc = include_str!("../docs/rules-and-callbacks.md")]
+#[cfg(feature = "engine")]
+pub use typed_spider_macros::rules;
+/// An XPath that is checked at compile time and built once. It gives a `&'static Selector`.
+///
+/// Values for `$variables` follow the text, and then it gives a `Selector`. They are never read as
+/// XPath, so they may be scraped text.
+///
+/// ```
+/// # use typed_spider::prelude::*;
+/// # let page = Page::new(Url::parse("https://shop.example/")?, None, "<dl><dt>Origin<dd>Japan</dl>");
+/// let fact = |name: &str| page.select(xpath!("//dt[. = $name]/following-sibling::dd[1]", name = name)).get();
+/// assert_eq!(fact("Origin").as_deref(), Some("Japan"));
+/// # Ok::<(), Error>(())
+/// ```
+pub use typed_spider_macros::xpath;
+
+/// What nearly every spider uses.
+pub mod prelude {
+    #[cfg(feature = "engine")]
+    #[doc(no_inline)]
+    pub use crate::{
+        Carried, Failure, Json, Next, Output, Pipeline, Session, Settings, Spider, Starts, rules,
+    };
+    #[doc(no_inline)]
+    pub use crate::{
+        Download, Error, Extract, Item, Page, Request, Result, Selector, Url, css, xpath,
+    };
+}
