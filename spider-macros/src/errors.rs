@@ -43,3 +43,9 @@ pub fn unknown(what: &str, name: &Ident, known: &[&str]) -> syn::Error {
         suggest(&name.to_string(), known.iter().copied()),
     )
 }
+
+/// Where the user wrote `tokens`, for generated code that errors should point there. Its own names
+/// still resolve, even if the tokens came through a `macro_rules!`.
+pub fn place_of(tokens: &impl syn::spanned::Spanned) -> proc_macro2::Span {
+    tokens.span().resolved_at(proc_macro2::Span::call_site())
+}

@@ -141,10 +141,12 @@ impl Args {
     /// Overrides `settings`. What is wrong with a value joins their faults.
     pub(super) fn apply(mut self, mut settings: Settings) -> Settings {
         // `-O` takes an optional value, so a start URL right after it lands there.
-        let is_url =
-            |text: &mut OsString| text.to_str().is_some_and(|text| parse_web_url(text).is_ok());
-        self.start_urls
-            .extend(self.overwrite.extract_if(.., is_url).filter_map(|url| url.into_string().ok()));
+        for value in &mut self.overwrite {
+            if let Some(url) = value.to_str().filter(|text| parse_web_url(text).is_ok()) {
+                self.start_urls.push(url.into());
+                value.clear();
+            }
+        }
         self.apply_starts(&mut settings);
         self.apply_feeds(&mut settings);
 

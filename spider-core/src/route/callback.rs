@@ -5,7 +5,6 @@
 
 #![allow(missing_docs, reason = "public only for `__private`")]
 
-use std::marker::PhantomData;
 use std::sync::Mutex;
 
 use serde::de::DeserializeOwned;
@@ -90,11 +89,10 @@ impl<S: Spider<Item: From<T>>, T> Yields<S> for T {
 }
 
 /// Calls `callback`, and gives the future that it returns.
-pub fn bind<'a, S, F, Args, Groups, Load>(
+pub fn bind<'a, Groups, Load, S, F, Args>(
     callback: F,
     spider: &'a S,
     call: &'a Call<'a>,
-    _: PhantomData<(Groups, Load)>,
 ) -> Result<F::Returns>
 where
     F: Callback<'a, S, Args>,
@@ -162,17 +160,23 @@ impl<F: Future> IsAsync for F {
     }
 }
 
-/// A named group that every match has. `Name` is a type with the group's name, for messages.
-pub struct Group<Name>(PhantomData<Name>);
+/// A named group that every match has.
+pub struct Group;
 /// A named group that a match may lack.
-pub struct OptionalGroup<Name>(PhantomData<Name>);
+pub struct OptionalGroup;
 /// The load of a rule that is not `carrying`.
 pub struct NothingCarried;
 
+#[diagnostic::on_unimplemented(
+    message = "the callback has no argument for a named group of the pattern",
+    label = "too few arguments",
+    note = "named groups are a callback's first arguments, in order; write `(?:..)` for one that you do not need"
+)]
 pub trait Arguments<'a, Groups, Load>: Sized {
     fn bind(call: &'a Call<'a>, group: usize) -> Result<Self>;
 }
 
+#[diagnostic::do_not_recommend]
 impl<'a, Load> Arguments<'a, (), Load> for () {
     fn bind(_: &'a Call<'a>, _: usize) -> Result<Self> {
         Ok(())
@@ -199,21 +203,9 @@ where
     }
 }
 
-/// Never applies, and is here for its bound's message.
-impl<'a, G: HasArgument, Groups, Load> Arguments<'a, (G, Groups), Load> for () {
-    fn bind(_: &'a Call<'a>, _: usize) -> Result<Self> {
-        Ok(())
-    }
-}
-
 #[diagnostic::on_unimplemented(
-    message = "the callback has no argument for `{Self}` of the pattern",
-    note = "named groups are a callback's first arguments, in order; write `(?:..)` for one that you do not need"
-)]
-pub trait HasArgument {}
-
-#[diagnostic::on_unimplemented(
-    message = "the callback takes `{Self}` where `{G}` of the pattern goes",
+    message = "a named group of the pattern cannot be given as `{Self}`",
+    label = "an argument does not fit its group",
     note = "named groups are a callback's first arguments, in order, each a string, a number or another `FromText` type",
     note = "a group that a URL may lack needs an `Option`"
 )]
@@ -222,14 +214,14 @@ pub trait FromGroup<'a, G>: Sized {
 }
 
 #[diagnostic::do_not_recommend]
-impl<'a, T: FromText, Name> FromGroup<'a, Group<Name>> for T {
+impl<'a, T: FromText> FromGroup<'a, Group> for T {
     fn from_group(call: &'a Call<'a>, index: usize) -> Result<Self> {
-        call.group(index, <&str as FromGroup<Group<Name>>>::from_group(call, index)?)
+        call.group(index, <&str as FromGroup<Group>>::from_group(call, index)?)
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<'a, Name> FromGroup<'a, Group<Name>> for &'a str {
+impl<'a> FromGroup<'a, Group> for &'a str {
     fn from_group(call: &'a Call<'a>, index: usize) -> Result<Self> {
         let lacking = || Error::new(format!("the URL has no group `{}`", call.group_names[index]));
         call.groups[index].as_deref().ok_or_else(lacking)
@@ -246,6 +238,7 @@ impl<'a, T: FromText, G> FromGroup<'a, G> for Option<T> {
 
 #[diagnostic::on_unimplemented(
     message = "this rule cannot give its callback a `{Self}`",
+    label = "an argument of this callback",
     note = "a callback may take `&Page`, an item with selectors, `Vec<Row>` of an `#[item(each = ..)]`, `Json<T>`, or `Result` of an item or `Json`",
     note = "a string or a number needs a named group such as `(?<id>\\d+)`, and `Carried<T>` needs the rule `carrying(T)`"
 )]

@@ -7,6 +7,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprLit, Lit};
 
 use super::model::{Field, Origin, Source, Struct};
+use crate::errors::place_of;
 
 const TEXT_OPTIONS: [&str; 7] = ["join", "re", "raw", "html", "squash", "format", "decimal"];
 
@@ -58,7 +59,7 @@ pub fn extract(item: &Struct) -> TokenStream {
 
 /// An expression for the field, which is `None` if it failed.
 fn value(field: &Field) -> TokenStream {
-    let (ty, span) = (field.ty, field.ty.span());
+    let (ty, span) = (field.ty, place_of(field.ty));
     let some = |value| quote_spanned!(span=> ::core::option::Option::<#ty>::Some(#value));
     match field.fixed.first() {
         _ if field.is_broken => return quote!(::core::option::Option::<#ty>::None),

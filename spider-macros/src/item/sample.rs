@@ -56,7 +56,7 @@ fn load(literal: &LitStr) -> syn::Result<Sample<'_>> {
     let read = std::path::absolute(path).and_then(|path| Ok((std::fs::read(&path)?, path)));
     let (bytes, path) = read.map_err(|fault| {
         let help = "give a saved page's path, from the folder of Cargo.toml or of this file";
-        error(literal, format!("cannot read the sample: {}", fault.kind()), help)
+        error(literal, format!("cannot read the sample: {fault}"), help)
     })?;
     Ok(Sample { literal, path: path.display().to_string(), document: Document::new(None, bytes) })
 }

@@ -1,18 +1,18 @@
 //! The `Rules` implementation: static tables, and a `match` that calls each callback directly.
 
-use proc_macro2::{Literal, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
-use syn::spanned::Spanned;
+use proc_macro2::{Literal, TokenStream};
+use quote::{quote, quote_spanned};
 
 use super::automaton::{Automaton, Matcher};
 use super::model::{Action, Rule, Rules, Trigger};
+use crate::errors::place_of;
 
 pub fn emit(rules: &Rules, matcher: &Matcher) -> TokenStream {
     let (spider, (generics, _, bounds)) = (&rules.spider, rules.generics.split_for_impl());
     let numbered = || rules.rules.iter().enumerate();
     let conditions = numbered().filter(|(_, rule)| !rule.when.is_empty()).map(|(index, rule)| {
         let calls = rule.when.iter().map(|method| {
-            quote_spanned!(method.span()=> __ts::Condition::holds(Self::#method, self, __url))
+            quote_spanned!(place_of(method)=> __ts::Condition::holds(Self::#method, self, __url))
         });
         quote!(#index => #(#calls)&&*,)
     });
@@ -33,7 +33,7 @@ pub fn emit(rules: &Rules, matcher: &Matcher) -> TokenStream {
         const _: () = {
             use ::typed_spider::__private as __ts;
 
-            #[allow(unused_variables, non_camel_case_types)]
+            #[allow(unused_variables)]
             impl #generics ::typed_spider::Rules for #spider #bounds {
                 fn table() -> &'static __ts::RuleTable {
                     #table
@@ -64,39 +64,26 @@ fn call(rule: &Rule) -> Option<TokenStream> {
         Action::Follow => return None,
         Action::Item(ty) => {
             return Some(
-                quote_spanned!(ty.span()=> __ts::yield_items::<Self, #ty>(__call, __output)?;),
+                quote_spanned!(place_of(ty)=> __ts::yield_items::<Self, #ty>(__call, __output)?;),
             );
         }
         Action::Callback(method) if rule.is_broken => return Some(quote!(let _ = Self::#method;)),
         Action::Callback(method) => method,
     };
-    // Each group gets a type of its name, so that the compiler's messages can show it.
-    let groups = rule.groups();
-    let names: Vec<_> = groups.iter().map(|(name, _)| group_type(name)).collect();
-    let list = groups.iter().zip(&names).rev().fold(quote!(()), |rest, ((_, is_certain), name)| {
-        match is_certain {
-            true => quote!((__ts::Group<group::#name>, #rest)),
-            false => quote!((__ts::OptionalGroup<group::#name>, #rest)),
-        }
-    });
+    let groups =
+        rule.groups().iter().rev().fold(quote!(()), |rest, (_, is_certain)| match is_certain {
+            true => quote!((__ts::Group, #rest)),
+            false => quote!((__ts::OptionalGroup, #rest)),
+        });
     let load = match &rule.trigger {
         Trigger::Carrying(ty) => quote!(#ty),
         _ => quote!(__ts::NothingCarried),
     };
-    let kinds = quote!(::core::marker::PhantomData::<(#list, #load)>);
-    let module = quote!(mod group { #(pub struct #names;)* });
-    Some(quote_spanned! {method.span()=>
-        #module
-        let __called = __ts::bind(Self::#method, self, __call, #kinds)?;
+    Some(quote_spanned! {place_of(method)=>
+        let __called = __ts::bind::<#groups, #load, _, _, _>(Self::#method, self, __call)?;
         let __returned = __ts::IsAsync::future(__called).await;
         __output.push(__returned);
     })
-}
-
-fn group_type(name: &str) -> syn::Ident {
-    let spelled = name.replace(['.', '[', ']'], "_");
-    syn::parse_str(&spelled)
-        .unwrap_or_else(|_| format_ident!("{spelled}_", span = Span::call_site()))
 }
 
 fn table(rules: &Rules, matcher: &Matcher) -> TokenStream {

@@ -6,6 +6,8 @@ mod emit;
 mod model;
 mod pattern;
 mod reach;
+#[cfg(test)]
+mod tests;
 
 use proc_macro2::TokenStream;
 use quote::quote;

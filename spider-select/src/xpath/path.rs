@@ -32,8 +32,12 @@ impl Parser<'_> {
             if !self.cursor.rest().starts_with(['[', '/']) {
                 return Ok(primary);
             }
-            let help = "put the predicate or the step inside, on a path";
-            self.need_nodes(&primary, self.cursor.since(at), "what follows", help)?;
+            let help = match self.predicates {
+                0 => "put the predicate or the step inside, on a path",
+                _ => "add the `]` that should follow it",
+            };
+            let user = if self.cursor.rest().starts_with('[') { "a predicate" } else { "`/`" };
+            self.need_nodes(&primary, self.cursor.since(at), user, help)?;
             let predicates = self.predicates()?.into_iter().map(|p| self.builder.predicate(p));
             Start::Nodes(Box::new(primary), predicates.collect())
         } else if let Some(rest) = self.cursor.rest().strip_prefix('/') {

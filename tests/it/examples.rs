@@ -1,0 +1,85 @@
+//! Each example prints what it should.
+
+use crate::support::*;
+
+fn output(name: &str, words: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    run(&mut example(name, folder.path(), words)).expect(0, "").out
+}
+
+#[test]
+fn douban() {
+    let folder = tempfile::tempdir().unwrap();
+    let films =
+        run(&mut example("douban", folder.path(), "")).expect(0, "10 pages, 6 items, 0 failed").out;
+    assert_eq!(column(&films, "score"), ["7.2", "7.9", "8.0", "8.7", "9.1", "null"]);
+    assert!(
+        films.contains(r#""writer":"编剧甲0/编剧乙0","url":"https://movie.douban.com/subject/0/""#)
+    );
+
+    let site = Site::new(|_| html(""));
+    let words = format!("--mirror https://movie.douban.com={} --delay 0", site.origin);
+    run(&mut example("douban", folder.path(), &words)).expect(0, "No items were scraped");
+    assert_eq!(site.hits("/top250"), 1);
+}
+
+#[test]
+fn list_and_detail() {
+    let teas = output("list_and_detail", "");
+    assert_eq!(
+        sorted(teas.lines()),
+        sorted((0..30).map(|id| format!(r#"{{"name":"Blend {id}","price":{id}.5}}"#)))
+    );
+}
+
+#[test]
+fn json_api() {
+    assert_eq!(
+        column(&output("json_api", ""), "city"),
+        sorted((0..6).map(|id| format!("Town {id}")))
+    );
+}
+
+#[test]
+fn login() {
+    assert_eq!(
+        column(&output("login", ""), "title"),
+        sorted((0..30).map(|id| format!("Thread {id}")))
+    );
+    let ran = run(&mut example("login", &std::env::temp_dir(), "--password hunter2"))
+        .expect(1, "login failed");
+    assert!(ran.err.contains("HTTP 403") && !ran.err.contains("hunter2"));
+}
+
+#[test]
+fn sitemap() {
+    assert_eq!(column(&output("sitemap", ""), "published"), ["2026-03-02", "2026-03-03"]);
+}
+
+#[test]
+fn table() {
+    let expected = [
+        r#"{"garden":"North Slope","tonnes":1204.5,"organic":true,"year":2026}"#,
+        r#"{"garden":"River Bend","tonnes":null,"organic":false,"year":2026}"#,
+    ];
+    assert_eq!(output("table", "").lines().collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn images() {
+    let folder = tempfile::tempdir().unwrap();
+    let prints =
+        run(&mut example("images", folder.path(), "--files saved")).expect(0, "20 items").out;
+    let first: serde_json::Value = serde_json::from_str(prints.lines().next().unwrap()).unwrap();
+    let image =
+        std::fs::read_to_string(folder.path().join(first["image"]["path"].as_str().unwrap()))
+            .unwrap();
+    assert!(
+        image.contains("r='0'") && folder.path().join("saved").read_dir().unwrap().count() == 20
+    );
+}
+
+#[test]
+fn embed() {
+    assert_eq!(output("embed", ""), "Chapter 1\nChapter 2\nChapter 3\n");
+}

@@ -1,0 +1,266 @@
+//! Feeds: their contents, and what happens to one that exists.
+
+use std::fs;
+use std::path::Path;
+
+use serde::Serialize;
+use typed_spider::jiff::Timestamp;
+use typed_spider::jiff::civil::{Date, DateTime, Time, date, time};
+use typed_spider::prelude::*;
+use typed_spider::{CrawlError, Summary};
+
+use crate::rules::{Note, note};
+use crate::support::*;
+
+#[derive(Clone, Item, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TeaTin {
+    #[serde(rename = "a \"name\"")]
+    pub name: String,
+    pub in_stock: bool,
+    pub price: Option<f64>,
+    pub change: i32,
+    pub id: u64,
+    #[serde(flatten)]
+    pub times: Times,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    #[serde(skip)]
+    pub _hidden: (),
+}
+
+#[derive(Clone, Item, Serialize)]
+pub struct Times {
+    day: Date,
+    hour: Time,
+    local: DateTime,
+    moment: Timestamp,
+}
+
+pub fn tins() -> Vec<TeaTin> {
+    let local = date(1969, 12, 31).at(23, 5, 0, 0);
+    let times = Times {
+        day: local.date(),
+        hour: time(23, 5, 0, 0),
+        local,
+        moment: Timestamp::from_second(86_400).unwrap(),
+    };
+    let first = TeaTin {
+        name: "=1+1, \"茶\"\n".into(),
+        in_stock: true,
+        price: Some(0.1),
+        change: -3,
+        id: u64::MAX,
+        times,
+        tags: vec!["a".into()],
+        _hidden: (),
+    };
+    vec![
+        first.clone(),
+        TeaTin {
+            name: "007".into(),
+            in_stock: false,
+            price: None,
+            change: 0,
+            id: 7,
+            tags: Vec::new(),
+            ..first
+        },
+    ]
+}
+
+/// Yields the given items from its start page.
+pub struct Giver<T>(Settings, std::sync::Mutex<Vec<T>>);
+
+impl<T: Item + Serialize + Send + 'static> Spider for Giver<T> {
+    type Item = T;
+
+    fn settings(&self) -> Settings {
+        self.0.clone()
+    }
+}
+
+rules! {
+    impl<T: Item + Serialize + Send + 'static> for Giver<T>;
+    start => give,
+}
+
+impl<T: Item + Serialize + Send + 'static> Giver<T> {
+    async fn give(&self) -> Vec<T> {
+        std::mem::take(&mut self.1.lock().unwrap())
+    }
+}
+
+pub async fn write<T: Item + Serialize + Send + 'static>(
+    items: Vec<T>,
+    change: impl FnOnce(Settings) -> Settings,
+) -> Result<Summary, CrawlError> {
+    let site = Site::new(|_| html(""));
+    let result = try_collect(Giver(change(from(site.url("/"))), items.into())).await.1;
+    assert!(site.requests() == 0 || !result.as_ref().is_err_and(CrawlError::is_usage));
+    result
+}
+
+fn rows(database: &Path, sql: &str) -> Vec<String> {
+    let connection = rusqlite::Connection::open(database).unwrap();
+    connection
+        .prepare(sql)
+        .unwrap()
+        .query_map([], |row| row.get(0))
+        .unwrap()
+        .map(Result::unwrap)
+        .collect()
+}
+
+#[tokio::test]
+async fn csv_opens_in_a_spreadsheet_and_holds_no_formula() {
+    let folder = tempfile::tempdir().unwrap();
+    let (guarded, plain) = (folder.path().join("new/a.csv"), folder.path().join("b.CSV"));
+    write(tins(), |settings| settings.feed(&guarded)).await.unwrap();
+    write(tins(), |settings| settings.feed(&plain).plain_csv(true)).await.unwrap();
+    let times = "1969-12-31,23:05:00,1969-12-31T23:05:00,1970-01-02T00:00:00Z";
+    let expected = format!(
+        "\"a \"\"name\"\"\",inStock,price,change,id,day,hour,local,moment,tags\r\n\
+         \"=1+1, \"\"茶\"\"\n\",true,0.1,-3,18446744073709551615,{times},\"[\"\"a\"\"]\"\r\n007,false,,0,7,{times},\r\n"
+    );
+    assert_eq!(fs::read_to_string(plain).unwrap(), expected);
+    assert_eq!(
+        fs::read_to_string(guarded).unwrap(),
+        format!("\u{feff}{}", expected.replace("\"=", "\"'="))
+    );
+}
+
+#[tokio::test]
+async fn sqlite_columns_have_the_types_of_the_fields() {
+    let folder = tempfile::tempdir().unwrap();
+    let database = folder.path().join("a.db");
+    write(tins(), |settings| settings.feed(&database)).await.unwrap();
+    assert_eq!(
+        rows(&database, "SELECT type FROM pragma_table_info('tea_tin') LIMIT 5"),
+        ["TEXT", "INTEGER", "REAL", "INTEGER", "INTEGER"]
+    );
+    let sql = r#"SELECT concat_ws('|', "a ""name""", inStock, quote(price), change, id, quote(tags)) FROM tea_tin"#;
+    assert_eq!(
+        rows(&database, sql),
+        ["=1+1, \"茶\"\n|1|0.1|-3|18446744073709551615|'[\"a\"]'", "007|0|NULL|0|7|NULL"]
+    );
+}
+
+#[tokio::test]
+#[cfg(feature = "parquet")]
+#[ignore = "needs python3 with pyarrow"]
+async fn python_reads_every_feed_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let feeds = |settings: Settings| {
+        ["jsonl", "json", "csv", "db", "parquet"]
+            .iter()
+            .fold(settings, |s, e| s.feed(folder.path().join("tins").with_extension(e)))
+    };
+    for tin in tins() {
+        write(vec![tin], |settings| feeds(settings).append(true)).await.unwrap();
+    }
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/read_back.py");
+    run(std::process::Command::new("python3").arg(script).arg(folder.path())).expect(0, "");
+}
+
+#[tokio::test]
+async fn each_kind_of_item_gets_its_own_table() {
+    #[derive(Item, Serialize)]
+    enum Mixed {
+        TeaTin(TeaTin),
+        Remark(Note),
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name| folder.path().join(name);
+    let items = || vec![Mixed::from(note("hello")), tins().remove(1).into()];
+    write(items(), |settings| settings.feed(at("a.csv")).feed(at("a.db")).feed(at("a.jsonl")))
+        .await
+        .unwrap();
+    assert_eq!(fs::read_to_string(at("a.remark.csv")).unwrap(), "\u{feff}text\r\nhello\r\n");
+    assert_eq!(fs::read_to_string(at("a.tea_tin.csv")).unwrap().lines().count(), 2);
+    assert_eq!(
+        rows(&at("a.db"), "SELECT text FROM remark UNION ALL SELECT day FROM tea_tin"),
+        ["hello", "1969-12-31"]
+    );
+    assert!(
+        fs::read_to_string(at("a.jsonl"))
+            .unwrap()
+            .starts_with("{\"Remark\":{\"text\":\"hello\"}}\n{\"TeaTin\":")
+    );
+}
+
+const EXTENSIONS: &[&str] = &[
+    "jsonl",
+    "json",
+    "csv",
+    "db",
+    #[cfg(feature = "parquet")]
+    "parquet",
+];
+
+#[tokio::test]
+async fn a_feed_that_exists_is_left_alone_unless_it_fits_and_append_is_set() {
+    for extension in EXTENSIONS {
+        let folder = tempfile::tempdir().unwrap();
+        let (feed, other) = (
+            folder.path().join("a").with_extension(extension),
+            folder.path().join("untouched.jsonl"),
+        );
+        write(vec![note("old")], |settings| settings.feed(&feed)).await.unwrap();
+        let before = fs::read(&feed).unwrap();
+        let refused = write(vec![note("new")], |settings| settings.feed(&other).feed(&feed))
+            .await
+            .unwrap_err();
+        assert!(refused.to_string().contains("pass -O") && !other.exists(), "{refused}");
+
+        #[derive(Item, Serialize)]
+        #[serde(rename = "Note")]
+        struct Changed {
+            words: String,
+        }
+        let refused = write(Vec::<Changed>::new(), |settings| settings.feed(&feed).append(true))
+            .await
+            .unwrap_err();
+        assert!(refused.to_string().contains("but Note has [\"words\"]"), "{refused}");
+        assert_eq!(fs::read(&feed).unwrap(), before, "{extension}");
+    }
+}
+
+#[tokio::test]
+async fn append_goes_on_from_a_file_as_an_editor_left_it() {
+    for (name, before, after) in [
+        (
+            "a.jsonl",
+            "\u{feff}{\"text\":\"old\"}",
+            "\u{feff}{\"text\":\"old\"}\n{\"text\":\"new\"}\n",
+        ),
+        (
+            "a.json",
+            "[\r\n  {\"text\": \"old\"}\r\n]\r\n\r\n",
+            "[\r\n  {\"text\": \"old\"},\n{\"text\":\"new\"}\n]\n",
+        ),
+        ("a.json", "[ ]", "[\n{\"text\":\"new\"}\n]\n"),
+        ("a.csv", "\"text\"\nold", "\"text\"\nold\nnew\r\n"),
+        ("a.csv", "\u{feff}text\r\n", "\u{feff}text\r\nnew\r\n"),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let feed = folder.path().join(name);
+        fs::write(&feed, before).unwrap();
+        write(vec![note("new")], |settings| settings.feed(&feed).append(true)).await.unwrap();
+        assert_eq!(fs::read_to_string(feed).unwrap(), after);
+    }
+}
+
+#[tokio::test]
+async fn a_feed_that_cannot_hold_the_item_fails_before_the_first_request() {
+    #[derive(Item, Serialize)]
+    struct Open {
+        #[serde(flatten)]
+        rest: std::collections::HashMap<String, String>,
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let error = write(Vec::<Open>::new(), |settings| settings.feed(folder.path().join("a.csv")))
+        .await
+        .unwrap_err();
+    assert!(error.is_usage() && error.to_string().contains("use a .jsonl feed"), "{error}");
+}

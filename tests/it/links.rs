@@ -1,0 +1,67 @@
+//! Links, as a browser resolves them.
+
+use typed_spider::prelude::*;
+
+use crate::support::page;
+
+fn urls(requests: Vec<Request>) -> Vec<String> {
+    requests.iter().map(|request| request.url().to_string()).collect()
+}
+
+#[test]
+fn links_are_in_order_without_fragments_repeats_or_other_schemes() {
+    let html = "<a href=c#1></a><area href=' \\d\n/e '><a href=c#2></a><a href=mailto:a@b.example></a><a href='http://['></a><a></a>\
+                <a href='?x=1&copy=2&amp;y'></a>";
+    let found: Vec<_> = page(html).links().into_iter().map(String::from).collect();
+    assert_eq!(
+        found,
+        ["/a/c", "/d/e", "/a/b?x=1&copy=2&y"].map(|path| format!("https://shop.example{path}"))
+    );
+}
+
+#[test]
+fn the_first_usable_base_counts_wherever_it_is() {
+    for (html, expected) in [
+        ("<a href=c></a><base target=x><base href=/en/><base href=/de/>", "/en/c"),
+        ("<base href='javascript:void(0)'><a href=c>", "/a/c"),
+        ("<template><base href=/en/></template><a href=c>", "/a/c"),
+    ] {
+        assert_eq!(page(html).links()[0].path(), expected);
+    }
+}
+
+#[test]
+fn a_query_is_in_the_encoding_of_the_page() {
+    let url = Url::parse("https://shop.example/").unwrap();
+    let page = Page::new(
+        url,
+        Some("text/html; charset=windows-1251"),
+        &b"<a href='/\xff?q=\xff&#9733;'>"[..],
+    );
+    assert_eq!(
+        (page.links()[0].as_str(), page.encoding()),
+        ("https://shop.example/%D1%8F?q=%FF%26%239733%3B", "windows-1251")
+    );
+}
+
+#[test]
+fn only_markup_has_links() {
+    let url = Url::parse("https://shop.example/").unwrap();
+    assert!(Page::new(url, Some("application/zip"), "<a href=/inside>").links().is_empty());
+}
+
+#[test]
+fn follow_takes_selectors_matches_and_text() {
+    let page = page(
+        "<a>no link</a><a href=''>blank</a><a href=1>one</a><iframe src=2></iframe><b>3</b><a href=1#x>again</a>",
+    );
+    let expected =
+        ["https://shop.example/a/1", "https://shop.example/a/2", "https://shop.example/a/3"];
+    assert_eq!(urls(page.follow_all(css!("a, iframe, b::text"))), expected);
+    assert_eq!(urls(page.follow_all(vec!["1", "2", "tel:1", "3"])), expected);
+    assert_eq!(page.follow(page.select(css!("a"))).unwrap().url().as_str(), expected[0]);
+    assert_eq!(
+        page.follow(page.select(css!("iframe")).first()).unwrap().url().as_str(),
+        expected[1]
+    );
+}

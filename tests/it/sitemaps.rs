@@ -1,0 +1,88 @@
+//! Sitemaps and feeds are judged by their bytes, and a bad one stops no other.
+
+use std::time::Duration;
+
+use typed_spider::Settings;
+use typed_spider::jiff::civil::date;
+
+use crate::support::*;
+
+fn urlset(paths: &[&str]) -> String {
+    format!(
+        "<urlset>{}</urlset>",
+        paths.iter().map(|path| format!("<url><loc>{path}</loc></url>")).collect::<String>()
+    )
+}
+
+fn sitemaps(site: &Site, path: &str) -> Settings {
+    Settings::new("maps").sitemaps([site.url(path)]).delay(Duration::ZERO)
+}
+
+#[tokio::test]
+async fn every_kind_is_read_whatever_it_is_served_as() {
+    let site = Site::bare("127.0.0.1", |asked| {
+        let origin = format!("http://{}", asked.header("host").unwrap());
+        let maps = ["/zipped?x=1", "/text", "/rss", "/atom", "/cut", "/blank", "/page", "/index"];
+        let cut = urlset(&["/item/kept", "/item/half"]);
+        match &*asked.path {
+            "/robots.txt" => html(format!("User-agent: *\nSITEMAP: {origin}/index # all\n")),
+            "/index" => html(format!(
+                "<sitemapindex>{}",
+                maps.map(|map| format!("<sitemap><loc>{map}</loc></sitemap>")).concat()
+                    + "</sitemapindex>"
+            )),
+            "/zipped?x=1" => html(gzip(urlset(&[
+                "/item/zip?a=1&amp;b=2&c",
+                "/item/denied",
+                "https://b.example/item/1",
+            ]))),
+            "/text" => html(format!("\u{feff}{origin}/item/text\r\n\r\n")),
+            "/rss" => html(
+                "<rss><channel><link>/item/no</link><item><atom:link href='/item/no'/><link>/item/rss</link></item></channel></rss>",
+            ),
+            "/atom" => html(
+                "<feed><entry><link rel='edit' href='/item/no'/><link href='/item/atom'/></entry></feed>",
+            ),
+            "/cut" => html(&cut[..cut.len() - 23]),
+            "/blank" => html(" \n"),
+            "/page" => html("<!DOCTYPE html><html><p>Not found"),
+            path => titled(path.replace('&', "&amp;")),
+        }
+    });
+    let (titles, summary) = walk(sitemaps(&site, "/robots.txt")).await;
+    assert_eq!(
+        titles,
+        ["/item/atom", "/item/kept", "/item/rss", "/item/text", "/item/zip?a=1&b=2&c"]
+    );
+    assert_eq!((causes(&summary), summary.warnings.count), (vec![("bad sitemap", 2)], 1));
+}
+
+#[tokio::test]
+async fn old_entries_and_unwanted_sitemaps_are_passed_over() {
+    let site = Site::new(|asked| {
+        let entry =
+            |(path, day)| format!("<url><lastmod>{day}</lastmod><loc>/item/{path}</loc></url>");
+        let dated =
+            [("old", "2026-02-28"), ("same", "2026-03-01T00:10:00+09:00"), ("vague", "2026")];
+        match &*asked.path {
+            "/index" => html(
+                "<sitemapindex><sitemap><loc>/news</loc></sitemap><sitemap><loc>/shop</loc></sitemap></sitemapindex>",
+            ),
+            "/news" => html(format!("<urlset>{}</urlset>", dated.map(entry).concat())),
+            path => titled(path),
+        }
+    });
+    let (titles, _) =
+        walk(sitemaps(&site, "/index").modified_since(date(2026, 3, 1)).sitemap_pattern("news"))
+            .await;
+    assert_eq!((titles, site.hits("/shop")), (sorted(["/item/same", "/item/vague"]), 0));
+}
+
+#[tokio::test]
+async fn a_sitemap_that_inflates_past_the_limit_keeps_what_came_before() {
+    let huge = gzip(format!("<urlset><url><loc>/item/1</loc></url>{}", " ".repeat(4 << 20)));
+    let site =
+        Site::new(move |asked| if asked.path == "/map" { html(&huge) } else { titled("ok") });
+    let (titles, summary) = walk(sitemaps(&site, "/map").max_body_size(1 << 20)).await;
+    assert!(titles == ["ok"] && summary.to_string().contains("--max-body-size"), "{summary}");
+}

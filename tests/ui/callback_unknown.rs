@@ -1,0 +1,35 @@
+use typed_spider::prelude::*;
+
+#[derive(Item, serde::Serialize)]
+struct Film {
+    #[css("h1")]
+    name: String,
+}
+
+struct Films;
+
+impl Spider for Films {
+    type Item = Film;
+
+    fn settings(&self) -> Settings {
+        Settings::new("films")
+    }
+}
+
+rules! {
+    for Films;
+    allow(r"/film/") => parse_flim,
+    allow(r"/list/").when(is_wanted) => follow,
+}
+
+impl Films {
+    async fn parse_film(&self, film: Film) -> Film {
+        film
+    }
+
+    fn is_wanted(&self, url: &str) -> bool {
+        url.is_empty()
+    }
+}
+
+fn main() {}

@@ -1,0 +1,27 @@
+use typed_spider::prelude::*;
+
+#[derive(Item, serde::Serialize)]
+struct Film {
+    #[css("h1")]
+    name: String,
+}
+
+struct Films;
+
+impl Spider for Films {
+    type Item = Film;
+
+    fn settings(&self) -> Settings {
+        Settings::new("films")
+    }
+}
+
+rules! {
+    for Films;
+    allow(r"/list/").example("https://films.example/lists/1") => follow,
+    allow(r"/\d+$").example("https://films.example/list/1") => item(Film),
+    allow(r"/people/").deny(r"\?").example("https://films.example/people/?a") => follow,
+    allow(r"/tag/").example("/tag/new") => follow,
+}
+
+fn main() {}

@@ -1,0 +1,24 @@
+use typed_spider::prelude::*;
+
+#[derive(Item, serde::Serialize)]
+struct Film {
+    #[css("h1")]
+    name: String,
+}
+
+struct Films;
+
+impl Spider for Films {
+    type Item = Film;
+
+    fn settings(&self) -> Settings {
+        Settings::new("films")
+    }
+}
+
+rules! {
+    for Films;
+    allow(r"https://movie.douban.com/subject/d+/") => item(Film),
+}
+
+fn main() {}
