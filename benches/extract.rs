@@ -33,11 +33,14 @@ struct Film {
 
 fn main() -> Result<()> {
     let (bodies, url) = (support::pages()?, Url::parse("https://films.example/")?);
-    let read = |body: &support::Body| Film::extract(&Page::new(url.clone(), Some("text/html; charset=utf-8"), body.clone()));
+    let read = |body: &support::Body| {
+        Film::extract(&Page::new(url.clone(), Some("text/html; charset=utf-8"), body.clone()))
+    };
     for body in &bodies {
         assert_eq!(read(body)?.name.len(), 1);
     }
-    let all = support::mean_seconds(1.0, || bodies.iter().for_each(|body| drop(black_box(read(body)))));
+    let all =
+        support::mean_seconds(1.0, || bodies.iter().for_each(|body| drop(black_box(read(body)))));
     println!("µs a page: {:.1}", all * 1e6 / bodies.len() as f64);
     Ok(())
 }

@@ -17,8 +17,11 @@ pub fn arguments() -> Vec<String> {
 /// The `.html` files in the folder that the first argument names, or else in `target/pages`.
 pub fn pages() -> Result<Vec<Body>> {
     let folder = PathBuf::from(arguments().first().map_or("target/pages", String::as_str));
-    let no_pages = |error| Error::new(format!("{}: {error}; `python3 benches/pages.py` makes some", folder.display()));
-    let mut paths: Vec<_> = folder.read_dir().map_err(no_pages)?.flatten().map(|entry| entry.path()).collect();
+    let no_pages = |error| {
+        Error::new(format!("{}: {error}; `python3 benches/pages.py` makes some", folder.display()))
+    };
+    let mut paths: Vec<_> =
+        folder.read_dir().map_err(no_pages)?.flatten().map(|entry| entry.path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "html"));
     paths.sort();
     paths.iter().map(|path| Ok(std::fs::read(path)?.into())).collect()

@@ -96,7 +96,7 @@ impl Parser {
             self.draft.add_attribute(&mut list, name, value);
         }
         let name = self.draft.names.intern(tag.name().0);
-        let element = Node::element(name, Dialect::Xml, list);
+        let element = self.draft.element(name, Dialect::Xml, list);
         match self.open.get(MAX_DEPTH - 1) {
             Some(&(_, deepest)) => {
                 self.draft.flattened = true;

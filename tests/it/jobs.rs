@@ -359,7 +359,6 @@ async fn a_dropped_stream_loses_nothing_of_a_job() {
     assert_eq!(titles, sorted(1..=150));
 }
 
-
 #[test]
 fn a_job_of_format_1_still_opens() {
     let folder = tempfile::tempdir().unwrap();

@@ -131,7 +131,10 @@ fn the_same_url_has_one_fingerprint_and_it_never_changes() {
         assert_eq!(key(a) == key(b), is_same, "{a} and {b}");
     }
     let post = Request::post(HOME).body("text/plain", "x").fingerprint();
-    assert_eq!([key("/").to_string(), post.to_string()], ["65380bf0378ec999ca31f62198105d26", "e19d947f39d30a4cfff52720adfd436f"]);
+    assert_eq!(
+        [key("/").to_string(), post.to_string()],
+        ["65380bf0378ec999ca31f62198105d26", "e19d947f39d30a4cfff52720adfd436f"]
+    );
 }
 
 #[tokio::test]

@@ -65,7 +65,10 @@ fn flag_for<'c>(command: &'c Command, key: &str) -> Result<&'c Arg, String> {
         let known: Vec<_> = flags().flat_map(names).collect();
         format!(
             "there is no such setting; {}",
-            suggest(key.to_lowercase().trim_start_matches("download_"), known.iter().map(|name| &**name))
+            suggest(
+                key.to_lowercase().trim_start_matches("download_"),
+                known.iter().map(|name| &**name)
+            )
         )
     })
 }

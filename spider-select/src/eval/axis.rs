@@ -5,12 +5,19 @@ use std::ops::ControlFlow::{self, Continue};
 use foldhash::HashSet;
 
 use super::{Evaluator, Nodes, put_in_order};
-use crate::plan::{Axis, Test};
-use crate::tree::{Dialect, Kind, NameId, NodeId, Tree};
+use crate::plan::{Axis, Expr, Test};
+use crate::tree::{Dialect, Kind, NameId, NodeId, Sieve, Tree};
 
 impl Evaluator<'_> {
     /// Every node on `axis` from any of `from` that passes `test`. No node is visited twice.
-    pub(super) fn along(&self, from: &[NodeId], axis: Axis, test: &Test) -> Nodes {
+    /// Some that would fail `filters` may be left out.
+    pub(super) fn along(
+        &self,
+        from: &[NodeId],
+        axis: Axis,
+        test: &Test,
+        filters: &[Expr],
+    ) -> Nodes {
         let tree = self.tree;
         let mut found = Nodes::new();
         if matches!(test, Test::Name(name) if self.name(*name) == NameId::UNUSED)
@@ -19,7 +26,7 @@ impl Evaluator<'_> {
             return found;
         }
         let mut add_from = |node: NodeId| {
-            let _ = self.walk(node, axis, test, |node| {
+            let _ = self.walk(node, axis, test, filters, |node| {
                 found.push(node);
                 Continue(())
             });
@@ -85,6 +92,7 @@ impl Evaluator<'_> {
         from: NodeId,
         axis: Axis,
         test: &Test,
+        filters: &[Expr],
         mut visit: impl FnMut(NodeId) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let (tree, index) = (self.tree, from.index());
@@ -107,15 +115,18 @@ impl Evaluator<'_> {
                 offer_index(if skips_body { tree.node(parent).parent } else { parent })
             }
             Axis::Ancestor | Axis::AncestorOrSelf => tree.ancestors(from).try_for_each(offer_index),
-            Axis::Following => {
-                self.scan(following_start(tree, from)..tree.nodes.len() as u32, test, visit)
-            }
+            Axis::Following => self.scan(
+                following_start(tree, from)..tree.nodes.len() as u32,
+                test,
+                filters,
+                visit,
+            ),
             Axis::Preceding => {
                 (0..index).rev().filter(|&n| tree.node(n).end <= index).try_for_each(offer_index)
             }
             _ if from.is_owned() => Continue(()),
             Axis::Descendant | Axis::DescendantOrSelf => {
-                self.scan(tree.descendants(index), test, visit)
+                self.scan(tree.descendants(index), test, filters, visit)
             }
             Axis::Child => tree.children(index).try_for_each(|child| {
                 match self.is_implied_body(child) && self.is_named(test, "tr") {
@@ -140,26 +151,25 @@ impl Evaluator<'_> {
         &self,
         range: std::ops::Range<u32>,
         test: &Test,
-        visit: impl FnMut(NodeId) -> ControlFlow<()>,
+        filters: &[Expr],
+        mut visit: impl FnMut(NodeId) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        let nodes = range.clone().zip(&self.tree.nodes[range.start as usize..range.end as usize]);
-        let ids = |(index, _)| NodeId::new(index);
-        match test {
-            Test::Name(name) => {
-                let name = self.name(*name);
-                nodes
-                    .filter(|(_, n)| n.name == name && n.kind == Kind::Element)
-                    .map(ids)
-                    .try_for_each(visit)
+        let mut sieve = match test {
+            Test::Node => Sieve::ALL,
+            Test::Name(name) => Sieve::of(Kind::Element).named(self.name(*name)),
+            Test::AnyName | Test::Prefix(_) => Sieve::of(Kind::Element),
+            Test::Text => Sieve::of(Kind::Text),
+            Test::Comment => Sieve::of(Kind::Comment),
+            Test::Instruction(_) => Sieve::of(Kind::Instruction),
+        };
+        for filter in filters {
+            if let Expr::Attribute(test) = filter {
+                sieve = sieve.with_attribute(self.name(test.name));
             }
-            Test::AnyName => {
-                nodes.filter(|(_, n)| n.kind == Kind::Element).map(ids).try_for_each(visit)
-            }
-            _ => nodes
-                .map(ids)
-                .filter(|&id| self.passes(id, test, Kind::Element))
-                .try_for_each(visit),
         }
+        self.tree.sift(range, sieve, |node| {
+            if self.passes(node, test, Kind::Element) { visit(node) } else { Continue(()) }
+        })
     }
 
     /// `principal` is the kind of node that names refer to on the axis.

@@ -53,7 +53,7 @@ impl<'a> Evaluator<'a> {
         let rest = &steps[trail.len()..];
         nodes.retain(|node| !self.steps(Nodes::from_elem(*node, 1), rest).is_empty());
         while let Some((earlier, back)) = trail.pop() {
-            let sources = self.along(nodes, back, &Test::Node);
+            let sources = self.along(nodes, back, &Test::Node, &[]);
             *nodes = earlier;
             retain_by_membership(nodes, &sources, true);
         }

@@ -197,7 +197,7 @@ impl<'a> Evaluator<'a> {
 
     /// All that a step reaches from any of `from`, before its positional predicates.
     fn filtered(&self, from: &[NodeId], step: &'a Step) -> Nodes {
-        let mut nodes = self.along(from, step.axis, &step.test);
+        let mut nodes = self.along(from, step.axis, &step.test, &step.filters);
         for filter in &step.filters {
             self.keep(&mut nodes, filter);
         }

@@ -80,7 +80,7 @@ impl<'a> Evaluator<'a> {
 
     /// Walks the axis from one node, no further than needed.
     fn search(&self, from: NodeId, step: &'a Step, reach: Reach, found: &mut Nodes) {
-        let _ = self.walk(from, step.axis, &step.test, |node| {
+        let _ = self.walk(from, step.axis, &step.test, &step.filters, |node| {
             if step.filters.iter().all(|filter| self.truth(filter, Focus::on(node))) {
                 if let Reach::Last = reach {
                     found.clear();

@@ -3,6 +3,7 @@
 mod doctype;
 pub(crate) mod elements;
 pub(crate) mod entities;
+mod lane;
 mod name_cache;
 mod overflow;
 pub(crate) mod scanner;
@@ -19,6 +20,7 @@ use html5ever::tokenizer::{self as builder, Tag, TagKind, TokenSink, TokenSinkRe
 use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts, TreeSink};
 use html5ever::{Attribute, LocalName, local_name};
 
+use self::lane::{Content, Lane, MAX_LANE_DEPTH, Place, Untold};
 use self::name_cache::NameCache;
 use self::overflow::Overflow;
 use self::scanner::{RawText, Scanner, Text, Token};
@@ -29,9 +31,9 @@ use crate::tree::{Dialect, Draft, Kind, MAX_DEPTH, NameId, Node, Source, Span, T
 /// How much is given up for speed. A page that a pass cannot get right starts over in a later one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Pass {
-    /// The builder sees stand-ins for text, and no two anchors are alike to it.
+    /// The lane takes what it can. The builder sees stand-ins for text, and no two anchors alike.
     Quick,
-    /// It sees real text, and compares anchors.
+    /// The builder sees every token and real text, and compares anchors.
     Exact,
     /// As `Exact`, but `b` and its like are ordinary elements, never reopened. Reopening can take
     /// time and memory out of all proportion to the page.
@@ -55,6 +57,10 @@ struct Parser<'a> {
     scanner: Scanner<'a>,
     builder: TreeBuilder<Handle, Sink>,
     names: NameCache,
+    lane: Lane,
+    untold: Vec<Untold>,
+    /// Whether `</body>` has been the latest word, which the builder's stack does not show.
+    is_after_body: bool,
     overflow: Overflow,
     /// The depth when last measured, and how many elements had been made by then.
     measured: (usize, usize),
@@ -74,6 +80,9 @@ impl<'a> Parser<'a> {
             scanner: Scanner::new(source.text().as_bytes()),
             builder: TreeBuilder::new(Sink::new(Draft::new(Arc::clone(source))), options),
             names: NameCache::new(pass == Pass::Bounded),
+            lane: Lane::Closed,
+            untold: Vec::new(),
+            is_after_body: false,
             overflow: Overflow::default(),
             measured: (0, 0),
             seen_template: false,
@@ -85,16 +94,36 @@ impl<'a> Parser<'a> {
     fn run(mut self) -> Result<Draft, Pass> {
         while let Some(token) = self.scanner.next_token() {
             match token {
-                Token::Text(text) => self.text(text, false)?,
-                Token::StartTag { name, self_closing } => self.start_tag(name, self_closing)?,
-                Token::EndTag { name } => self.end_tag(name)?,
+                Token::Text(text) => match self.lane() {
+                    Some(place) if place.admits_any_text() || self.is_blank(&text) => {
+                        self.append_text(place.parent, text)
+                    }
+                    _ => self.text(text, false)?,
+                },
+                Token::StartTag { name, self_closing } => {
+                    let (id, attributes) = (self.name(name.clone()), self.attributes());
+                    if !self.start_in_lane(id, attributes, &name) {
+                        self.start_tag(id, attributes, name, self_closing)?;
+                    }
+                }
+                Token::EndTag { name } => {
+                    let id = self.name(name);
+                    match self.untold.pop_if(|open| open.name == id) {
+                        Some(closed) => self.lane = Lane::Open(closed.outside),
+                        None => self.end_tag(id)?,
+                    }
+                }
                 Token::Cdata(token) if self.is_in_foreign_element() => {
                     let text = self.scanner.cdata(token);
                     self.text(text, false)?;
                 }
                 Token::Comment(range) | Token::Cdata(range) => {
                     let text = self.span(Text { range, escaped: false }, true);
-                    self.place(Node::leaf(Kind::Comment, text));
+                    let comment = Node::leaf(Kind::Comment, text);
+                    match self.lane() {
+                        Some(place) => self.draft().append_new(place.parent, comment),
+                        None => self.place(comment),
+                    };
                 }
                 Token::Doctype(range) => {
                     self.send(builder::DoctypeToken(doctype::parse(&self.source[range])));
@@ -105,10 +134,82 @@ impl<'a> Parser<'a> {
         Ok(self.builder.sink.finish())
     }
 
-    #[inline]
+    /// Where the next node goes, if the lane is open.
+    #[inline(always)]
+    fn lane(&mut self) -> Option<Place> {
+        if let Lane::Unknown = self.lane {
+            self.look_at_lane();
+        }
+        if let Lane::Open(place) = self.lane { Some(place) } else { None }
+    }
+
+    #[inline(never)]
+    fn look_at_lane(&mut self) {
+        self.searches = self.searches.saturating_add(self.markers);
+        self.lane = match self.pass == Pass::Quick
+            && !self.is_after_body
+            && self.measured.0 < MAX_LANE_DEPTH
+        {
+            true => lane::look(&self.builder, self.current_node(), &|id| self.names.manner(id)),
+            false => Lane::Closed,
+        };
+    }
+
+    fn is_blank(&self, text: &Text) -> bool {
+        self.source.as_bytes()[text.range.clone()].iter().all(u8::is_ascii_whitespace)
+    }
+
+    #[inline(always)]
+    fn append_text(&mut self, parent: u32, text: Text) {
+        let (source, draft) = (self.source, self.draft());
+        let span = store(source, text, false, false, draft);
+        draft.append_new(parent, Node::leaf(Kind::Text, span));
+    }
+
+    /// Whether the lane has taken the tag.
+    #[inline(always)]
+    fn start_in_lane(&mut self, name: NameId, attributes: Span, written: &Range<usize>) -> bool {
+        let &(_, manner) = self.names.element(name, &self.builder.sink.state.get_mut().draft.names);
+        let place = if manner.is_ever_plain() { self.lane() } else { None };
+        let Some(outside) = place.filter(|place| place.admits(manner)) else { return false };
+        let draft = self.draft();
+        let element =
+            draft.append_new(outside.parent, draft.element(name, Dialect::Html, attributes));
+        if manner.content != Content::None {
+            self.untold.push(Untold { element, name, attributes, outside });
+            self.lane = Lane::Open(outside.inside(element, manner));
+        }
+        if let Content::Raw(kind) = manner.content {
+            let text = self.scanner.raw_text(kind, self.source[written.clone()].as_bytes());
+            if !text.range.is_empty() {
+                self.append_text(element, text);
+            }
+        }
+        true
+    }
+
+    /// Tells the builder of the elements that the lane has left open.
+    fn leave_lane(&mut self) -> Result<(), Pass> {
+        let mut untold = std::mem::take(&mut self.untold);
+        for Untold { element, name, attributes, .. } in untold.drain(..) {
+            self.send_start_tag(name, attributes, false, Some(element))?;
+        }
+        self.untold = untold;
+        Ok(())
+    }
+
+    #[inline(never)]
     fn text(&mut self, text: Text, is_raw: bool) -> Result<(), Pass> {
         if text.range.is_empty() {
             return Ok(());
+        }
+        if let Lane::Open(place) = self.lane {
+            // In a table, the builder would have moved the white space just placed, with this text.
+            if self.draft().ends_with_text_in(place.parent) {
+                return Err(Pass::Exact);
+            }
+            self.leave_lane()?;
+            self.lane = Lane::Closed;
         }
         let span = self.span(text, is_raw || self.overflow.receiver.is_some());
         let mut state = self.state();
@@ -136,16 +237,18 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    #[inline]
-    fn start_tag(&mut self, name: Range<usize>, self_closing: bool) -> Result<(), Pass> {
-        let (id, atom) = self.name(name.clone());
-        let attributes = self.attributes();
-        let raw_text = if self.is_at_depth_limit() {
-            self.start_too_deep(id, attributes)
-        } else {
-            let attrs = self.attributes_for_builder(&atom, attributes)?;
-            self.state().tag = Some(OpenTag { atom: atom.clone(), name: id, attributes });
-            self.send_tag(TagKind::StartTag, atom, self_closing, attrs)?
+    #[inline(never)]
+    fn start_tag(
+        &mut self,
+        id: NameId,
+        attributes: Span,
+        name: Range<usize>,
+        self_closing: bool,
+    ) -> Result<(), Pass> {
+        self.leave_lane()?;
+        let raw_text = match self.is_at_depth_limit() {
+            true => self.start_too_deep(id, attributes),
+            false => self.send_start_tag(id, attributes, self_closing, None)?,
         };
         if let Some(kind) = raw_text {
             let text = self.scanner.raw_text(kind, self.source[name].as_bytes());
@@ -154,12 +257,26 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    #[inline]
-    fn end_tag(&mut self, name: Range<usize>) -> Result<(), Pass> {
-        let (id, atom) = self.name(name);
+    fn send_start_tag(
+        &mut self,
+        name: NameId,
+        attributes: Span,
+        self_closing: bool,
+        placed: Option<u32>,
+    ) -> Result<Option<RawText>, Pass> {
+        let atom = self.atom(name);
+        let attrs = self.attributes_for_builder(&atom, attributes)?;
+        self.state().tag = Some(OpenTag { atom: atom.clone(), name, attributes, placed });
+        self.send_tag(TagKind::StartTag, atom, self_closing, attrs)
+    }
+
+    #[inline(never)]
+    fn end_tag(&mut self, id: NameId) -> Result<(), Pass> {
+        self.leave_lane()?;
         if !self.overflow.is_empty() && self.overflow.close(id) {
             return Ok(());
         }
+        let atom = self.atom(id);
         self.send_tag(TagKind::EndTag, atom, false, Vec::new())?;
         if self.measured.0 >= MAX_DEPTH && self.measure_depth() < MAX_DEPTH {
             self.overflow = Overflow::default();
@@ -170,7 +287,9 @@ impl<'a> Parser<'a> {
     /// Adds an element beside the deepest ones. The builder's time grows with the depth that it
     /// knows of, so it takes this one for a comment.
     fn start_too_deep(&mut self, id: NameId, attributes: Span) -> Option<RawText> {
-        let element = self.place(Node::element(id, Dialect::Html, attributes));
+        let element = self.draft().element(id, Dialect::Html, attributes);
+        let element = self.place(element);
+        self.lane = Lane::Closed;
         let draft = &mut self.builder.sink.state.borrow_mut().draft;
         draft.flattened = true;
         let name = draft.names.get(id);
@@ -188,30 +307,41 @@ impl<'a> Parser<'a> {
     }
 
     fn measure_depth(&mut self) -> usize {
-        // The builder does not show its current node, but it reads that node's name to answer this.
-        self.is_in_foreign_element();
-        let current = self.builder.sink.last_named.get();
+        let current = self.current_node();
         let state = self.builder.sink.state.borrow();
         let depth = std::iter::successors(Some(current), |&node| state.draft.parent(node)).count();
         self.measured = (depth - 1, state.elements);
         self.measured.0
     }
 
+    /// The builder does not show its current node, but it reads that node's name to answer this.
+    fn current_node(&self) -> u32 {
+        self.is_in_foreign_element();
+        self.builder.sink.last_named.get()
+    }
+
     fn is_in_foreign_element(&self) -> bool {
         self.builder.adjusted_current_node_present_but_not_in_html_namespace()
     }
 
-    #[inline]
-    fn name(&mut self, name: Range<usize>) -> (NameId, LocalName) {
-        let names = &mut self.builder.sink.state.borrow_mut().draft.names;
-        let id = self.names.id(self.source, name, names);
-        (id, self.names.atom(id, names))
+    #[inline(always)]
+    fn name(&mut self, name: Range<usize>) -> NameId {
+        self.names.id(self.source, name, &mut self.builder.sink.state.get_mut().draft.names)
+    }
+
+    fn atom(&mut self, name: NameId) -> LocalName {
+        self.names.element(name, &self.builder.sink.state.get_mut().draft.names).0.clone()
+    }
+
+    #[inline(always)]
+    fn draft(&mut self) -> &mut Draft {
+        &mut self.builder.sink.state.get_mut().draft
     }
 
     /// Stores the latest tag's attributes.
-    #[inline]
+    #[inline(always)]
     fn attributes(&mut self) -> Span {
-        let draft = &mut self.builder.sink.state.borrow_mut().draft;
+        let draft = &mut self.builder.sink.state.get_mut().draft;
         let mut list = draft.start_attributes();
         for attribute in self.scanner.attributes() {
             let name = self.names.id(self.source, attribute.name.clone(), &mut draft.names);
@@ -283,6 +413,17 @@ impl<'a> Parser<'a> {
         if elements::is_formatting(&name) {
             self.searches = self.searches.saturating_add(self.markers + 8 * self.measured.0);
         }
+        self.is_after_body = match name {
+            local_name!("html") | local_name!("body") => {
+                self.is_after_body || kind == TagKind::EndTag
+            }
+            // Inside SVG, a tag does not reach the rules that would take the builder back to the body.
+            _ => self.is_after_body && self.is_in_foreign_element(),
+        };
+        // The builder drops a line feed that follows these, so it must see the next token.
+        let drops_feed = matches!(name, local_name!("pre") | local_name!("listing"));
+        self.lane =
+            if drops_feed && kind == TagKind::StartTag { Lane::Closed } else { Lane::Unknown };
         let tag = Tag { kind, name, self_closing, attrs, had_duplicate_attributes: false };
         let result = self.builder.process_token(builder::TagToken(tag), 1);
         let mut state = self.state();
@@ -336,7 +477,7 @@ impl<'a> Parser<'a> {
 }
 
 /// The span of `text` once its references, and its NULs if asked, are replaced.
-#[inline]
+#[inline(always)]
 fn store(
     source: &str,
     text: Text,
@@ -344,9 +485,20 @@ fn store(
     replace_nul: bool,
     draft: &mut Draft,
 ) -> Span {
-    if !text.escaped && !replace_nul {
-        return text.range.into();
+    match text.escaped || replace_nul {
+        true => store_changed(source, text, in_attribute, replace_nul, draft),
+        false => text.range.into(),
     }
+}
+
+#[inline(never)]
+fn store_changed(
+    source: &str,
+    text: Text,
+    in_attribute: bool,
+    replace_nul: bool,
+    draft: &mut Draft,
+) -> Span {
     let mut raw = std::borrow::Cow::Borrowed(&source[text.range]);
     if replace_nul && raw.contains('\0') {
         raw = raw.replace('\0', "\u{fffd}").into();

@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use memchr::{memchr, memchr2, memmem};
+use wide::u8x16;
 
 pub(crate) enum Token {
     Text(Text),
@@ -86,7 +87,7 @@ impl<'a> Scanner<'a> {
         &self.attributes
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn next_token(&mut self) -> Option<Token> {
         loop {
             let start = self.at;
@@ -142,15 +143,13 @@ impl<'a> Scanner<'a> {
         Text { range: start..self.at, escaped: kind == RawText::Escapable }
     }
 
-    #[inline]
+    #[inline(always)]
     fn text(&mut self) -> Text {
         let start = self.at;
         let (mut at, mut escaped) = (start, false);
         self.at = loop {
-            let Some(length) = memchr2(b'<', b'&', &self.bytes[at..]) else {
-                break self.bytes.len();
-            };
-            at += length;
+            let Some(mark) = self.find_either(at, b'<', b'&') else { break self.bytes.len() };
+            at = mark;
             match self.bytes[at..] {
                 [b'&', ..] => escaped = true,
                 [_, b'!' | b'?', ..] | [_, b'/', _, ..] => break at,
@@ -163,7 +162,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// The name, and whether the tag closes itself. A tag that the input cuts short is dropped.
-    #[inline]
+    #[inline(always)]
     fn tag(&mut self, start: usize) -> Option<(Range<usize>, bool)> {
         self.attributes.clear();
         self.at = self.bytes.len();
@@ -181,7 +180,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Records the attribute at `start`, and returns where it ends.
-    #[inline]
+    #[inline(always)]
     fn attribute(&mut self, start: usize) -> Option<usize> {
         let name = start..self.find(start + 1, ENDS_NAME | EQUALS)?;
         let equals = self.skip(name.end, SPACE)?;
@@ -192,10 +191,10 @@ impl<'a> Scanner<'a> {
         let start = self.skip(equals + 1, SPACE)?;
         let (value, escaped, end) = match self.bytes[start] {
             quote @ (b'"' | b'\'') => {
-                let mut end = start + 1 + memchr2(quote, b'&', &self.bytes[start + 1..])?;
+                let mut end = self.find_either(start + 1, quote, b'&')?;
                 let escaped = self.bytes[end] == b'&';
                 if escaped {
-                    end += memchr(quote, &self.bytes[end..])?;
+                    end = self.find_either(end, quote, quote)?;
                 }
                 (start + 1..end, escaped, end + 1)
             }
@@ -232,17 +231,55 @@ impl<'a> Scanner<'a> {
         start..end.unwrap_or(self.at)
     }
 
-    #[inline]
-    fn find(&self, from: usize, classes: u8) -> Option<usize> {
-        let length = self.bytes[from..].iter().position(|&byte| is(byte, classes))?;
-        Some(from + length)
+    /// The first byte of any of `classes`.
+    #[inline(always)]
+    fn find(&self, mut from: usize, classes: u8) -> Option<usize> {
+        loop {
+            let may_end = |block: u8x16| {
+                let is = |byte| block.simd_eq(u8x16::splat(byte));
+                block.min(u8x16::splat(b' ')).simd_eq(block) | is(b'/') | is(b'>') | is(b'=')
+            };
+            let at = self.search(from, may_end)?;
+            if is(self.bytes[at], classes) {
+                return Some(at);
+            }
+            from = at + 1;
+        }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn find_either(&self, from: usize, one: u8, other: u8) -> Option<usize> {
+        self.search(from, |block| {
+            block.simd_eq(u8x16::splat(one)) | block.simd_eq(u8x16::splat(other))
+        })
+    }
+
+    /// The first byte that `test` marks. Most runs are so short that calling `memchr` would cost
+    /// more than the search, and a loop over bytes would mispredict its end.
+    #[inline(always)]
+    fn search(&self, mut from: usize, test: impl Fn(u8x16) -> u8x16) -> Option<usize> {
+        while let Some(&block) = self.bytes[from..].first_chunk() {
+            if let marks @ 1.. = test(u8x16::from_array(block)).to_bitmask() {
+                return Some(from + marks.trailing_zeros() as usize);
+            }
+            from += 16;
+        }
+        let marks = test(last_block(&self.bytes[from..])).to_bitmask();
+        Some(from + marks.trailing_zeros() as usize).filter(|&at| at < self.bytes.len())
+    }
+
+    #[inline(always)]
     fn skip(&self, from: usize, classes: u8) -> Option<usize> {
         let length = self.bytes[from..].iter().position(|&byte| !is(byte, classes))?;
         Some(from + length)
     }
+}
+
+#[cold]
+fn last_block(rest: &[u8]) -> u8x16 {
+    let mut block = [0; 16];
+    block[..rest.len()].copy_from_slice(rest);
+    u8x16::from_array(block)
 }
 
 /// Where a script ends. Inside `<!--`, a `<script>` hides the `</script>` that follows it.

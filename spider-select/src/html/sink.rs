@@ -14,10 +14,11 @@ use crate::tree::{Dialect, Draft, Kind, NameId, Node, Span};
 /// The builder asks for names constantly, so a handle carries its own.
 #[derive(Clone, Debug)]
 pub(super) struct Handle {
-    node: u32,
-    holds_html: bool,
+    pub node: u32,
+    pub id: NameId,
+    pub name: LocalName,
     namespace: &'static Namespace,
-    name: LocalName,
+    holds_html: bool,
 }
 
 static HTML: Namespace = ns!(html);
@@ -26,7 +27,11 @@ static MATHML: Namespace = ns!(mathml);
 
 impl Handle {
     fn nameless(node: u32) -> Self {
-        Self { node, holds_html: false, namespace: &HTML, name: local_name!("") }
+        Self { node, id: NameId::NONE, holds_html: false, namespace: &HTML, name: local_name!("") }
+    }
+
+    pub fn is_html(&self) -> bool {
+        *self.namespace == ns!(html)
     }
 }
 
@@ -47,6 +52,8 @@ pub(super) struct OpenTag {
     pub atom: LocalName,
     pub name: NameId,
     pub attributes: Span,
+    /// Its element, if the lane has already put that in the tree.
+    pub placed: Option<u32>,
 }
 
 /// The draft, and the real content of the token that the builder is handling.
@@ -157,6 +164,7 @@ impl TreeSink for Sink {
             _ => (&HTML, Dialect::Html),
         };
         let name = name.local;
+        let placed = state.tag.as_ref().and_then(|tag| tag.placed);
         let (id, attributes) = match &state.tag {
             _ if is_formatting(&name) => state.formatting(&name, attrs.first()),
             // The builder gives SVG names their capitals, and the tree keeps lower case.
@@ -171,8 +179,15 @@ impl TreeSink for Sink {
             }
         };
         state.elements += 1;
-        let node = state.draft.create(Node::element(id, dialect, attributes));
-        Handle { node, holds_html: flags.mathml_annotation_xml_integration_point, namespace, name }
+        let node = placed
+            .unwrap_or_else(|| state.draft.create(state.draft.element(id, dialect, attributes)));
+        Handle {
+            node,
+            id,
+            holds_html: flags.mathml_annotation_xml_integration_point,
+            namespace,
+            name,
+        }
     }
 
     fn create_comment(&self, _text: StrTendril) -> Handle {
@@ -187,7 +202,10 @@ impl TreeSink for Sink {
     fn append(&self, parent: &Handle, child: NodeOrText<Handle>) {
         let state = &mut *self.state.borrow_mut();
         let child = state.node_for(child);
-        state.draft.append(parent.node, child);
+        // The builder takes a node out before it moves it, so one with a parent is from the lane.
+        if state.draft.parent(child).is_none() {
+            state.draft.append(parent.node, child);
+        }
     }
 
     fn append_before_sibling(&self, sibling: &Handle, node: NodeOrText<Handle>) {

@@ -1,24 +1,18 @@
-//! A tree under construction, whose nodes are linked so that the parser can move them.
+//! A tree under construction.
+//!
+//! Most pages only ever append, so their nodes are made in document order and stay where they are.
+//! The first edit of another kind gives the nodes links, by which they are put in order at the end.
 
 use std::sync::{Arc, OnceLock};
 
-use super::{Attribute, Kind, NameId, Names, Node, Source, Span, Strings, Tree};
+use super::links::Links;
+use super::{Attribute, Dialect, Kind, NameId, Names, Node, Source, Span, Strings, Tree, sieve};
 
-/// The document is node 0 and no node's child or sibling, so 0 also serves as "none".
-const NONE: u32 = 0;
 const DETACHED: u32 = u32::MAX;
 
-#[derive(Clone, Copy)]
-struct Linked {
-    node: Node,
-    first_child: u32,
-    last_child: u32,
-    previous: u32,
-    next: u32,
-}
-
 pub(crate) struct Draft {
-    nodes: Vec<Linked>,
+    nodes: Vec<Node>,
+    links: Option<Links>,
     pub attributes: Vec<Attribute>,
     pub names: Names,
     pub strings: Strings,
@@ -33,28 +27,37 @@ impl Draft {
     pub const DOCUMENT: u32 = 0;
 
     pub fn new(source: Arc<Source>) -> Self {
-        // Real pages spend about this many bytes on a node, and on an attribute.
-        let expected = source.text().len() / 32 + 8;
-        let mut draft = Self {
-            nodes: Vec::with_capacity(expected),
-            attributes: Vec::with_capacity(expected),
+        // Real pages spend a little more than this many bytes on a node, and on an attribute.
+        let length = source.text().len();
+        let mut nodes = Vec::with_capacity(length / 32 + 8);
+        nodes.push(Node::leaf(Kind::Document, Span::default()));
+        Self {
+            nodes,
+            links: None,
+            attributes: Vec::with_capacity(length / 48 + 8),
             names: Names::new(),
             strings: Strings::new(source),
             flattened: false,
             form_owners: Vec::new(),
-            last_use: Vec::new(),
+            last_use: vec![0; 128],
+        }
+    }
+
+    #[inline]
+    pub fn element(&self, name: NameId, dialect: Dialect, attributes: Span) -> Node {
+        let attribute_bits = match &self.attributes[attributes.range()] {
+            few if few.len() <= 16 => {
+                few.iter().fold(0, |bits, attribute| bits | sieve::bit(attribute.name))
+            }
+            _ => u16::MAX,
         };
-        draft.create(Node::leaf(Kind::Document, Span::default()));
-        draft
+        Node { dialect, name, attribute_bits, ..Node::leaf(Kind::Element, attributes) }
     }
 
     /// A new node without a parent.
     #[inline]
     pub fn create(&mut self, node: Node) -> u32 {
-        let node = Node { parent: DETACHED, ..node };
-        let linked =
-            Linked { node, first_child: NONE, last_child: NONE, previous: NONE, next: NONE };
-        self.nodes.push(linked);
+        self.nodes.push(Node { parent: DETACHED, ..node });
         self.nodes.len() as u32 - 1
     }
 
@@ -80,104 +83,74 @@ impl Draft {
 
     /// Gives `element` those attributes of `lists` that it lacks.
     pub fn merge_attributes(&mut self, element: u32, lists: impl Iterator<Item = Span>) {
-        let mut merged = self.start_attributes();
-        let own = self.at(element).node.data;
-        for index in std::iter::once(own).chain(lists).flat_map(Span::range) {
+        let (mut merged, own) = (self.start_attributes(), self.nodes[element as usize]);
+        for index in std::iter::once(own.data).chain(lists).flat_map(Span::range) {
             let Attribute { name, value } = self.attributes[index];
             self.add_attribute(&mut merged, name, value);
         }
-        self.at(element).node.data = merged;
+        self.nodes[element as usize] =
+            Node { parent: own.parent, ..self.element(own.name, own.dialect, merged) };
     }
 
+    #[inline]
     pub fn parent(&self, node: u32) -> Option<u32> {
-        Some(self.nodes[node as usize].node.parent).filter(|&parent| parent != DETACHED)
+        Some(self.nodes[node as usize].parent)
+            .filter(|&parent| parent != DETACHED && node != Self::DOCUMENT)
     }
 
-    #[inline]
+    pub fn ends_with_text_in(&self, parent: u32) -> bool {
+        self.nodes.last().is_some_and(|last| (last.kind, last.parent) == (Kind::Text, parent))
+    }
+
     pub fn append(&mut self, parent: u32, child: u32) {
-        let previous = std::mem::replace(&mut self.at(parent).last_child, child);
-        self.link(parent, previous, child, NONE);
+        if self.links.is_some() || child as usize + 1 != self.nodes.len() {
+            self.links().append(parent, child);
+        }
+        self.nodes[child as usize].parent = parent;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn append_new(&mut self, parent: u32, node: Node) -> u32 {
-        let child = self.create(node);
-        self.append(parent, child);
+        let child = self.nodes.len() as u32;
+        self.nodes.push(Node { parent, ..node });
+        if let Some(links) = &mut self.links {
+            links.append(parent, child);
+        }
         child
     }
 
     pub fn insert_before(&mut self, sibling: u32, node: u32) {
         if let Some(parent) = self.parent(sibling) {
             self.detach(node);
-            let previous = std::mem::replace(&mut self.at(sibling).previous, node);
-            self.link(parent, previous, node, sibling);
+            self.links().insert_before(parent, sibling, node);
+            self.nodes[node as usize].parent = parent;
         }
     }
 
     pub fn detach(&mut self, node: u32) {
-        let Some(parent) = self.parent(node) else { return };
-        let Linked { previous, next, .. } = *self.at(node);
-        self.at(node).node.parent = DETACHED;
-        match previous {
-            NONE => self.at(parent).first_child = next,
-            _ => self.at(previous).next = next,
-        }
-        match next {
-            NONE => self.at(parent).last_child = previous,
-            _ => self.at(next).previous = previous,
+        if let Some(parent) = self.parent(node) {
+            self.links().remove(parent, node);
+            self.nodes[node as usize].parent = DETACHED;
         }
     }
 
     pub fn move_children(&mut self, from: u32, to: u32) {
-        while let child @ 1.. = self.at(from).first_child {
+        while let Some(child) = self.links().first_child(from) {
             self.detach(child);
             self.append(to, child);
         }
     }
 
-    /// Lays the nodes out in document order, and merges neighbouring text.
     pub fn finish(mut self, is_xml: bool) -> Tree {
-        let mut nodes = Vec::with_capacity(self.nodes.len());
-        nodes.push(Node { parent: 0, ..self.nodes[0].node });
-        let mut resume_at = Vec::new();
-        let (mut parent, mut next) = (0, self.nodes[0].first_child);
-        loop {
-            if next == NONE {
-                nodes[parent as usize].end = nodes.len() as u32;
-                parent = nodes[parent as usize].parent;
-                let Some(sibling) = resume_at.pop() else { break };
-                next = sibling;
-                continue;
-            }
-            let linked = &mut self.nodes[next as usize];
-            next = linked.next;
-            if linked.node.kind == Kind::Text
-                && let Some(last) = nodes.last_mut()
-                && (last.kind, last.parent) == (Kind::Text, parent)
-            {
-                last.data = self.strings.join(last.data, linked.node.data);
-                continue;
-            }
-            let index = nodes.len() as u32;
-            nodes.push(Node { parent, end: index + 1, ..linked.node });
-            linked.node.end = index;
-            if linked.first_child != NONE {
-                resume_at.push(next);
-                (parent, next) = (index, linked.first_child);
-            }
+        if self.links.is_some() || !self.settle_in_place() {
+            self.put_in_order();
         }
-        // A draft has no other use for `end`, so it now holds each node's final index.
-        let placed = |node: u32| self.nodes[node as usize].node.end;
-        let mut form_owners: Vec<_> = self
-            .form_owners
-            .iter()
-            .map(|&(control, form)| (placed(control), placed(form)))
-            .collect();
-        form_owners.retain(|&(control, form)| control != 0 && form != 0);
-        form_owners.sort_unstable();
-        let Self { attributes, names, strings, flattened, .. } = self;
+        self.form_owners.sort_unstable();
+        let Self { nodes, attributes, names, strings, flattened, form_owners, .. } = self;
+        let signatures = nodes.iter().map(sieve::signature).collect();
         Tree {
             nodes,
+            signatures,
             attributes,
             names,
             strings,
@@ -188,18 +161,72 @@ impl Draft {
         }
     }
 
-    #[inline]
-    fn link(&mut self, parent: u32, previous: u32, node: u32, next: u32) {
-        match previous {
-            NONE => self.at(parent).first_child = node,
-            _ => self.at(previous).next = node,
+    /// Gives each node its `end`, and says whether they are in order, with no text beside text.
+    fn settle_in_place(&mut self) -> bool {
+        let nodes = &mut self.nodes[..];
+        // At first `end` counts the node's descendants.
+        for index in (1..nodes.len()).rev() {
+            let Node { parent, end, .. } = nodes[index];
+            let Some(parent) = nodes[..index].get_mut(parent as usize) else { return false };
+            parent.end += end + 1;
         }
-        let linked = self.at(node);
-        (linked.node.parent, linked.previous, linked.next) = (parent, previous, next);
+        nodes[0].end += 1;
+        let mut is_settled = true;
+        for index in 1..nodes.len() {
+            nodes[index].end += index as u32 + 1;
+            let (node, before) = (&nodes[index], &nodes[index - 1]);
+            let is_split_text = (node.kind == Kind::Text)
+                & (before.kind == Kind::Text)
+                & (node.parent == before.parent);
+            is_settled &= (node.end <= nodes[node.parent as usize].end) & !is_split_text;
+        }
+        is_settled
     }
 
-    #[inline]
-    fn at(&mut self, node: u32) -> &mut Linked {
-        &mut self.nodes[node as usize]
+    /// Lays the nodes out anew by their links, and merges neighbouring text.
+    fn put_in_order(&mut self) {
+        let links = std::mem::take(self.links());
+        let mut nodes = Vec::with_capacity(self.nodes.len());
+        nodes.push(self.nodes[0]);
+        let (mut placed, mut resume_at) = (vec![0; self.nodes.len()], Vec::new());
+        let (mut parent, mut next) = (0, links.first_child(Self::DOCUMENT));
+        loop {
+            let Some(old) = next else {
+                nodes[parent as usize].end = nodes.len() as u32;
+                parent = nodes[parent as usize].parent;
+                let Some(sibling) = resume_at.pop() else { break };
+                next = sibling;
+                continue;
+            };
+            let (node, index) = (self.nodes[old as usize], nodes.len() as u32);
+            next = links.next_sibling(old);
+            if let Some(last) = nodes.last_mut()
+                && (node.kind, last.kind, last.parent) == (Kind::Text, Kind::Text, parent)
+            {
+                last.data = self.strings.join(last.data, node.data);
+                continue;
+            }
+            nodes.push(Node { parent, end: index + 1, ..node });
+            placed[old as usize] = index;
+            if let child @ Some(_) = links.first_child(old) {
+                resume_at.push(next);
+                (parent, next) = (index, child);
+            }
+        }
+        self.nodes = nodes;
+        self.form_owners.retain_mut(|(control, form)| {
+            (*control, *form) = (placed[*control as usize], placed[*form as usize]);
+            *control != 0 && *form != 0
+        });
+    }
+
+    fn links(&mut self) -> &mut Links {
+        self.links.get_or_insert_with(|| {
+            let mut links = Links::with_room_for(self.nodes.len());
+            let attached =
+                (0..).zip(&self.nodes).skip(1).filter(|(_, node)| node.parent != DETACHED);
+            attached.for_each(|(index, node)| links.append(node.parent, index));
+            links
+        })
     }
 }

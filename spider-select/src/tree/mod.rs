@@ -1,10 +1,12 @@
 //! The flat tree: nodes in document order, so that a subtree is a range.
 
 mod draft;
+mod links;
 mod names;
 mod namespaces;
 mod serialize;
 mod siblings;
+mod sieve;
 mod strings;
 
 use std::borrow::Cow;
@@ -14,6 +16,7 @@ use std::sync::OnceLock;
 pub(crate) use draft::Draft;
 pub(crate) use names::{NameId, Names};
 use siblings::Ordinals;
+pub(crate) use sieve::Sieve;
 pub(crate) use strings::{Source, Span, Strings};
 
 /// Elements nested deeper than this become siblings.
@@ -45,6 +48,8 @@ pub(crate) enum Dialect {
 pub(crate) struct Node {
     pub kind: Kind,
     pub dialect: Dialect,
+    /// A bit for the name of each of its attributes. Names share bits.
+    pub attribute_bits: u16,
     pub name: NameId,
     pub parent: u32,
     /// One past the last descendant.
@@ -54,12 +59,17 @@ pub(crate) struct Node {
 }
 
 impl Node {
-    pub fn element(name: NameId, dialect: Dialect, attributes: Span) -> Self {
-        Self { kind: Kind::Element, dialect, name, parent: 0, end: 0, data: attributes }
-    }
-
+    #[inline]
     pub fn leaf(kind: Kind, text: Span) -> Self {
-        Self { kind, ..Self::element(NameId::NONE, Dialect::Xml, text) }
+        Self {
+            kind,
+            dialect: Dialect::Xml,
+            attribute_bits: 0,
+            name: NameId::NONE,
+            parent: 0,
+            end: 0,
+            data: text,
+        }
     }
 }
 
@@ -115,6 +125,8 @@ impl NodeId {
 
 pub(crate) struct Tree {
     pub nodes: Vec<Node>,
+    /// For each node, a number that a [`Sieve`] can test.
+    signatures: Vec<u32>,
     pub attributes: Vec<Attribute>,
     pub names: Names,
     pub strings: Strings,

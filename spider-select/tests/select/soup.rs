@@ -99,14 +99,36 @@ const PIECES: &[&str] = &[
 ];
 
 pub fn soup() -> impl Strategy<Value = String> {
+    prop::collection::vec(piece(), 0..40).prop_map(|pieces| pieces.concat())
+}
+
+fn piece() -> impl Strategy<Value = String> {
     let name = || select(NAMES.split_whitespace().collect::<Vec<_>>());
-    let piece = prop_oneof![
+    prop_oneof![
         120 => (name(), select(ATTRIBUTES)).prop_map(|(name, rest)| format!("<{name}{rest}>")),
         60 => name().prop_map(|name| format!("</{name}>")),
         100 => select(PIECES).prop_map(String::from),
         1 => select(&["\0", "<plaintext>", "<x\0y>"][..]).prop_map(String::from),
+    ]
+}
+
+/// Mostly well-nested markup, which the fast lane takes, with a piece of soup here and there.
+pub fn nearly_tidy() -> impl Strategy<Value = String> {
+    const TIDY: &str = "body a a b b b i span span div div p ul li dl dd h1 h2 td td tr tr tbody table table title head form select svg \
+        foreignObject template pre noscript script object button x-y label img center";
+    let leaf = prop_oneof![
+        4 => select(&["text", " ", "\n", "<br>", "<!--c-->", "&amp;"][..]).prop_map(String::from),
+        1 => piece(),
     ];
-    prop::collection::vec(piece, 0..40).prop_map(|pieces| pieces.concat())
+    let name = select(TIDY.split_whitespace().collect::<Vec<_>>());
+    let tree = leaf.prop_recursive(7, 60, 3, move |inner| {
+let inside = || prop::collection::vec(inner.clone(), 0..4).prop_map(|parts| parts.concat());
+        prop_oneof![
+            6 => (name.clone(), select(&["", " id=1"][..]), inside()).prop_map(|(name, rest, inside)| format!("<{name}{rest}>{inside}</{name}>")),
+            1 => [inside(), inside()].prop_map(|[a, b]| format!("<table> <tbody><tr> <td>{a}</td>{b}</tr></tbody></table>")),
+        ]
+    });
+    prop::collection::vec(tree, 1..5).prop_map(|trees| trees.concat())
 }
 
 /// Few elements in long runs, which is what the rules for misnested formatting need.

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use typed_spider_select::{Document, Selector};
 
 use crate::oracle::assert_same_tree;
-use crate::soup::{misnested, soup};
+use crate::soup::{misnested, nearly_tidy, soup};
 use crate::{html, seeded, xpath};
 
 proptest! {
@@ -12,6 +12,11 @@ proptest! {
 
     #[test]
     fn tag_soup(markup in soup()) {
+        assert_same_tree(&html(&markup));
+    }
+
+    #[test]
+    fn nearly_tidy_markup(markup in nearly_tidy()) {
         assert_same_tree(&html(&markup));
     }
 
@@ -39,6 +44,7 @@ fn text_that_the_builder_holds_back_or_splits() {
         "<frameset> a b\nc </frameset> d e",
         "<template><col> a b </template>",
         "<head> \n a b",
+        "<body><svg></body></svg><!--after the body-->",
         "<pre>\n\na</pre><textarea>\n b</textarea>",
         "<svg><style> <![CDATA[a<b]]> </style></svg>",
     ] {
