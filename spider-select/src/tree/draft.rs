@@ -144,6 +144,7 @@ impl Draft {
     pub fn finish(mut self, is_xml: bool) -> Tree {
         if self.links.is_some() || !self.settle_in_place() {
             self.put_in_order();
+            self.settle_in_place();
         }
         self.form_owners.sort_unstable();
         let Self { nodes, attributes, names, strings, flattened, form_owners, .. } = self;
@@ -161,8 +162,9 @@ impl Draft {
         }
     }
 
-    /// Gives each node its `end`, and says whether they are in order, with no text beside text.
+    /// Merges neighbouring text, gives each node its `end`, and says whether they are in order.
     fn settle_in_place(&mut self) -> bool {
+        self.merge_text();
         let nodes = &mut self.nodes[..];
         // At first `end` counts the node's descendants.
         for index in (1..nodes.len()).rev() {
@@ -171,47 +173,54 @@ impl Draft {
             parent.end += end + 1;
         }
         nodes[0].end += 1;
-        let mut is_settled = true;
+        let mut is_in_order = true;
         for index in 1..nodes.len() {
             nodes[index].end += index as u32 + 1;
-            let (node, before) = (&nodes[index], &nodes[index - 1]);
-            let is_split_text = (node.kind == Kind::Text)
-                & (before.kind == Kind::Text)
-                & (node.parent == before.parent);
-            is_settled &= (node.end <= nodes[node.parent as usize].end) & !is_split_text;
+            is_in_order &= nodes[index].end <= nodes[nodes[index].parent as usize].end;
         }
-        is_settled
+        is_in_order
     }
 
-    /// Lays the nodes out anew by their links, and merges neighbouring text.
+    /// Nodes before the first split stay where they are, and on most pages that is at `</body>`.
+    fn merge_text(&mut self) {
+        let is_split = |before: &Node, node: &Node| {
+            (node.parent == before.parent) & (node.kind == Kind::Text) & (before.kind == Kind::Text)
+        };
+        let Some(first) = self.nodes.windows(2).position(|pair| is_split(&pair[0], &pair[1])) else {
+            return;
+        };
+        let rest = self.nodes.split_off(first + 1);
+        let mut placed = Vec::with_capacity(rest.len());
+        let moved = |placed: &[u32], old: u32| {
+            let after_first = (old as usize).checked_sub(first + 1);
+            after_first.and_then(|at| placed.get(at)).map_or(old, |&new| new)
+        };
+        for node in rest {
+            let node = Node { parent: moved(&placed, node.parent), ..node };
+            match self.nodes.last_mut() {
+                Some(last) if is_split(last, &node) => last.data = self.strings.join(last.data, node.data),
+                _ => self.nodes.push(node),
+            }
+            placed.push(self.nodes.len() as u32 - 1);
+        }
+        for (control, form) in &mut self.form_owners {
+            (*control, *form) = (moved(&placed, *control), moved(&placed, *form));
+        }
+    }
+
+    /// Lays the nodes out anew by their links.
     fn put_in_order(&mut self) {
         let links = std::mem::take(self.links());
         let mut nodes = Vec::with_capacity(self.nodes.len());
-        nodes.push(self.nodes[0]);
+        nodes.push(Node { end: 0, ..self.nodes[0] });
         let (mut placed, mut resume_at) = (vec![0; self.nodes.len()], Vec::new());
-        let (mut parent, mut next) = (0, links.first_child(Self::DOCUMENT));
-        loop {
-            let Some(old) = next else {
-                nodes[parent as usize].end = nodes.len() as u32;
-                parent = nodes[parent as usize].parent;
-                let Some(sibling) = resume_at.pop() else { break };
-                next = sibling;
-                continue;
-            };
-            let (node, index) = (self.nodes[old as usize], nodes.len() as u32);
-            next = links.next_sibling(old);
-            if let Some(last) = nodes.last_mut()
-                && (node.kind, last.kind, last.parent) == (Kind::Text, Kind::Text, parent)
-            {
-                last.data = self.strings.join(last.data, node.data);
-                continue;
-            }
-            nodes.push(Node { parent, end: index + 1, ..node });
-            placed[old as usize] = index;
-            if let child @ Some(_) = links.first_child(old) {
-                resume_at.push(next);
-                (parent, next) = (index, child);
-            }
+        let mut next = links.first_child(Self::DOCUMENT);
+        while let Some(old) = next.or_else(|| resume_at.pop()) {
+            let node = self.nodes[old as usize];
+            placed[old as usize] = nodes.len() as u32;
+            nodes.push(Node { parent: placed[node.parent as usize], end: 0, ..node });
+            resume_at.extend(links.next_sibling(old));
+            next = links.first_child(old);
         }
         self.nodes = nodes;
         self.form_owners.retain_mut(|(control, form)| {
