@@ -26,7 +26,7 @@ impl Spider for Site {
 rules! {
     for Site;
     allow(r"^https?://[^/]+/item/\d+($|\?)").follow() => item(Entry),
-    allow() => follow,
+    allow().deny(r"/logout\b") => follow,
 }
 
 #[tokio::main]

@@ -35,6 +35,8 @@ mod feed;
 mod fetch;
 #[cfg(feature = "engine")]
 mod mock;
+#[cfg(any(feature = "postgres", feature = "redis"))]
+mod outage;
 #[cfg(feature = "engine")]
 mod robots;
 #[cfg(feature = "engine")]
@@ -86,5 +88,6 @@ pub mod __private {
         pub use crate::route::table::{Automaton, Rule, RuleTable, Trigger};
         pub use crate::sitemap::Sitemap;
         pub use crate::spider::Condition;
+        pub use crate::store::JobStatus;
     }
 }

@@ -46,6 +46,7 @@ pub struct Settings {
     pub(crate) delay: Duration,
     pub(crate) adaptive_delay: bool,
     pub(crate) concurrency: usize,
+    pub(crate) max_connections: usize,
     pub(crate) obey_robots: bool,
     pub(crate) user_agent: String,
     pub(crate) timeout: Duration,
@@ -59,6 +60,11 @@ pub struct Settings {
     pub(crate) proxies: Vec<Url>,
     pub(crate) ca_certs: Vec<PathBuf>,
 
+    pub(crate) cache: Option<PathBuf>,
+    pub(crate) offline: bool,
+    pub(crate) refresh: bool,
+    pub(crate) browser: Option<PathBuf>,
+
     pub(crate) feeds: Vec<Target>,
     pub(crate) append: bool,
     pub(crate) plain_csv: bool,
@@ -71,6 +77,12 @@ pub struct Settings {
     pub(crate) max_depth: Option<u32>,
     pub(crate) max_time: Option<Duration>,
     pub(crate) strict: bool,
+
+    pub(crate) stats: Option<PathBuf>,
+    pub(crate) report: Option<PathBuf>,
+    pub(crate) metrics: Option<std::net::SocketAddr>,
+    /// Under `--check`, no file is downloaded.
+    pub(crate) is_dry: bool,
 
     /// What is wrong with the values given so far.
     pub(crate) faults: Vec<String>,
@@ -99,6 +111,7 @@ impl Settings {
             delay: Duration::from_secs(1),
             adaptive_delay: false,
             concurrency: 4,
+            max_connections: 256,
             obey_robots: true,
             timeout: Duration::from_secs(60),
             retries: 2,
@@ -109,6 +122,10 @@ impl Settings {
             mirrors: Vec::new(),
             proxies: Vec::new(),
             ca_certs: Vec::new(),
+            cache: None,
+            offline: false,
+            refresh: false,
+            browser: None,
             feeds: Vec::new(),
             append: false,
             plain_csv: false,
@@ -120,6 +137,10 @@ impl Settings {
             max_depth: None,
             max_time: None,
             strict: false,
+            stats: None,
+            report: None,
+            metrics: None,
+            is_dry: false,
             faults: Vec::new(),
         }
     }
@@ -171,13 +192,13 @@ impl Settings {
     }
 
     /// The most requests in flight to one host: 4.
-    pub fn concurrency(mut self, concurrency: usize) -> Self {
-        if !(1..=MAX_CONCURRENCY).contains(&concurrency) {
-            self.faults.push(format!(
-                "concurrency: must be from 1 to {MAX_CONCURRENCY}, not {concurrency}"
-            ));
-        }
-        Self { concurrency, ..self }
+    pub fn concurrency(self, concurrency: usize) -> Self {
+        Self { concurrency, ..self.check_concurrency("concurrency", concurrency) }
+    }
+
+    /// The most requests in flight over all hosts, unless `concurrency` is higher: 256.
+    pub fn max_connections(self, max_connections: usize) -> Self {
+        Self { max_connections, ..self.check_concurrency("max_connections", max_connections) }
     }
 
     /// Whether to obey robots.txt: on.
@@ -256,7 +277,17 @@ impl Settings {
         self
     }
 
-    /// Adds a feed: a `.jsonl`, `.json`, `.csv`, `.db` or `.parquet` file. Without any,
+    /// Keeps responses in a folder, and answers from it whatever their age.
+    pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
+        Self { cache: Some(folder.into()), ..self }
+    }
+
+    /// The Chromium or Chrome that renders pages. By default it is looked for on `PATH`.
+    pub fn browser(self, program: impl Into<PathBuf>) -> Self {
+        Self { browser: Some(program.into()), ..self }
+    }
+
+    /// Adds a feed: a `.jsonl`, `.json`, `.csv`, `.db` or `.parquet` file, or a `postgres://` URL. Without any,
     /// [`run`](crate::run) writes JSON Lines to standard output.
     pub fn feed(mut self, feed: impl AsRef<std::ffi::OsStr>) -> Self {
         match Target::parse(feed.as_ref()) {
@@ -281,7 +312,7 @@ impl Settings {
         Self { files: folder.into(), ..self }
     }
 
-    /// Keeps the crawl's state in a folder, so that running it again resumes it.
+    /// Keeps the crawl's state in a folder or at a `redis://` URL, so that running it again resumes it.
     pub fn job(mut self, job: impl AsRef<std::ffi::OsStr>) -> Self {
         match Location::parse(job.as_ref()) {
             Ok(location) => self.job = Some(location),
@@ -313,6 +344,18 @@ impl Settings {
     /// Whether any failed page makes the crawl end in an error: off.
     pub fn strict(self, strict: bool) -> Self {
         Self { strict, ..self }
+    }
+
+    fn check_concurrency(mut self, setting: &str, count: usize) -> Self {
+        if !(1..=MAX_CONCURRENCY).contains(&count) {
+            self.faults
+                .push(format!("{setting}: must be from 1 to {MAX_CONCURRENCY}, not {count}"));
+        }
+        self
+    }
+
+    pub(crate) fn connections(&self) -> usize {
+        self.max_connections.max(self.concurrency)
     }
 
     pub(crate) fn parse_all<T>(

@@ -19,6 +19,7 @@ mod media_type;
 mod plan;
 mod selection;
 mod selector;
+mod trace;
 mod tree;
 mod xml;
 mod xpath;

@@ -20,7 +20,7 @@ pub enum Language {
 /// A parsed selector whose variables have no values yet. The macros check these.
 #[doc(hidden)]
 #[derive(Clone)]
-pub struct Template(Arc<(String, Plan)>);
+pub struct Template(Arc<(String, Plan, Language)>);
 
 impl Template {
     pub fn parse(language: Language, source: &str) -> Result<Self, SelectorError> {
@@ -29,7 +29,7 @@ impl Template {
             Language::XPath => xpath::parse(source, &mut builder)?,
             Language::Css => css::parse(source, &mut builder)?,
         };
-        Ok(Self(Arc::new((source.into(), builder.finish(expr)))))
+        Ok(Self(Arc::new((source.into(), builder.finish(expr), language))))
     }
 
     pub fn variables(&self) -> impl Iterator<Item = &str> {
@@ -141,6 +141,22 @@ impl Selector {
     /// The text that it was parsed from.
     pub fn as_str(&self) -> &str {
         &self.template.0.0
+    }
+
+    #[doc(hidden)]
+    pub fn language(&self) -> Language {
+        self.template.0.2
+    }
+
+    #[doc(hidden)]
+    pub fn has_variables(&self) -> bool {
+        !self.variables.is_empty()
+    }
+
+    /// Another selector in the same language, with the same values for its variables.
+    pub(crate) fn with_source(&self, source: &str) -> Option<Self> {
+        let values: Vec<_> = self.template.variables().zip(self.variables.clone()).collect();
+        Template::parse(self.language(), source).ok()?.bind(&values, |_| String::new()).ok()
     }
 
     /// Whether it is a relative path such as `html/body`, which only makes sense from the document.

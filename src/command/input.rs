@@ -4,7 +4,7 @@ use std::io::Read;
 
 use clap::Args;
 use typed_spider::__private::fetch_one;
-use typed_spider::{Failure, Page, Url};
+use typed_spider::{Page, Url};
 
 use crate::Fault;
 
@@ -27,7 +27,7 @@ pub struct Input {
 impl Input {
     pub fn page(&self) -> Result<Page, Fault> {
         if self.is_url() {
-            let page = fetch(&self.source)?.map_err(Fault::failed)?;
+            let page = fetch_one(&self.source)?.map_err(Fault::failed)?;
             let retyped = |content_type| {
                 Page::new(page.url().clone(), Some(content_type), page.body().clone())
             };
@@ -47,6 +47,10 @@ impl Input {
         }
     }
 
+    pub fn is_stdin(&self) -> bool {
+        self.source == "-"
+    }
+
     fn is_url(&self) -> bool {
         self.source.contains("://")
     }
@@ -56,18 +60,13 @@ pub fn robots_txt(page: &Url, file: Option<&str>) -> Result<Vec<u8>, Fault> {
     if let Some(file) = file {
         return read(file);
     }
-    match fetch(page.join("/robots.txt").map_err(Fault::usage)?.as_str())? {
+    match fetch_one(page.join("/robots.txt").map_err(Fault::usage)?.as_str())? {
         Ok(page) => Ok(page.body().to_vec()),
         Err(failure) if typed_spider::__private::means_no_robots(&failure) => Ok(Vec::new()),
         Err(failure) => Err(Fault::failed(format!(
             "a crawl would fetch nothing, since robots.txt is unreachable: {failure}"
         ))),
     }
-}
-
-fn fetch(url: &str) -> Result<Result<Page, Failure>, Fault> {
-    fetch_one(url)
-        .map_err(|error| if error.is_usage() { Fault::usage(error) } else { Fault::failed(error) })
 }
 
 fn read(path: &str) -> Result<Vec<u8>, Fault> {

@@ -1,13 +1,15 @@
-//! The `typed-spider` command: try selectors, links, sitemaps and robots.txt without a spider.
+//! The `typed-spider` command: start a project, try things on a page, and look at a job.
 
 mod input;
+mod new;
 mod print;
+mod shell;
 
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
-use typed_spider::__private::{RobotsTxt, Sitemap};
-use typed_spider::{Match, Selector, Url};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use typed_spider::__private::{JobStatus, RobotsTxt, Sitemap};
+use typed_spider::{CrawlError, Match, Selector, Url};
 
 use self::input::Input;
 use self::print::Printer;
@@ -22,6 +24,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Verb {
+    /// Make a spider project
+    New(new::New),
+    /// Try selectors on a page, at a prompt
+    Shell(Input),
     /// Print what a selector matches
     Select {
         #[command(flatten)]
@@ -64,6 +70,18 @@ enum Verb {
         #[command(flatten)]
         printer: Printer,
     },
+    /// Show how far a job is, and what has failed
+    Job {
+        /// Its folder, or its redis:// URL
+        job: std::ffi::OsString,
+        /// The most failures to list
+        #[arg(long, value_name = "N", default_value_t = 20)]
+        failures: u32,
+        #[command(flatten)]
+        printer: Printer,
+    },
+    /// Print a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -90,6 +108,12 @@ impl Fault {
     }
 }
 
+impl From<CrawlError> for Fault {
+    fn from(error: CrawlError) -> Self {
+        if error.is_usage() { Self::usage(error) } else { Self::failed(error) }
+    }
+}
+
 fn main() -> ExitCode {
     match run(Cli::parse().verb) {
         Ok(()) => ExitCode::SUCCESS,
@@ -102,6 +126,15 @@ fn main() -> ExitCode {
 
 fn run(verb: Verb) -> Result<(), Fault> {
     match verb {
+        Verb::New(project) => project.run(),
+        Verb::Shell(input) if input.is_stdin() => Err(Fault::usage("name a URL or a file")),
+        Verb::Shell(input) => shell::run(&input.page()?),
+        Verb::Job { job, failures, printer } => printer.one(&JobStatus::read(&job, failures)?),
+        Verb::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "typed-spider", &mut script);
+            print::write(|out| out.write_all(&script))
+        }
         Verb::Select { input, selector, raw, html, printer } => {
             let selector = match selector.xpath {
                 Some(xpath) => Selector::xpath(&xpath),

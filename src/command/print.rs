@@ -37,6 +37,13 @@ impl Printer {
         Ok(())
     }
 
+    pub fn one(&self, value: &(impl serde::Serialize + std::fmt::Display)) -> Result<(), Fault> {
+        write(|out| match self.json {
+            true => writeln!(out, "{}", serde_json::to_string(value)?),
+            false => write!(out, "{value}"),
+        })
+    }
+
     pub fn verdict(&self, is_allowed: bool) -> Result<(), Fault> {
         write(|out| match self.json {
             true => writeln!(out, "{is_allowed}"),

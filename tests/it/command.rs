@@ -61,3 +61,62 @@ fn saved_links_need_their_page() {
         "[\"https://a.example/x\"]\n"
     );
 }
+
+#[test]
+fn the_shell_tries_selectors_and_prints_the_attribute() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.html"), "<ul><li class=a>Tea<li>Coffee</ul>").unwrap();
+    std::fs::write(
+        folder.path().join("typed"),
+        "li\n//li[@class=\"a\"]\nul > li.b a\n//li[\nhtml css li.a\n",
+    )
+    .unwrap();
+    let mut shell = Command::new(env!("CARGO_BIN_EXE_typed-spider"));
+    shell.args(["shell", "a.html"]).current_dir(&folder).env("HOME", folder.path());
+    let shown = run(shell.stdin(std::fs::File::open(folder.path().join("typed")).unwrap()))
+        .expect(0, "")
+        .out;
+    for part in [
+        "  2  Coffee\n2 matches. To paste:\n#[css(\"li\")]\nfield: Vec<String>,",
+        r##"#[xpath(r#"//li[@class="a"]"#)]"##,
+        "`ul > li` has 2, and then `.b` has none",
+        "error: ",
+        "<li class=\"a\">Tea</li>",
+    ] {
+        assert!(shown.contains(part), "no {part:?} in:\n{shown}");
+    }
+}
+
+#[test]
+fn new_overwrites_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let project = folder.path().join("teas");
+    let new = |name: &std::path::Path| {
+        typed_spider(&["new", name.to_str().unwrap(), "https://a.example/?q=\\"], "")
+    };
+    new(&project).expect(0, "Created");
+    assert!(
+        std::fs::read_to_string(project.join("src/main.rs"))
+            .unwrap()
+            .contains(r#""https://a.example/?q=\\""#)
+    );
+    new(&project).expect(2, "already exists");
+    new(&folder.path().join("9 lives")).expect(2, "start with a letter");
+}
+
+#[test]
+fn job_shows_progress_and_failures() {
+    let site = Site::new(|asked| if asked.path == "/" { links(["/gone"]) } else { status(404) });
+    let folder = tempfile::tempdir().unwrap();
+    let job = folder.path().join("job");
+    typed_spider(&["job", job.to_str().unwrap()], "").expect(2, "there is no job");
+    run(&mut example("site", folder.path(), &format!("{} --delay 0 --job job", site.url("/"))))
+        .expect(0, "");
+    let shown = typed_spider(&["job", job.to_str().unwrap()], "").expect(0, "").out;
+    assert!(shown.contains("is finished") && shown.contains("/gone: HTTP 404"), "{shown}");
+}
+
+#[test]
+fn completions_name_the_verbs() {
+    assert!(typed_spider(&["completions", "bash"], "").expect(0, "").out.contains("sitemap"));
+}

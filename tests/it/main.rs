@@ -1,5 +1,6 @@
 //! The product through its public interfaces, on loopback servers.
 
+mod cache;
 mod command;
 mod corpus;
 mod downloads;
@@ -8,15 +9,22 @@ mod feeds;
 mod fetching;
 mod forms;
 mod guards;
+mod inspection;
 mod items;
 mod jobs;
 mod links;
+#[cfg(all(unix, feature = "postgres"))]
+mod postgres;
 mod program;
 mod proxies;
 mod redirects;
+#[cfg(feature = "browser")]
+mod rendering;
 mod requests;
 mod rules;
 mod sitemaps;
 mod support;
 mod tls;
 mod values;
+#[cfg(all(unix, feature = "redis"))]
+mod workers;

@@ -39,7 +39,8 @@ async fn check_proxy(scheme: &str, address: &str) {
     };
     let error = walk_error(settings("wrong")).await.to_string();
     assert!(site.requests() == 0 && !error.contains("wrong"), "{error}");
-    assert_eq!(walk(settings("secret")).await.0.len(), 12);
+    let (titles, summary) = walk(settings("secret")).await;
+    assert_eq!(titles.len(), 12, "{summary}");
 }
 
 #[tokio::test]

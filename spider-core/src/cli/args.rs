@@ -1,6 +1,7 @@
 //! The flags of every spider. A config file has the same names, and is read by the same parser.
 
 use std::ffi::OsString;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -35,7 +36,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     pub(super) config: Option<PathBuf>,
 
-    /// Where to write items: .jsonl, .json, .csv, .db or .parquet [default: standard output]
+    /// Where to write items: .jsonl, .json, .csv, .db, .parquet or postgres://… [default: standard output]
     #[arg(short = 'o', long = "output", aliases = ["feed", "feeds"], value_name = "FEED", help_heading = "Output")]
     feeds: Vec<OsString>,
     /// As -o, but replace the feed if it exists. Alone, replace those of -o
@@ -51,7 +52,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     files: Option<PathBuf>,
 
-    /// Keep the crawl's state here, so that the same command resumes it
+    /// Keep the crawl's state in this folder or at redis://…, so that the same command resumes it
     #[arg(long, value_name = "DIR", help_heading = "Jobs and limits")]
     job: Option<OsString>,
     /// Try the job's failed pages again
@@ -82,6 +83,9 @@ pub struct Args {
     /// The most requests in flight to a host [default: 4]
     #[arg(long, value_name = "N", help_heading = "Fetching")]
     concurrency: Option<usize>,
+    /// The most requests in flight over all hosts [default: 256]
+    #[arg(long, value_name = "N", help_heading = "Fetching")]
+    max_connections: Option<usize>,
     /// The most time for one download [default: 60]
     #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Fetching")]
     timeout: Option<Duration>,
@@ -122,6 +126,46 @@ pub struct Args {
     /// The most bytes in a downloaded file [default: 1GiB]
     #[arg(long, value_name = "SIZE", help_heading = "Fetching")]
     max_file_size: Option<bytesize::ByteSize>,
+    /// The Chromium that renders pages [default: found on PATH]
+    #[arg(long, value_name = "PROGRAM", help_heading = "Fetching")]
+    browser: Option<PathBuf>,
+
+    /// Show what the spider makes of one page, and crawl no further
+    #[arg(long, value_name = "URL", help_heading = "Looking inside")]
+    pub(super) check: Option<String>,
+    /// A saved copy of the page for --check
+    #[arg(long, value_name = "PAGE", requires = "check", help_heading = "Looking inside")]
+    pub(super) file: Option<PathBuf>,
+    /// Print the rules, or which of them takes this URL
+    #[arg(long, value_name = "URL", num_args = 0..=1, default_missing_value = "", conflicts_with = "check", help_heading = "Looking inside")]
+    pub(super) routes: Option<String>,
+    /// Keep responses in this folder, and answer from it
+    #[arg(long, value_name = "DIR", help_heading = "Looking inside")]
+    cache: Option<PathBuf>,
+    /// Answer from the cache alone
+    #[arg(long, conflicts_with = "refresh", help_heading = "Looking inside")]
+    offline: bool,
+    /// Ask the site whether each cached page has changed
+    #[arg(long, help_heading = "Looking inside")]
+    refresh: bool,
+    /// Write the summary as JSON
+    #[arg(long, value_name = "FILE", help_heading = "Looking inside")]
+    stats: Option<PathBuf>,
+    /// Write a report as one HTML page
+    #[arg(long, value_name = "FILE", help_heading = "Looking inside")]
+    report: Option<PathBuf>,
+    /// Serve Prometheus metrics at a port of loopback, or at an address and port
+    #[arg(long, value_name = "ADDR", value_parser = listening_address, help_heading = "Looking inside")]
+    metrics: Option<SocketAddr>,
+}
+
+fn listening_address(text: &str) -> Result<SocketAddr, &'static str> {
+    if !cfg!(feature = "metrics") {
+        return Err("this needs the `metrics` feature of typed-spider, in Cargo.toml");
+    }
+    let port = text.trim_start_matches("localhost").trim_start_matches(':').parse();
+    let address = port.map(|port| (Ipv4Addr::LOCALHOST, port).into()).or_else(|_| text.parse());
+    address.or(Err("write a port, such as 9100, or an address and port, such as 0.0.0.0:9100"))
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {
@@ -171,6 +215,12 @@ impl Args {
         settings.retry_failed |= self.retry_failed;
         settings.strict |= self.strict;
         settings.adaptive_delay |= self.adaptive_delay;
+        if self.offline || self.refresh {
+            (settings.offline, settings.refresh) = (self.offline, self.refresh);
+        }
+        settings.stats = self.stats.or(settings.stats);
+        settings.report = self.report.or(settings.report);
+        settings.metrics = self.metrics.or(settings.metrics);
 
         macro_rules! pass_on {
             ($($name:ident $(as $convert:expr)?),*) => {$(
@@ -181,6 +231,9 @@ impl Args {
         }
         pass_on!(
             modified_since,
+            cache,
+            browser,
+            max_connections,
             files,
             job,
             max_pages,

@@ -10,6 +10,8 @@ use super::Args;
 use crate::failure::CrawlResult;
 use crate::{CrawlError, Settings};
 
+const ONLY_FLAGS: [&str; 4] = ["config", "check", "file", "routes"];
+
 pub(super) fn apply(path: &Path, settings: Settings) -> CrawlResult<Settings> {
     let name = path.display();
     let bytes = std::fs::read(path)
@@ -60,7 +62,8 @@ fn flag_for<'c>(command: &'c Command, key: &str) -> Result<&'c Arg, String> {
             .chain(flag.is_positional().then(|| flag.get_id().as_str()))
             .map(|name| name.replace('-', "_"))
     };
-    let flags = || command.get_arguments().filter(|flag| flag.get_id() != "config");
+    let flags =
+        || command.get_arguments().filter(|flag| !ONLY_FLAGS.contains(&flag.get_id().as_str()));
     flags().find(|flag| names(flag).any(|name| name == key.replace('-', "_"))).ok_or_else(|| {
         let known: Vec<_> = flags().flat_map(names).collect();
         format!(

@@ -1,29 +1,31 @@
-//! A spider as a program: arguments, logs, signals, the closing summary and the exit status.
+//! A spider as a program: its arguments choose what it does, and it ends with an exit status.
 
 mod args;
 mod config;
+mod inspect;
+#[cfg(feature = "metrics")]
+mod metrics;
+mod progress;
+mod records;
+mod report;
+mod signals;
+mod timeline;
+mod watch;
 
-use std::io::{IsTerminal, Write};
-use std::pin::pin;
+use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Duration;
 
 use clap::{Args as _, Command, FromArgMatches};
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
+use futures_util::future::BoxFuture;
 
 pub use self::args::Args;
-use crate::engine::control::{Control, Stage};
+use self::progress::Progress;
+use crate::engine::Engine;
 use crate::engine::handler::{self, Handler};
-use crate::engine::{self, Plan};
 use crate::failure::CrawlResult;
 use crate::feed::Target;
-use crate::sync::lock;
-use crate::{CrawlError, Ending, Rules, Settings};
-
-const INTERRUPTED: u8 = 130;
+use crate::{Rules, Settings};
 
 /// Runs a spider as the whole program, with the command line that `--help` describes.
 ///
@@ -74,24 +76,27 @@ fn run_erased(
     settings: Settings,
     spider: Arc<dyn Handler>,
     args: Args,
-) -> futures_util::future::BoxFuture<'static, ExitCode> {
+) -> BoxFuture<'static, ExitCode> {
     Box::pin(async move {
-        start_logging();
-        let control = Control::new();
-        let result = async {
+        let progress = Progress::start();
+        let (check, file, routes) = (args.check.clone(), args.file.clone(), args.routes.clone());
+        let status = async {
             let settings = resolve(settings, args)?;
-            // Some systems allow only 256 by default. If this fails, the old limit may well do.
-            let _ = rlimit::increase_nofile_limit(4096);
-            until_done(Plan {
-                spider,
-                settings,
-                control: control.clone(),
-                stream: None,
-                mock: None,
-            })
-            .await
+            if let Some(url) = routes {
+                inspect::routes(&*Engine::for_inspection(spider, settings)?, &url)?;
+            } else if let Some(url) = check {
+                inspect::check(&*Engine::for_inspection(spider, settings)?, &url, file.as_deref())
+                    .await?;
+            } else {
+                return watch::crawl(spider, settings, progress).await;
+            }
+            Ok(ExitCode::SUCCESS)
         };
-        conclude(result.await, &control)
+        status.await.unwrap_or_else(|error| {
+            // Standard error may be closed, and then there is no one to tell.
+            let _ = writeln!(std::io::stderr(), "error: {error}");
+            if error.is_usage() { 2.into() } else { ExitCode::FAILURE }
+        })
     })
 }
 
@@ -104,103 +109,11 @@ fn resolve(mut settings: Settings, args: Args) -> CrawlResult<Settings> {
     if settings.retry_failed && settings.job.is_none() {
         settings.faults.push("--retry-failed needs the --job that holds the failures".into());
     }
+    if (settings.offline || settings.refresh) && settings.cache.is_none() {
+        settings.faults.push("--offline and --refresh need a --cache".into());
+    }
     if settings.feeds.is_empty() {
         settings.feeds.push(Target::stdout());
     }
     Ok(settings)
-}
-
-/// The first signal lets the requests in flight finish, and the second drops them.
-async fn until_done(plan: Plan) -> CrawlResult {
-    let control = plan.control.clone();
-    let mut signals = Signals::new()
-        .map_err(|error| CrawlError::failed(format!("cannot listen for signals: {error}")))?;
-    let mut crawl = pin!(engine::start(plan));
-    for stage in [Stage::Draining, Stage::Aborting] {
-        tokio::select! {
-            result = &mut crawl => return result,
-            () = signals.next() => control.stop(stage, Ending::Interrupted),
-        }
-        if stage == Stage::Draining {
-            tracing::info!("finishing the requests in flight; interrupt again to stop at once");
-        }
-    }
-    // Closing the feeds takes a moment, unless one is blocked. A callback that never yields would
-    // keep the runtime from ending, so the process exits here.
-    if let Ok(result) = tokio::time::timeout(Duration::from_secs(2), crawl).await {
-        conclude(result, &control);
-    }
-    std::process::exit(INTERRUPTED.into())
-}
-
-fn conclude(result: CrawlResult, control: &Control) -> ExitCode {
-    let summary = lock(&control.summary).clone();
-    // Standard error may be closed too, and then there is no one to tell.
-    let mut stderr = std::io::stderr().lock();
-    if summary.has_begun
-        && summary.ending != Ending::OutputClosed
-        && !result.as_ref().is_err_and(CrawlError::is_usage)
-    {
-        let _ = writeln!(stderr, "{summary}");
-    }
-    match result {
-        Ok(()) if summary.ending == Ending::Interrupted => INTERRUPTED.into(),
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            let _ = writeln!(stderr, "error: {error}");
-            if error.is_usage() { 2.into() } else { ExitCode::FAILURE }
-        }
-    }
-}
-
-/// Unless the program has a subscriber of its own.
-fn start_logging() {
-    let wanted = std::env::var("RUST_LOG")
-        .ok()
-        .filter(|text| !text.is_empty())
-        .and_then(|text| text.parse().ok());
-    let filter = wanted.unwrap_or_else(|| Targets::new().with_default(Level::INFO));
-    let has_colour = std::io::stderr().is_terminal()
-        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let output = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
-        .with_ansi(has_colour)
-        .with_target(false);
-    let _ = tracing_subscriber::registry()
-        .with(output.log_internal_errors(false))
-        .with(filter)
-        .try_init();
-}
-
-#[cfg(unix)]
-struct Signals([tokio::signal::unix::Signal; 2]);
-
-#[cfg(unix)]
-impl Signals {
-    fn new() -> std::io::Result<Self> {
-        use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
-    }
-
-    async fn next(&mut self) {
-        let [interrupt, terminate] = &mut self.0;
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    }
-}
-
-#[cfg(windows)]
-struct Signals(tokio::signal::windows::CtrlC);
-
-#[cfg(windows)]
-impl Signals {
-    fn new() -> std::io::Result<Self> {
-        tokio::signal::windows::ctrl_c().map(Self)
-    }
-
-    async fn next(&mut self) {
-        self.0.recv().await;
-    }
 }

@@ -59,7 +59,7 @@ impl<'a> Coordinator<'a> {
         let settings = &engine.fetcher.settings;
         let items_left = settings.max_items.unwrap_or(u64::MAX);
         Ok(Self {
-            frontier: Frontier::new(settings.concurrency),
+            frontier: Frontier::new(settings.concurrency, settings.connections()),
             visits: JoinSet::new(),
             pages_left: settings.max_pages.unwrap_or(u64::MAX),
             items_left,
@@ -83,6 +83,11 @@ impl<'a> Coordinator<'a> {
         commits.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut has_seeds = true;
         while control.stage() < Stage::Aborting {
+            if !control.is_stopping()
+                && max_time.is_some_and(|limit| self.started.elapsed() >= limit)
+            {
+                control.stop(Stage::Draining, Ending::Limit);
+            }
             let may_start = !control.is_stopping() && self.pages_left > 0 && self.items_left > 0;
             if may_start {
                 self.start_visits()?;
@@ -112,12 +117,7 @@ impl<'a> Coordinator<'a> {
                     Some(batch) => self.offer_seeds(batch)?,
                     None => has_seeds = false,
                 },
-                _ = commits.tick() => {
-                    self.commit().await?;
-                    if max_time.is_some_and(|limit| self.started.elapsed() >= limit) {
-                        control.stop(Stage::Draining, Ending::Limit);
-                    }
-                }
+                _ = commits.tick() => self.commit().await?,
             }
         }
         self.visits.abort_all();
@@ -133,6 +133,8 @@ impl<'a> Coordinator<'a> {
                 self.frontier.exhausted(host);
                 continue;
             };
+            // Another worker may have queued it, along with a cookie that it needs.
+            self.engine.read_notes(self.store)?;
             self.pages_left -= 1;
             self.frontier.started(Arc::clone(&host));
             let engine = Arc::clone(self.engine);
@@ -188,6 +190,10 @@ impl<'a> Coordinator<'a> {
             entry.emitted.extend(items.iter().map(Scraped::hash));
             (failure, entry)
         });
+        for item in items.iter().take(5) {
+            lock(&self.engine.fetcher.summary).note_sample(item.schema, &item.record.json);
+        }
+        self.note_cookies()?;
         let (records, items): (Vec<_>, Vec<_>) = items
             .into_iter()
             .map(|Scraped { key, schema, record, filled, item }| {
@@ -221,6 +227,13 @@ impl<'a> Coordinator<'a> {
         Ok(())
     }
 
+    fn note_cookies(&mut self) -> CrawlResult {
+        let mut changes = self.engine.fetcher.jar.take_changes().into_iter();
+        changes.try_for_each(|(name, cookie)| {
+            self.store.put_note(Note::Cookie, &name, cookie.as_deref())
+        })
+    }
+
     async fn commit(&mut self) -> CrawlResult {
         let fetcher = &self.engine.fetcher;
         // A page is not done until the application has taken its items.
@@ -230,10 +243,7 @@ impl<'a> Coordinator<'a> {
         {
             return Ok(());
         }
-        for (name, cookie) in fetcher.jar.take_changes() {
-            self.store.put_note(Note::Cookie, &name, cookie.as_deref())?;
-        }
-        self.engine.read_notes(self.store)?;
+        self.note_cookies()?;
         let counts = self.store.counts()?;
         self.store.commit()?;
         self.feeds.write(self.store, counts.items.min(self.feed_limit))?;

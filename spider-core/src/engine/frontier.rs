@@ -6,13 +6,15 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-/// How many visits may be under way when a host gets its first, and when it gets a further one.
-const LIMITS: [usize; 2] = [2048, 512];
+/// Hosts that are waiting out a delay cost no connection, so this many may have a visit at once.
+const HOSTS_AT_ONCE: usize = 2048;
 
 pub(super) struct Frontier {
     hosts: HashMap<Arc<str>, Host>,
     /// The hosts waiting for a first visit, and for a further one.
     lanes: [VecDeque<Arc<str>>; 2],
+    /// How many visits may be under way when a host of each lane gets one.
+    limits: [usize; 2],
     visits: usize,
     visits_a_host: usize,
 }
@@ -25,12 +27,13 @@ struct Host {
 }
 
 impl Frontier {
-    pub fn new(concurrency: usize) -> Self {
+    pub fn new(concurrency: usize, connections: usize) -> Self {
         // The spare visits keep a host's slots busy while other pages are in their callbacks.
         // With one slot there is none, and pages come in the order of the queue.
         Self {
             hosts: HashMap::default(),
             lanes: Default::default(),
+            limits: [HOSTS_AT_ONCE.max(2 * connections), 2 * connections],
             visits: 0,
             visits_a_host: 2 * concurrency - 1,
         }
@@ -42,8 +45,8 @@ impl Frontier {
 
     /// A host that may have a visit now. Answer with `started` or `exhausted`.
     pub fn next(&mut self) -> Option<Arc<str>> {
-        for (lane, limit) in LIMITS.into_iter().enumerate() {
-            while self.visits < limit.max(self.visits_a_host)
+        for (lane, limit) in self.limits.into_iter().enumerate() {
+            while self.visits < limit
                 && let Some(name) = self.lanes[lane].pop_front()
             {
                 let host = self.hosts.get_mut(&name)?;

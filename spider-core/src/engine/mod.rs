@@ -1,5 +1,6 @@
 //! The crawl. A page travels one way: store, visit (fetch, route, callbacks), one commit, feeds.
 
+pub(crate) mod check;
 pub(crate) mod control;
 mod coordinator;
 mod files;
@@ -73,7 +74,9 @@ async fn crawl(Plan { spider, settings, control, stream, mock }: Plan) -> CrawlR
     let (engine, messages) = Engine::new(spider, settings, control.clone(), mock)?;
     let (settings, spider) = (&engine.fetcher.settings, &engine.fetcher.spider);
     let seeds = seeds::stream(&engine)?;
-    let store = &mut *store::open(settings.job.as_ref(), &settings.name)?;
+    engine.fetcher.start_browser().await?;
+    let store = &mut *store::open(settings)?;
+    engine.fetcher.share_hosts(store.shared_hosts());
     let mut feeds = Feeds::open(settings, spider.schemas(), store)?;
 
     let crawled = async {
@@ -85,18 +88,16 @@ async fn crawl(Plan { spider, settings, control, stream, mock }: Plan) -> CrawlR
         )?;
         engine.read_notes(store)?;
         lock(&control.summary).begin(&**spider, store.job_id().is_some(), earlier);
-        let session = Session::new(Arc::clone(&engine.fetcher));
         tokio::select! {
             biased;
             () = control.stopping() => {}
-            login = spider.login(&session) => login.map_err(|error| CrawlError::failed(format!("login failed: {error}")))?,
+            login = engine.log_in() => login?,
         }
         Coordinator::new(&engine, store, &mut feeds, stream)?.run(seeds, messages).await
     };
-    crawled
-        .await
-        .and(feeds.close())
-        .inspect_err(|_| control.stop(Stage::Aborting, Ending::Failed))?;
+    let crawled = crawled.await;
+    engine.fetcher.stop_browser().await;
+    crawled.and(feeds.close()).inspect_err(|_| control.stop(Stage::Aborting, Ending::Failed))?;
     lock(&control.summary).conclude(settings.strict)
 }
 
@@ -123,6 +124,14 @@ impl Engine {
             }),
             messages,
         ))
+    }
+
+    async fn log_in(&self) -> CrawlResult {
+        if self.fetcher.settings.offline {
+            return Ok(());
+        }
+        let login = self.fetcher.spider.login(&Session::new(Arc::clone(&self.fetcher))).await;
+        login.map_err(|error| CrawlError::failed(format!("login failed: {error}")))
     }
 
     /// Takes in what earlier runs, or other workers, have learned.

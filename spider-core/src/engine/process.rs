@@ -66,7 +66,7 @@ pub(crate) async fn page(
     super::off_thread(work).await.unwrap_or(Err(Miss::Stopping))
 }
 
-async fn process(
+pub(super) async fn process(
     engine: &Engine,
     page: &Page,
     entry: &Entry,
@@ -185,7 +185,9 @@ async fn gather(
         items.push((key, item, wanted.is_empty().then_some(record)));
         downloads.extend(wanted);
     }
-    files::download_all(engine, downloads, url, &mut harvest.tally).await?;
+    if !engine.fetcher.settings.is_dry {
+        files::download_all(engine, downloads, url, &mut harvest.tally).await?;
+    }
     for (key, item, record) in items {
         match record.unwrap_or_else(|| item.record(schemas)) {
             Ok((schema, record)) => {

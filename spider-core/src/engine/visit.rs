@@ -11,12 +11,13 @@ use super::router::START_TAG;
 use super::{Engine, sitemaps};
 use crate::failure::Skip;
 use crate::fetch::{Guide, Miss, Purpose};
-use crate::request::Parts;
+use crate::lazy::LazySelector;
+use crate::request::{Parts, Render};
 use crate::route::Unclaimed;
 use crate::route::table::Trigger;
 use crate::store::{Entry, Key, Lease, Role, Route, Seen};
 use crate::sync::lock;
-use crate::{Failure, Fingerprint};
+use crate::{Failure, Fingerprint, Page};
 
 /// Recent URLs that answered with a page. A redirect to one of them need not be fetched to learn
 /// that it is a duplicate. Any other might lead on, as a gate that sets a cookie does.
@@ -57,7 +58,16 @@ pub(super) async fn visit(
     }
 }
 
-async fn reach(engine: &Arc<Engine>, lease: Lease, entry: &mut Entry) -> Result<Harvest, Miss> {
+/// Where an entry's redirects have ended.
+pub(super) struct Arrival {
+    pub page: Page,
+    pub route: Route,
+    pub rule: Option<usize>,
+    request: Parts,
+    was_redirected: bool,
+}
+
+pub(super) async fn fetch(engine: &Engine, entry: &Entry) -> Result<Arrival, Miss> {
     let rule = entry.route.rule.map(|key| engine.router.rule_of(key, &entry.request));
     if rule == Some(None) && entry.route.role == Role::Link {
         let detail = "it was queued for a rule that the spider no longer has";
@@ -73,14 +83,42 @@ async fn reach(engine: &Arc<Engine>, lease: Lease, entry: &mut Entry) -> Result<
     };
     let purpose = if entry.route.role == Role::Sitemap { Purpose::Sitemap } else { Purpose::Page };
     let page = engine.fetcher.fetch(&mut request, purpose, &mut trail).await?;
-    let Trail { route, mut rule, at, .. } = trail;
-    if purpose == Purpose::Sitemap {
+    let Trail { route, rule, at, .. } = trail;
+    Ok(Arrival { page, route, rule, request, was_redirected: at.is_some() })
+}
+
+/// The page as a browser draws it, if its request or one of its rules asks for that.
+pub(super) async fn render(
+    engine: &Engine,
+    page: Page,
+    entry: &Entry,
+    rule: Option<usize>,
+) -> Result<Page, Miss> {
+    let table = engine.router.table;
+    let start = table.start().filter(|_| entry.route.role == Role::Start);
+    let of_rules = || {
+        let rule = rule
+            .into_iter()
+            .chain(start)
+            .map(|rule| &table.rules[rule])
+            .find(|rule| rule.renders)?;
+        Some(Render::new(rule.render_until.first().map(LazySelector::get)))
+    };
+    match entry.request.extras().render.clone().or_else(of_rules) {
+        Some(render) => engine.fetcher.render(page, &render).await,
+        None => Ok(page),
+    }
+}
+
+async fn reach(engine: &Arc<Engine>, lease: Lease, entry: &mut Entry) -> Result<Harvest, Miss> {
+    let Arrival { page, route, mut rule, request, was_redirected } = fetch(engine, entry).await?;
+    if entry.route.role == Role::Sitemap {
         return sitemaps::read(engine, page, entry.route.is_seed).await;
     }
 
     let fingerprint = Fingerprint::of_url(&request.url);
     let is_plain = is_plain(&entry.request);
-    if at.is_some() && (!is_plain || fingerprint != entry.request.fingerprint()) {
+    if was_redirected && (!is_plain || fingerprint != entry.request.fingerprint()) {
         let mut moved = Entry { request, route, ..entry.clone() };
         if is_plain && !claim(engine, lease, fingerprint, &mut moved).await? {
             return Err(Miss::Skipped(Skip::Duplicate, page.url().clone()));
@@ -92,6 +130,7 @@ async fn reach(engine: &Arc<Engine>, lease: Lease, entry: &mut Entry) -> Result<
     if is_plain {
         lock(&engine.answered).insert(fingerprint);
     }
+    let page = render(engine, page, entry, rule).await?;
     process::page(engine, page, entry, rule).await
 }
 

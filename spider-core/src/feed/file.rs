@@ -78,6 +78,8 @@ pub(super) fn check<S: Syntax>(
             mark
         }
         (_, _, Existing::Replace) => new,
+        // The mark may be that of a worker on another machine, for a file of the same name.
+        (Some(file), Some(_), _) if is_as_marked(file, &new, &syntax, context)? => new,
         (_, Some(_), _) => {
             let reason = "it has changed since this job wrote it; move it away or pass -O, and the job writes it anew";
             return Err(Fault::Refused(reason.into()));

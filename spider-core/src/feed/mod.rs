@@ -5,6 +5,8 @@ mod file;
 mod json;
 #[cfg(feature = "parquet")]
 mod parquet;
+#[cfg(feature = "postgres")]
+mod postgres;
 pub(crate) mod row;
 mod sql;
 mod sqlite;
@@ -202,7 +204,9 @@ fn check(
     let files =
         schemas.iter().map(|schema| (path_for(path, schema, schemas.len()), schema.clone()));
     let named = |path: &Path, result| (path.display().to_string(), result);
-    match target.format {
+    match &target.format {
+        #[cfg(feature = "postgres")]
+        Format::Postgres(url) => whole(postgres::check(url, schemas, settings, context)),
         Format::Stdout => whole(Ok(stdout::check(context))),
         Format::JsonLines => whole(file::check(path, json::Lines(schemas.to_vec()), context)),
         Format::Json => whole(file::check(path, json::Array(schemas.to_vec()), context)),

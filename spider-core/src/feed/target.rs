@@ -12,7 +12,7 @@ pub(crate) struct Target {
     pub(super) replace: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) enum Format {
     Stdout,
     JsonLines,
@@ -21,11 +21,17 @@ pub(super) enum Format {
     Sqlite,
     #[cfg(feature = "parquet")]
     Parquet,
+    #[cfg(feature = "postgres")]
+    Postgres(url::Url),
 }
 
 impl Target {
     pub fn stdout() -> Self {
         Self { format: Format::Stdout, path: "-".into(), replace: false }
+    }
+
+    pub fn is_stdout(&self) -> bool {
+        self.format == Format::Stdout
     }
 
     pub fn replacing(self, replace: bool) -> Self {
@@ -35,7 +41,20 @@ impl Target {
     pub fn parse(text: &OsStr) -> Result<Self, String> {
         let path = Path::new(text);
         if let Some((scheme, _)) = text.to_str().and_then(|text| text.split_once("://")) {
-            return Err(format!("a feed cannot be written to a {scheme}:// address; name a file"));
+            return match scheme {
+                #[cfg(feature = "postgres")]
+                "postgres" | "postgresql" => match url::Url::parse(&text.to_string_lossy()) {
+                    Ok(url) => Ok(Self { format: Format::Postgres(url), ..Self::stdout() }),
+                    Err(error) => Err(format!("this is not a URL: {error}")),
+                },
+                #[cfg(not(feature = "postgres"))]
+                "postgres" | "postgresql" => {
+                    Err("this needs the `postgres` feature of typed-spider".into())
+                }
+                _ => Err(format!(
+                    "a feed cannot be written to a {scheme}:// address; name a file or postgres://"
+                )),
+            };
         }
         let format = match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
             _ if text == "-" => Format::Stdout,
@@ -62,7 +81,9 @@ impl Target {
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.format {
+        match &self.format {
+            #[cfg(feature = "postgres")]
+            Format::Postgres(url) => f.write_str(&crate::outage::shown(url)),
             Format::Stdout => f.write_str("standard output"),
             _ => self.path.display().fmt(f),
         }

@@ -50,7 +50,7 @@ impl Body<'_> {
 
     /// Writes the body to a file as it arrives.
     pub async fn save(mut self, path: &Path) -> Result<(), Fault> {
-        let on_disk = |error| Fault::Disk(format!("cannot write {}: {error}", path.display()));
+        let on_disk = |error| Fault::Fatal(format!("cannot write {}: {error}", path.display()));
         let mut file = tokio::io::BufWriter::with_capacity(
             STEP,
             tokio::fs::File::create(path).await.map_err(on_disk)?,

@@ -35,10 +35,7 @@ pub(super) struct Clients {
 
 impl Clients {
     pub fn new(settings: &Settings, scope: Arc<Scope>) -> CrawlResult<Self> {
-        let mut extra_roots = Vec::new();
-        for path in &settings.ca_certs {
-            extra_roots.extend(read_certificates(path)?);
-        }
+        let extra_roots = extra_roots(settings)?;
         let concurrency = settings.concurrency;
         Ok(Self {
             clients: Mutex::default(),
@@ -128,6 +125,11 @@ pub(crate) fn tls_config(
     let mut config = builder.with_no_client_auth();
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Ok(config)
+}
+
+pub(crate) fn extra_roots(settings: &Settings) -> CrawlResult<Vec<CertificateDer<'static>>> {
+    let files = settings.ca_certs.iter().map(read_certificates);
+    Ok(files.collect::<CrawlResult<Vec<_>>>()?.concat())
 }
 
 fn read_certificates(path: &PathBuf) -> CrawlResult<Vec<CertificateDer<'static>>> {

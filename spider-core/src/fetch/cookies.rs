@@ -43,6 +43,14 @@ impl Jar {
         Some(header)
     }
 
+    #[cfg(feature = "browser")]
+    pub fn visible_to_scripts(&self, url: &Url) -> Vec<Cookie<'static>> {
+        let state = read(&self.0);
+        let site = state.sites.get(site_of(url.host_str().unwrap_or_default()));
+        let cookies = site.into_iter().flat_map(|site| site.matches(url));
+        cookies.filter(|cookie| cookie.http_only() != Some(true)).cloned().collect()
+    }
+
     pub fn store_from(&self, url: &Url, headers: &HeaderMap) {
         for header in
             headers.get_all(SET_COOKIE).iter().filter(|header| header.len() <= MAX_COOKIE_LEN)

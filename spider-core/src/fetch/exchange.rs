@@ -51,12 +51,22 @@ impl Fetcher {
         if let Some(site) = &self.mock {
             return Ok(site.answer(request));
         }
+        let Some(cache) = &self.cache else {
+            return self.send_politely(request, purpose, is_retry).await;
+        };
+        let send = |request| async move { self.send_politely(&request, purpose, is_retry).await };
+        Box::pin(cache.answer(request.clone(), purpose, is_retry, send)).await
+    }
+
+    async fn send_politely(
+        &self,
+        request: &Parts,
+        purpose: Purpose<'_>,
+        is_retry: bool,
+    ) -> Result<Page, Fault> {
         let (url, target) = (&request.url, self.target_of(&request.url)?);
         let host = self.host(url);
-        let _pass = self
-            .unless_stopping(host.gate.enter(&self.connections))
-            .await?
-            .ok_or(Fault::Stopping)?;
+        let mut pass = self.unless_stopping(host.gate.enter(&self.connections)).await??;
 
         let started = Instant::now();
         let answer = self.send_by_any_proxy(request, &target, purpose, is_retry).await;
@@ -72,7 +82,7 @@ impl Fetcher {
             .filter(|_| is_fault)
             .and_then(|page| retry::retry_after(page.headers()));
         if asked.is_some() || status == Some(429) {
-            let pause = host.gate.pause(asked);
+            let pause = host.gate.pause(asked, &mut pass);
             tracing::info!(
                 "{} is overloaded; pausing it for {pause:?}",
                 url.host_str().unwrap_or_default()
@@ -83,6 +93,7 @@ impl Fetcher {
         if self.settings.adaptive_delay {
             host.gate.adapt(started.elapsed(), is_fault);
         }
+        pass.give_back().await?;
         answer
     }
 

@@ -23,8 +23,10 @@ pub(crate) enum Fault {
     /// The spider's own `fetch` returned this error.
     Spider(String),
     NoMirror,
+    NotCached,
+    Cache(String),
     /// Ours rather than the site's, so it ends the crawl.
-    Disk(String),
+    Fatal(String),
     Stopping,
 }
 
@@ -63,7 +65,9 @@ impl Fault {
         let cause = match &self {
             Self::NoMirror => return Miss::Skipped(Skip::NoMirror, url.clone()),
             Self::Stopping => return Miss::Stopping,
-            Self::Disk(message) => return Miss::Fatal(CrawlError::failed(message)),
+            Self::Fatal(message) => return Miss::Fatal(CrawlError::failed(message)),
+            Self::NotCached => "not in the cache",
+            Self::Cache(_) => "bad cache entry",
             Self::Network(_) => "network",
             Self::Timeout => "timeout",
             Self::CutBody(_) => "incomplete body",
@@ -89,6 +93,7 @@ impl fmt::Display for Fault {
                 write!(f, "{text}; to trust a private authority, use --ca-cert")
             }
             Self::NoMirror => write!(f, "its origin has no mirror"),
+            Self::NotCached => write!(f, "--offline forbids fetching it"),
             Self::Stopping => write!(f, "the crawl is stopping"),
             Self::Network(text)
             | Self::CutBody(text)
@@ -96,7 +101,8 @@ impl fmt::Display for Fault {
             | Self::Proxy(text)
             | Self::BadRequest(text)
             | Self::Spider(text)
-            | Self::Disk(text) => f.write_str(text),
+            | Self::Cache(text)
+            | Self::Fatal(text) => f.write_str(text),
         }
     }
 }

@@ -3,7 +3,8 @@
 mod address;
 mod body;
 mod budget;
-mod clients;
+mod cache;
+pub(crate) mod clients;
 mod cookies;
 mod credentials;
 pub(crate) mod decompress;
@@ -14,12 +15,15 @@ mod mirror;
 pub(crate) mod once;
 pub(crate) mod proxy;
 mod redirect;
+#[cfg(feature = "browser")]
+mod render;
 mod retry;
 pub(crate) mod robots;
 mod session;
+mod shared_gate;
 
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::HashMap;
 use http::HeaderMap;
@@ -38,11 +42,10 @@ use crate::engine::scope::Scope;
 use crate::failure::{CrawlResult, Skip};
 use crate::mock::MockPages;
 use crate::request::Parts;
+use crate::store::SharedHosts;
 use crate::sync::lock;
 use crate::{Failure, Page, Request, Settings, Summary};
 
-/// Over all hosts, unless one host alone is allowed more.
-const MAX_CONNECTIONS: usize = 256;
 pub(crate) const MAX_URL_LEN: usize = 16 << 10;
 /// A larger page takes over a millisecond to parse, which is too long for a thread that does I/O.
 pub(crate) const LARGE_PAGE: usize = 512 << 10;
@@ -89,6 +92,10 @@ pub(crate) struct Fetcher {
     /// Pages held in memory, which stand for the whole network.
     mock: Option<Arc<MockPages>>,
     hosts: Mutex<HashMap<String, Arc<Host>>>,
+    shared_hosts: OnceLock<Arc<dyn SharedHosts>>,
+    cache: Option<cache::Cache>,
+    #[cfg(feature = "browser")]
+    browsers: render::Browsers,
     connections: Semaphore,
     parsers: Semaphore,
     clients: clients::Clients,
@@ -122,11 +129,15 @@ impl Fetcher {
         Ok(Self {
             clients: clients::Clients::new(&settings, Arc::clone(&scope))?,
             proxies: proxy::Proxies::new(&settings.proxies),
-            connections: Semaphore::new(MAX_CONNECTIONS.max(settings.concurrency)),
+            connections: Semaphore::new(settings.connections()),
             parsers: Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)),
             default_headers: exchange::default_headers(&settings.user_agent),
             summary: Arc::clone(&control.summary),
             budget: budget::Budget::new(),
+            cache: cache::Cache::new(&settings),
+            #[cfg(feature = "browser")]
+            browsers: render::Browsers::new(),
+            shared_hosts: OnceLock::new(),
             jar: Default::default(),
             hosts: Default::default(),
             settings,
@@ -135,6 +146,11 @@ impl Fetcher {
             control,
             mock,
         })
+    }
+
+    /// From now on, each host's limits hold over all workers of the job.
+    pub fn share_hosts(&self, hosts: Option<Arc<dyn SharedHosts>>) {
+        hosts.map(|hosts| self.shared_hosts.set(hosts));
     }
 
     /// The page at the end of all redirects, with `request` changed to the one that fetched it.
@@ -241,7 +257,28 @@ impl Fetcher {
         if let Some(host) = hosts.get(name) {
             return Arc::clone(host);
         }
-        let host = Host { gate: gate::Gate::new(&self.settings), robots: Default::default() };
+        let shared = self.shared_hosts.get().map(|hosts| shared_gate::SharedGate {
+            hosts: Arc::clone(hosts),
+            host: name.into(),
+            concurrency: self.settings.concurrency,
+        });
+        let host =
+            Host { gate: gate::Gate::new(&self.settings, shared), robots: Default::default() };
         Arc::clone(hosts.entry(name.into()).or_insert(Arc::new(host)))
     }
+}
+
+/// Only a job that another build has stored can ask this one for a browser.
+#[cfg(not(feature = "browser"))]
+impl Fetcher {
+    pub async fn start_browser(&self) -> CrawlResult {
+        Ok(())
+    }
+
+    pub async fn render(&self, page: Page, _: &crate::request::Render) -> Result<Page, Miss> {
+        let detail = "this needs the `browser` feature of typed-spider, in Cargo.toml";
+        Err(Failure::new(page.url(), "rendering", detail).into())
+    }
+
+    pub async fn stop_browser(&self) {}
 }

@@ -7,7 +7,7 @@ use std::fmt::Display;
 use serde::de::DeserializeOwned;
 
 use super::source::{Origin, Scope, Source};
-use super::{Extract, ExtractError, FieldError, FromText, Text};
+use super::{Extract, ExtractError, FieldError, FromText, Text, trace};
 use crate::{Error, Page, Result};
 
 /// How a match becomes a `T`.
@@ -128,6 +128,21 @@ impl<'a> Fields<'a> {
 
     /// The value from the first source that has one, or else the default.
     pub fn read<F: Shape<T>, T>(
+        &mut self,
+        name: &str,
+        sources: &[Source],
+        converts: &[Convert<T>],
+        default: Option<fn() -> F>,
+    ) -> Option<F> {
+        let earlier_errors = self.errors.len();
+        let value = self.first_value(name, sources, converts, default);
+        self.scope
+            .page
+            .note(name, || trace::describe(sources, self.scope, &self.errors[earlier_errors..]));
+        value
+    }
+
+    fn first_value<F: Shape<T>, T>(
         &mut self,
         name: &str,
         sources: &[Source],
@@ -278,6 +293,14 @@ fn read_rows<T: Extract>(page: &Page) -> impl Iterator<Item = Result<T, ExtractE
     };
     let rows =
         T::rows().filter(|_| !page.document().is_too_long()).map(|rows| page.select(rows.get()));
+    if let Some((found, selector)) = rows.as_ref().zip(T::rows()) {
+        page.note(T::NAME, || match found.len() {
+            0 => {
+                format!("no rows: {}", selector.get().explain_miss(|part| page.select(part).len()))
+            }
+            count => format!("{count} rows"),
+        });
+    }
     let whole_page = rows.is_none().then_some(None);
     rows.into_iter().flatten().enumerate().map(Some).chain(whole_page).map(read)
 }

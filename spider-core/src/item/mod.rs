@@ -8,6 +8,7 @@ mod number;
 pub(crate) mod schema;
 pub(crate) mod source;
 mod text;
+pub(crate) mod trace;
 
 pub use self::error::{ExtractError, FieldError};
 use self::field::Fields;

@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use serde_json::Value;
-use typed_spider_select::{Match, Selection};
+use typed_spider_select::{Match, Selection, Selector};
 
 use crate::Page;
 use crate::lazy::{LazyRegex, LazySelector};
@@ -52,9 +52,13 @@ pub(crate) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn select(self, selector: &LazySelector) -> Selection<'a> {
+        self.run(selector.get())
+    }
+
+    pub fn run(self, selector: &Selector) -> Selection<'a> {
         match self.row {
-            Some(row) => row.select(selector.get()),
-            None => self.page.select(selector.get()),
+            Some(row) => row.select(selector),
+            None => self.page.select(selector),
         }
     }
 }

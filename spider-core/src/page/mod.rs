@@ -16,6 +16,7 @@ use url::Url;
 pub use self::form::Form;
 pub use self::links::Links;
 use crate::error::without_password;
+use crate::item::trace::Trace;
 
 /// A response, with everything needed to read it. It is decoded and parsed at first use.
 ///
@@ -36,6 +37,7 @@ pub struct Page {
     document: OnceLock<Document>,
     base: OnceLock<Option<Url>>,
     json_ld: OnceLock<json_ld::Blocks>,
+    trace: Option<Box<Trace>>,
 }
 
 impl Page {
@@ -54,7 +56,7 @@ impl Page {
         body: impl Into<Bytes>,
     ) -> Self {
         let (document, base, json_ld) = Default::default();
-        Self { url, status, headers, body: body.into(), document, base, json_ld }
+        Self { url, status, headers, body: body.into(), document, base, json_ld, trace: None }
     }
 
     /// Where the page came from, after any redirects.
@@ -90,6 +92,22 @@ impl Page {
     /// Everything that `selector` matches. A body of more than 512 MiB has no matches.
     pub fn select(&self, selector: impl Borrow<Selector>) -> Selection<'_> {
         self.document().select(selector)
+    }
+
+    /// From now on, the page keeps what each field that is read from it finds.
+    #[cfg(feature = "engine")]
+    pub(crate) fn traced(self) -> Self {
+        Self { trace: Some(Box::default()), ..self }
+    }
+
+    pub(crate) fn trace(&self) -> Option<&Trace> {
+        self.trace.as_deref()
+    }
+
+    pub(crate) fn note(&self, field: &str, describe: impl FnOnce() -> String) {
+        if let Some(mut trace) = self.trace().and_then(|trace| trace.lock().ok()) {
+            trace.push((field.into(), describe()));
+        }
     }
 
     pub(crate) fn document(&self) -> &Document {

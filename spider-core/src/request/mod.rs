@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use bytes::Bytes;
 use http::Method;
 use http::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 pub use self::fingerprint::Fingerprint;
@@ -50,10 +50,30 @@ pub struct Extras {
     pub priority: i32,
     pub allow_duplicate: bool,
     pub offsite: bool,
+    pub render: Option<Render>,
     /// As JSON.
     pub carried: Option<String>,
     /// Why the request cannot be sent.
     pub fault: Option<String>,
+}
+
+/// That a page is to be rendered, and what to wait for. Jobs store it.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Render {
+    Settled,
+    XPath(String),
+    Css(String),
+}
+
+impl Render {
+    #[cfg(feature = "engine")]
+    pub fn new(until: Option<&crate::Selector>) -> Self {
+        until.map_or(Self::Settled, |selector| match selector.language() {
+            typed_spider_select::Language::XPath => Self::XPath(selector.as_str().into()),
+            typed_spider_select::Language::Css => Self::Css(selector.as_str().into()),
+        })
+    }
 }
 
 impl Parts {
@@ -187,6 +207,22 @@ impl<T> Request<T> {
     /// Lets this request, and its redirects, leave the spider's domains.
     pub fn offsite(self) -> Self {
         self.with(|extras| extras.offsite = true)
+    }
+
+    /// Loads the response in Chromium, and gives its callback the page once its scripts have
+    /// stopped making requests.
+    #[cfg(feature = "browser")]
+    pub fn render(self) -> Self {
+        self.with(|extras| extras.render = Some(Render::Settled))
+    }
+
+    /// As [`render`](Self::render), but waits until `selector` has a match.
+    #[cfg(feature = "browser")]
+    pub fn render_until(self, selector: &crate::Selector) -> Self {
+        match selector.has_variables() {
+            true => self.spoil("the selector of `render_until` cannot have `$variables`".into()),
+            false => self.with(|extras| extras.render = Some(Render::new(Some(selector)))),
+        }
     }
 
     /// The URL, or `about:invalid` if it was given a bad one.

@@ -253,6 +253,14 @@ impl<'a, Load> FromPage<'a, Load> for &'a Page {
     }
 }
 
+#[cfg(feature = "scraper")]
+#[diagnostic::do_not_recommend]
+impl<'a, Load> FromPage<'a, Load> for scraper::Html {
+    fn from_page(call: &'a Call<'a>) -> Result<Self> {
+        Ok(Self::parse_document(call.page.text()))
+    }
+}
+
 #[diagnostic::do_not_recommend]
 impl<'a, T: OnePerPage, Load> FromPage<'a, Load> for T {
     fn from_page(call: &'a Call<'a>) -> Result<Self> {

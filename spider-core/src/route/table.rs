@@ -18,7 +18,9 @@ pub struct RuleTable {
 }
 
 pub struct Rule {
-    /// The rule up to `=>`, as written.
+    /// All of it, for `--routes`.
+    pub written: &'static str,
+    /// The trigger and its arguments.
     pub label: &'static str,
     /// What follows `=>`. A job knows a route by this, so that rules may be reordered.
     pub action: &'static str,
@@ -32,6 +34,9 @@ pub struct Rule {
     pub statuses: &'static [u16],
     pub has_callback: bool,
     pub follows: bool,
+    pub renders: bool,
+    /// One selector or none.
+    pub render_until: &'static [LazySelector],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

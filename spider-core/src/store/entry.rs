@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::request::{Extras, Parts, parse_header};
+use crate::request::{Extras, Parts, Render, parse_header};
 
 #[derive(Clone)]
 pub(crate) struct Entry {
@@ -61,6 +61,8 @@ struct StoredExtras {
     priority: i32,
     allow_duplicate: bool,
     offsite: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    render: Option<Render>,
     carried: Option<String>,
 }
 
@@ -90,6 +92,7 @@ impl Entry {
             priority: extras.priority,
             allow_duplicate: extras.allow_duplicate,
             offsite: extras.offsite,
+            render: extras.render,
             carried: extras.carried,
         });
         serde_json::to_string(&Stored { url, route, depth, emitted, extras })
@@ -106,6 +109,7 @@ impl Entry {
             priority,
             allow_duplicate,
             offsite,
+            render,
             carried,
         }) = extras
         {
@@ -119,6 +123,7 @@ impl Entry {
                 priority,
                 allow_duplicate,
                 offsite,
+                render,
                 carried,
                 fault: None,
             };

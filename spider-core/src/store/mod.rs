@@ -2,17 +2,23 @@
 
 mod entry;
 mod memory;
+#[cfg(feature = "redis")]
+mod redis;
 mod sqlite;
+mod status;
 #[cfg(test)]
 mod suite;
 mod tables;
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
 pub(crate) use self::entry::{Entry, Role, Route};
+pub use self::status::JobStatus;
 use crate::failure::CrawlResult;
-use crate::{CrawlError, Failure, Fingerprint};
+use crate::{CrawlError, Failure, Fingerprint, Settings};
 
 /// The version of what stores keep. `docs/jobs-and-feeds.md` describes it.
 pub(crate) const FORMAT: u32 = 1;
@@ -21,24 +27,40 @@ pub(crate) const FORMAT: u32 = 1;
 #[derive(Clone)]
 pub(crate) enum Location {
     Folder(PathBuf),
+    #[cfg(feature = "redis")]
+    Redis(url::Url),
 }
 
 impl Location {
     pub fn parse(text: &OsStr) -> Result<Self, String> {
         match text.to_str().and_then(|text| text.split_once("://")) {
-            Some((scheme, _)) => {
-                Err(format!("a job cannot be kept at a {scheme}:// address; name a folder"))
+            #[cfg(feature = "redis")]
+            Some(("redis" | "rediss", _)) => match url::Url::parse(&text.to_string_lossy()) {
+                Ok(url) => Ok(Self::Redis(url)),
+                Err(error) => Err(format!("this is not a URL: {error}")),
+            },
+            #[cfg(not(feature = "redis"))]
+            Some(("redis" | "rediss", _)) => {
+                Err("this needs the `redis` feature of typed-spider".into())
             }
+            Some((scheme, _)) => Err(format!(
+                "a job cannot be kept at a {scheme}:// address; name a folder or redis://"
+            )),
             None if text.is_empty() => Err("name a folder".into()),
             None => Ok(Self::Folder(text.into())),
         }
     }
 }
 
-pub(crate) fn open(location: Option<&Location>, spider: &str) -> CrawlResult<Box<dyn Store>> {
-    Ok(match location {
+pub(crate) fn open(settings: &Settings) -> CrawlResult<Box<dyn Store>> {
+    let spider = &settings.name;
+    Ok(match &settings.job {
         None => Box::new(memory::Memory::default()),
         Some(Location::Folder(folder)) => Box::new(sqlite::Sqlite::open(folder, spider)?),
+        #[cfg(feature = "redis")]
+        Some(Location::Redis(url)) => {
+            Box::new(redis::Redis::open(url, spider, &settings.ca_certs)?)
+        }
     })
 }
 
@@ -138,6 +160,11 @@ pub(crate) trait Store: Send {
     /// Tells this job from all others. `None` if it ends with the process.
     fn job_id(&self) -> Option<&str>;
 
+    /// `None` if one process has the job to itself.
+    fn shared_hosts(&self) -> Option<Arc<dyn SharedHosts>> {
+        None
+    }
+
     /// Queues those that the duplicate filter has not seen.
     fn offer(&mut self, candidates: Vec<Candidate>) -> CrawlResult<Vec<Seen>>;
 
@@ -174,6 +201,23 @@ pub(crate) trait Store: Send {
     fn release_items(&mut self, _count: u64) {}
 
     fn counts(&mut self) -> CrawlResult<Counts>;
+}
+
+/// The right to make one request to a host.
+pub(crate) struct Slot(#[cfg(feature = "redis")] u64);
+
+/// Each host's limits, kept for all workers of a job. Its calls block.
+pub(crate) trait SharedHosts: Send + Sync {
+    /// A slot, or how long to wait before asking again. The next slot comes `delay` later.
+    fn enter(
+        &self,
+        host: &str,
+        concurrency: usize,
+        delay: Duration,
+    ) -> CrawlResult<Result<Slot, Duration>>;
+
+    /// Gives the slot back, and keeps every worker from the host for `pause`.
+    fn leave(&self, host: &str, slot: Slot, pause: Duration) -> CrawlResult;
 }
 
 fn check_owner(place: &str, format: u32, owner: &str, spider: &str) -> CrawlResult {

@@ -5,8 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use foldhash::HashSet;
-use rusqlite::{Connection, OptionalExtension, Params, Row, params};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, params};
 
+use super::status::{FailedPage, JobStatus};
 use super::tables::Tables;
 use super::{
     Accepted, Candidate, Counts, Entry, FORMAT, Finished, Key, Lease, Note, Record, Seen, Store,
@@ -170,6 +171,23 @@ impl Sqlite {
             _lock: lock,
         })
     }
+}
+
+pub(super) fn status(folder: &Path, failures: u32) -> CrawlResult<JobStatus> {
+    let place = folder.display().to_string();
+    let none = || CrawlError::usage(format!("there is no job at {place}"));
+    let path = std::path::absolute(folder.join(DATABASE)).map_err(|_| none())?;
+    let connection =
+        Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(|_| none())?;
+    let database = Database { connection, place: place.clone() };
+    super::check_owner(&place, database.format()?.ok_or_else(none)?, "", "")?;
+    let (_, spider, counts, _) = database.header()?;
+    let failures = database.all(
+        "SELECT url, cause, detail FROM failures ORDER BY id LIMIT ?",
+        [failures],
+        |row| Ok(FailedPage { url: row.get(0)?, cause: row.get(1)?, detail: row.get(2)? }),
+    )?;
+    Ok(JobStatus { spider, counts, failures })
 }
 
 /// A job holds cookies and headers, so only its owner may read it. Gives the lock file.

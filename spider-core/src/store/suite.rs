@@ -165,29 +165,36 @@ fn keeps_notes_and_its_identity(open: Reopen) {
 }
 
 macro_rules! run {
-    ($with_store:ident: $($test:ident)*) => {$(
+    ($with_store:ident, $test:ident $($rest:ident)* $(, #[$mark:meta])?) => {
         #[test]
+        $(#[$mark])?
         fn $test() {
             $with_store(super::$test);
         }
-    )*};
+        run!($with_store, $($rest)* $(, #[$mark])?);
+    };
+    ($with_store:ident, $(, #[$mark:meta])?) => {};
 }
 
 macro_rules! suite {
-    ($with_store:ident) => {
-        run!($with_store: filters_duplicates orders_each_host_by_priority_then_age
-            keeps_every_part_of_a_request finishes_a_page_with_its_items_and_links);
+    ($with_store:ident $(, #[$mark:meta])?) => {
+        run!($with_store, filters_duplicates orders_each_host_by_priority_then_age
+            keeps_every_part_of_a_request finishes_a_page_with_its_items_and_links $(, #[$mark])?);
     };
-    ($with_store:ident, lasting) => {
-        suite!($with_store);
-        run!($with_store: resumes_where_a_redirect_led keeps_failures_and_parked_links_until_asked
-            keeps_notes_and_its_identity);
+    ($with_store:ident, lasting $(, #[$mark:meta])?) => {
+        suite!($with_store $(, #[$mark])?);
+        run!($with_store, resumes_where_a_redirect_led keeps_failures_and_parked_links_until_asked
+            keeps_notes_and_its_identity $(, #[$mark])?);
     };
+}
+
+fn open_job(job: impl AsRef<OsStr>) -> Box<dyn Store> {
+    open(&Settings::new("test").job(job)).unwrap()
 }
 
 mod memory {
     fn with_store(test: fn(super::Reopen)) {
-        test(&|| super::open(None, "test").unwrap());
+        test(&|| super::open(&crate::Settings::new("test")).unwrap());
     }
 
     suite!(with_store);
@@ -196,10 +203,36 @@ mod memory {
 mod sqlite {
     fn with_store(test: fn(super::Reopen)) {
         let folder = tempfile::tempdir().unwrap();
-        test(&|| {
-            super::open(Some(&super::Location::Folder(folder.path().into())), "test").unwrap()
-        });
+        test(&|| super::open_job(folder.path()));
     }
 
     suite!(with_store, lasting);
+}
+
+#[cfg(feature = "redis")]
+mod redis {
+    use std::net::{TcpListener, TcpStream};
+    use std::process::{Child, Command, Stdio};
+
+    struct Server(Child);
+
+    impl Drop for Server {
+        fn drop(&mut self) {
+            let _ = self.0.kill().and_then(|()| self.0.wait());
+        }
+    }
+
+    fn with_store(test: fn(super::Reopen)) {
+        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        let flags = ["--bind", "127.0.0.1", "--save", "", "--port", &address.port().to_string()];
+        let mut server =
+            Server(Command::new("redis-server").args(flags).stdout(Stdio::null()).spawn().unwrap());
+        while TcpStream::connect(address).is_err() {
+            assert!(server.0.try_wait().unwrap().is_none());
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        test(&|| super::open_job(format!("redis://{address}")));
+    }
+
+    suite!(with_store, lasting, #[ignore = "needs redis-server"]);
 }

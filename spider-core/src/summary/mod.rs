@@ -10,7 +10,7 @@ use serde::Serialize;
 
 pub(crate) use self::tally::Tally;
 use crate::engine::handler::Handler;
-use crate::failure::{CrawlResult, Skip};
+use crate::failure::CrawlResult;
 use crate::store::Counts;
 use crate::{CrawlError, Failure};
 
@@ -109,6 +109,9 @@ pub struct ItemCount {
     pub count: u64,
     /// Each field, and in how many items it was neither null nor empty.
     pub filled: Vec<(&'static str, u64)>,
+    /// The first five, as JSON.
+    #[serde(skip)]
+    pub(crate) samples: Vec<String>,
 }
 
 /// A count, with its first few cases.
@@ -150,6 +153,7 @@ impl Summary {
         let kinds = spider.schemas().iter().map(|schema| ItemCount {
             item: schema.name,
             count: 0,
+            samples: Vec::new(),
             filled: schema.columns.iter().map(|column| (column.name, 0)).collect(),
         });
         (self.fields, self.job, self.has_begun) =
@@ -168,7 +172,15 @@ impl Summary {
         self.job.iter_mut().for_each(|[_, now]| *now = counts);
     }
 
+    pub(crate) fn note_sample(&mut self, schema: usize, json: &str) {
+        let samples = &mut self.fields[schema].samples;
+        if samples.len() < EXAMPLES {
+            samples.push(json[..json.floor_char_boundary(2000)].into());
+        }
+    }
+
     pub(crate) fn add(&mut self, tally: Tally, failures: &[Failure]) {
+        tally.skips().for_each(|(reason, count)| *self.skipped.entry(reason).or_default() += count);
         self.seeds += tally.seeds;
         self.pages += tally.pages;
         self.unrouted += tally.unrouted;
@@ -186,11 +198,6 @@ impl Summary {
                 .for_each(|((_, count), is)| *count += u64::from(is));
         }
         tally.dropped.into_iter().for_each(|stage| *self.dropped.entry(stage).or_default() += 1);
-        for (skip, count) in
-            Skip::ALL.into_iter().zip(tally.skipped).filter(|&(_, count)| count > 0)
-        {
-            *self.skipped.entry(skip.label()).or_default() += count;
-        }
         for (host, count) in tally.out_of_scope {
             *self.out_of_scope.entry(host).or_default() += count;
         }

@@ -33,6 +33,11 @@ impl Tally {
         self.skipped[skip as usize] += 1;
     }
 
+    /// Each reason that has come up, with its count.
+    pub fn skips(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        Skip::ALL.map(Skip::label).into_iter().zip(self.skipped).filter(|&(_, count)| count > 0)
+    }
+
     pub fn out_of_scope(&mut self, url: &Url, links: u64) {
         self.skipped[Skip::OutOfScope as usize] += links;
         match (self.out_of_scope.last_mut(), url.host_str().unwrap_or_default()) {

@@ -107,7 +107,7 @@ fn table(rules: &Rules, matcher: &Matcher) -> TokenStream {
 }
 
 fn rule(rule: &Rule) -> TokenStream {
-    let (label, action) = (rule.label(), rule.action.label());
+    let (label, action, written) = (rule.label(), rule.action.label(), rule.written());
     let trigger = match rule.trigger {
         Trigger::Start => quote!(Start),
         Trigger::Url => quote!(Url),
@@ -125,7 +125,13 @@ fn rule(rule: &Rule) -> TokenStream {
     let captures = static_slice(quote!(__ts::LazyRegex), captures.collect());
     let (statuses, follows) = (&rule.statuses, rule.follows);
     let has_callback = !matches!(rule.action, Action::Follow);
+    let renders = rule.render.is_some();
+    let until = rule.render.iter().flatten().map(|selector| quote!(#selector));
+    let until = static_slice(quote!(__ts::LazySelector), until.collect());
     quote!(__ts::Rule {
+        written: #written,
+        renders: #renders,
+        render_until: #until,
         label: #label,
         action: #action,
         trigger: __ts::Trigger::#trigger,

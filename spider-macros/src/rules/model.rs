@@ -13,7 +13,8 @@ use crate::errors::{Errors, error, unknown};
 use crate::selector::SelectorLit;
 
 const URL_MODIFIERS: &[&str] = &["deny", "within", "when", "example"];
-const MODIFIERS: &[&str] = &["deny", "within", "when", "example", "follow", "accept_status"];
+const MODIFIERS: &[&str] =
+    &["deny", "within", "when", "example", "follow", "accept_status", "render"];
 
 pub struct Rules {
     pub generics: Generics,
@@ -34,6 +35,8 @@ pub struct Rule {
     pub examples: Vec<LitStr>,
     pub statuses: Vec<u16>,
     pub follows: bool,
+    /// With the selector to wait for, if there is one.
+    pub render: Option<Option<SelectorLit>>,
     pub action: Action,
     /// Whether a mistake in it has been reported, so that what it matches is not known.
     pub is_broken: bool,
@@ -135,6 +138,7 @@ impl Rule {
             examples: Vec::new(),
             statuses: Vec::new(),
             follows: false,
+            render: None,
             action: Action::Follow,
             is_broken: false,
         };
@@ -186,6 +190,22 @@ impl Rule {
                 }
                 self.follows = true;
             }
+            "render" => {
+                let mut selectors = arguments::<SelectorLit>(input)?;
+                if selectors.len() > 1 {
+                    return Err(error(
+                        name,
+                        "`render` waits for one selector",
+                        "write `render()` or `render(css(\"..\"))`",
+                    ));
+                }
+                selectors.iter().try_for_each(|selector| selector.check().map(drop))?;
+                if !cfg!(feature = "browser") {
+                    let help = "add `features = [\"browser\"]` to typed-spider in Cargo.toml";
+                    return Err(error(name, "`render` needs the `browser` feature", help));
+                }
+                self.render = Some(selectors.pop());
+            }
             "accept_status" => {
                 for literal in arguments::<LitInt>(input)? {
                     let status =
@@ -228,19 +248,36 @@ impl Rule {
         groups
     }
 
+    /// The whole rule without its examples, for `--routes`.
+    pub fn written(&self) -> String {
+        let listed = |name: &str, parts: Vec<String>| match parts.is_empty() {
+            true => String::new(),
+            false => format!(".{name}({})", parts.join(", ")),
+        };
+        let selector = |selector: &SelectorLit| format!("\"{}\"", selector.literal.value());
+        let is_marked = self.follows
+            && !matches!((&self.trigger, &self.action), (Trigger::Start, _) | (_, Action::Follow));
+        let render = self
+            .render
+            .as_ref()
+            .map(|until| format!(".render({})", until.as_ref().map(selector).unwrap_or_default()));
+        [
+            self.label(),
+            listed("deny", quoted(&self.deny)),
+            listed("within", self.within.iter().map(selector).collect()),
+            listed("when", self.when.iter().map(Ident::to_string).collect()),
+            listed("accept_status", self.statuses.iter().map(u16::to_string).collect()),
+            render.unwrap_or_default(),
+            format!("{} => {}", if is_marked { ".follow()" } else { "" }, self.action.label()),
+        ]
+        .concat()
+    }
+
     /// Such as `allow("/a/", "/b/")`.
     pub fn label(&self) -> String {
-        let patterns = self
-            .allow
-            .iter()
-            .map(|pattern| pattern.literal.value())
-            .filter(|text| !text.is_empty());
         match &self.trigger {
             Trigger::Start => "start".into(),
-            Trigger::Url => format!(
-                "allow({})",
-                patterns.map(|text| format!("\"{text}\"")).collect::<Vec<_>>().join(", ")
-            ),
+            Trigger::Url => format!("allow({})", quoted(&self.allow).join(", ")),
             Trigger::Carrying(ty) => format!("carrying({})", compact(ty)),
         }
     }
@@ -277,6 +314,11 @@ impl Action {
             Self::Callback(name) => name.to_string(),
         }
     }
+}
+
+fn quoted(patterns: &[Pattern]) -> Vec<String> {
+    let texts = patterns.iter().map(|pattern| pattern.literal.value());
+    texts.filter(|text| !text.is_empty()).map(|text| format!("\"{text}\"")).collect()
 }
 
 fn compact(ty: &Type) -> String {

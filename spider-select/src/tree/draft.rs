@@ -186,7 +186,8 @@ impl Draft {
         let is_split = |before: &Node, node: &Node| {
             (node.parent == before.parent) & (node.kind == Kind::Text) & (before.kind == Kind::Text)
         };
-        let Some(first) = self.nodes.windows(2).position(|pair| is_split(&pair[0], &pair[1])) else {
+        let Some(first) = self.nodes.windows(2).position(|pair| is_split(&pair[0], &pair[1]))
+        else {
             return;
         };
         let rest = self.nodes.split_off(first + 1);
@@ -198,7 +199,9 @@ impl Draft {
         for node in rest {
             let node = Node { parent: moved(&placed, node.parent), ..node };
             match self.nodes.last_mut() {
-                Some(last) if is_split(last, &node) => last.data = self.strings.join(last.data, node.data),
+                Some(last) if is_split(last, &node) => {
+                    last.data = self.strings.join(last.data, node.data)
+                }
                 _ => self.nodes.push(node),
             }
             placed.push(self.nodes.len() as u32 - 1);

@@ -1,6 +1,8 @@
 //! What the tests share.
 
 mod process;
+#[cfg(unix)]
+mod servers;
 mod site;
 
 use std::io::Write;
@@ -8,6 +10,8 @@ use std::time::Duration;
 
 pub use process::*;
 use serde::Serialize;
+#[cfg(unix)]
+pub use servers::*;
 pub use site::*;
 use typed_spider::prelude::*;
 use typed_spider::{CrawlError, Rules, Summary};

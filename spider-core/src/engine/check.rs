@@ -1,0 +1,62 @@
+//! One page through the rules and callbacks, with nothing queued, stored or downloaded.
+
+use std::sync::Arc;
+
+use url::Url;
+
+use super::control::Control;
+use super::handler::Handler;
+use super::process::{self, Harvest};
+use super::{Engine, visit};
+use crate::failure::CrawlResult;
+use crate::fetch::Miss;
+use crate::store::{Entry, Role};
+use crate::{CrawlError, Failure, Page, Settings};
+
+pub(crate) struct Checked {
+    pub page: Page,
+    pub harvest: Harvest,
+}
+
+impl Engine {
+    /// For looking at pages and rules, with no store behind it.
+    pub fn for_inspection(spider: Arc<dyn Handler>, settings: Settings) -> CrawlResult<Arc<Self>> {
+        Ok(Self::new(spider, Settings { is_dry: true, ..settings }, Control::new(), None)?.0)
+    }
+
+    /// Handles `url` as a start page if it is one or no rule claims it, and otherwise as a link.
+    pub async fn check(&self, url: Url, saved: Option<Vec<u8>>) -> CrawlResult<Checked> {
+        self.fetcher.scope.add_start(url.host_str().unwrap_or_default(), true);
+        let mut entry = self.router.start(url).entry;
+        if entry.route.rule.is_some()
+            && !self.fetcher.settings.start_urls.contains(&entry.request.url)
+        {
+            entry.route.role = Role::Link;
+        }
+        if saved.is_none() {
+            self.fetcher.start_browser().await?;
+            self.log_in().await?;
+        }
+        let checked = self.look_at(entry, saved).await;
+        self.fetcher.stop_browser().await;
+        let checked = checked.map_or_else(Miss::into_result, |checked| Ok(Ok(checked)))?;
+        checked.map_err(|failure: Failure| CrawlError::failed(failure.to_string()))
+    }
+
+    async fn look_at(&self, mut entry: Entry, saved: Option<Vec<u8>>) -> Result<Checked, Miss> {
+        let (page, rule) = match saved {
+            Some(bytes) => {
+                let rule = self.router.claim(&entry.request.url, false).ok();
+                (Page::new(entry.request.url.clone(), None, bytes), rule)
+            }
+            None => {
+                let arrival = visit::fetch(self, &entry).await?;
+                entry.route = arrival.route;
+                (visit::render(self, arrival.page, &entry, arrival.rule).await?, arrival.rule)
+            }
+        };
+        let page = page.traced();
+        let harvest = process::process(self, &page, &entry, rule).await?;
+        Ok(Checked { page, harvest })
+    }
+}

@@ -1,0 +1,116 @@
+//! Loads one page in a tab of its own, and waits until it is drawn.
+
+use std::time::Duration;
+
+use chromiumoxide::Page as Tab;
+use chromiumoxide::cdp::browser_protocol::fetch::EventRequestPaused;
+use chromiumoxide::cdp::browser_protocol::target::{
+    CreateBrowserContextParams, CreateTargetParams,
+};
+use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
+use futures_util::StreamExt;
+use http::HeaderValue;
+use http::header::CONTENT_TYPE;
+use serde_json::Value;
+
+use super::Trouble;
+use super::browser::Browser;
+use super::relay::Relay;
+use crate::fetch::{Fetcher, Miss};
+use crate::{Failure, Page, Selector};
+
+const LOOK_EVERY: Duration = Duration::from_millis(50);
+/// A page that has made no request for this long has settled.
+const QUIET: Duration = Duration::from_millis(500);
+
+/// A dialog would stop the page, and a new window would outlive it.
+const NO_DIALOGS: &str = "alert = print = open = prompt = () => null; confirm = () => true";
+const SNAPSHOT: &str = "location.protocol.startsWith('http') && document.readyState != 'loading' && \
+    ((document.doctype ? new XMLSerializer().serializeToString(document.doctype) : '') + \
+    document.documentElement.outerHTML).toWellFormed()";
+
+/// A context of its own leaves a page nothing from earlier ones but the crawl's cookies.
+pub(super) async fn draw(
+    fetcher: &Fetcher,
+    browser: &Browser,
+    page: &Page,
+    until: Option<&Selector>,
+) -> Result<Page, Trouble> {
+    let context =
+        browser.process.create_browser_context(CreateBrowserContextParams::default()).await?;
+    let blank = CreateTargetParams {
+        browser_context_id: Some(context.clone()),
+        ..CreateTargetParams::new("about:blank")
+    };
+    let drawn =
+        async { load(fetcher, &browser.process.new_page(blank).await?, page, until).await }.await;
+    browser.process.dispose_browser_context(context).await?;
+    drawn
+}
+
+async fn load(
+    fetcher: &Fetcher,
+    tab: &Tab,
+    page: &Page,
+    until: Option<&Selector>,
+) -> Result<Page, Trouble> {
+    tab.evaluate_on_new_document(NO_DIALOGS).await?;
+    let requests = tab.event_listener::<EventRequestPaused>().await?;
+    let relay = Relay::new(fetcher, tab, page).await?;
+    let failure =
+        |detail: String| Trouble::Miss(Failure::new(page.url(), "rendering", detail).into());
+    let watch = async {
+        // `Page.navigate` would give up on a page that politeness makes slow.
+        evaluate(tab, &format!("location.href = {}", Value::from(page.url().as_str()))).await;
+        loop {
+            tokio::time::sleep(LOOK_EVERY).await;
+            if until.is_none() && relay.idle_for() < QUIET {
+                continue;
+            }
+            let Some(Value::String(html)) = evaluate(tab, SNAPSHOT).await else { continue };
+            if html.len() as u64 > fetcher.settings.max_body_size {
+                return Err(failure("the drawn page is too large; raise --max-body-size".into()));
+            }
+            let (url, status, mut headers) = relay.document();
+            headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/html; charset=utf-8"));
+            let drawn = Page::from_response(url, status, headers, html);
+            match (until, relay.lacking()) {
+                (None, Some(lacking)) => return Err(failure(format!("it needs {lacking}"))),
+                (Some(selector), _) if drawn.select(selector).is_empty() => {}
+                _ => return relay.cookies.take_from_tab().await.map(|()| drawn),
+            }
+        }
+    };
+    // Time spent waiting for a host's turn is not the page's doing.
+    let clock = async {
+        let mut spent = Duration::ZERO;
+        while spent < fetcher.settings.timeout {
+            tokio::time::sleep(LOOK_EVERY).await;
+            spent += if relay.idle_for().is_zero() { Duration::ZERO } else { LOOK_EVERY };
+        }
+        let awaited = until.map_or("it did not settle".into(), |selector| {
+            format!("`{}` had no match", selector.as_str())
+        });
+        let lacking =
+            relay.lacking().map(|lacking| format!("; it needs {lacking}")).unwrap_or_default();
+        failure(format!("{awaited} within --timeout{lacking}"))
+    };
+    let mut answers = requests.map(|request| relay.answer(request)).buffer_unordered(64);
+    let serve = async {
+        while let Some(answered) = answers.next().await {
+            answered?;
+        }
+        Ok::<_, Miss>(())
+    };
+    tokio::select! {
+        drawn = watch => drawn,
+        late = clock => Err(late),
+        served = serve => Err(served.map_or_else(Trouble::Miss, |()| Trouble::Crash("the tab closed".into()))),
+    }
+}
+
+/// `None` while the tab is between two documents.
+async fn evaluate(tab: &Tab, script: &str) -> Option<Value> {
+    let call = EvaluateParams { return_by_value: Some(true), ..EvaluateParams::new(script) };
+    tab.execute(call).await.ok()?.result.result.value
+}

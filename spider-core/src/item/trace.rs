@@ -1,0 +1,39 @@
+//! What each field found, as `--check` shows it.
+
+use std::sync::Mutex;
+
+use super::FieldError;
+use super::source::{Origin, Scope, Source};
+use crate::error::quoted;
+
+const SHOWN_VALUES: usize = 5;
+
+/// Each field's name, and what came of it, in the order in which they were read.
+pub(crate) type Trace = Mutex<Vec<(String, String)>>;
+
+pub(super) fn describe(sources: &[Source], scope: Scope, errors: &[FieldError]) -> String {
+    let found = sources.iter().map(|source| {
+        source.texts(scope).flatten().filter(|text| !text.is_empty()).collect::<Vec<_>>()
+    });
+    let Some(texts) = found.into_iter().find(|texts| !texts.is_empty()) else {
+        let misses: Vec<_> = sources.iter().map(|source| explain_miss(source, scope)).collect();
+        let verdict = if errors.is_empty() { "no value" } else { "error" };
+        return format!("{verdict}: {}", misses.join("; "));
+    };
+    if let Some(FieldError { value, reason, .. }) = errors.first() {
+        let value = value.as_deref().map(|value| quoted(value) + " ").unwrap_or_default();
+        return format!("error: {value}{reason}");
+    }
+    let shown: Vec<_> = texts.iter().take(SHOWN_VALUES).map(|text| quoted(text)).collect();
+    match texts.len() {
+        1 => shown.concat(),
+        count => format!("{} ({count} matches)", shown.join(", ")),
+    }
+}
+
+fn explain_miss(source: &Source, scope: Scope) -> String {
+    match &source.origin {
+        Origin::Selector(selector) => selector.get().explain_miss(|part| scope.run(part).len()),
+        Origin::JsonLd { .. } => format!("nothing matches {}", source.describe()),
+    }
+}

@@ -1,0 +1,34 @@
+//! Waits for a server that has gone away in the middle of a crawl.
+
+use std::time::{Duration, Instant};
+
+const LIMIT: Duration = Duration::from_secs(300);
+
+/// Repeats `attempt`, which must be safe to repeat, while its error is one that may pass.
+pub(crate) fn ride_out<T, E: std::fmt::Display>(
+    server: &str,
+    may_pass: impl Fn(&E) -> bool,
+    mut attempt: impl FnMut() -> Result<T, E>,
+) -> Result<T, E> {
+    let mut since = None;
+    loop {
+        match attempt() {
+            Err(error)
+                if may_pass(&error)
+                    && since.is_none_or(|since: Instant| since.elapsed() < LIMIT) =>
+            {
+                since.get_or_insert_with(|| {
+                    tracing::warn!("{server} is away ({error}); waiting up to 5 minutes for it");
+                    Instant::now()
+                });
+                std::thread::sleep(Duration::from_millis(250));
+            }
+            result => return result,
+        }
+    }
+}
+
+/// A server's URL as it may go into a message. A password may stand in its query too.
+pub(crate) fn shown(url: &url::Url) -> String {
+    format!("{}://{}", url.scheme(), &url[url::Position::BeforeHost..url::Position::AfterPath])
+}

@@ -1,0 +1,223 @@
+-- Every operation on a job. A script runs alone, so each one happens whole or not at all.
+-- ARGV: the operation, its caller and its arguments, the last two as JSON.
+-- docs/scaling-out.md lists the keys.
+
+local name, caller, args = ARGV[1], cjson.decode(ARGV[2]), cjson.decode(ARGV[3])
+local LEASE_MS, BATCH = 15000, 1000
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+
+local function call(command, key, ...)
+  return redis.call(command, 'typed-spider:' .. key, ...)
+end
+
+local function bump(counter, by)
+  return call('HINCRBY', 'job', counter, by or 1)
+end
+
+local function digits(number)
+  return string.format('%016.0f', number)
+end
+
+local function is_given(value)
+  return value ~= nil and value ~= cjson.null
+end
+
+-- A queue is sorted by rank, and then by the number in front of each entry.
+local function push(host, rank, member)
+  call('ZADD', 'queue:' .. host, rank, member)
+  bump('waiting')
+  if not call('ZSCORE', 'hosts', host) then call('ZADD', 'hosts', bump('clock'), host) end
+end
+
+local function enqueue(entry)
+  push(entry.host, entry.rank, digits(bump('serial')) .. entry.json)
+end
+
+local function see(key, remember)
+  if not is_given(key) then return 'new' end
+  local tag = call('HGET', 'seen', key[1])
+  if tag then return tag == key[2] and 'same' or 'differs' end
+  if remember then call('HSET', 'seen', key[1], key[2]) end
+  return 'new'
+end
+
+local function offer(candidates)
+  local verdicts = {}
+  for index, candidate in ipairs(candidates) do
+    verdicts[index] = see(candidate.key, not candidate.is_parked)
+    if verdicts[index] == 'new' and candidate.is_parked then
+      local field = is_given(candidate.key) and candidate.key[1] or digits(bump('serial'))
+      call('HSETNX', 'parked', field, cjson.encode(candidate))
+    elseif verdicts[index] == 'new' then
+      enqueue(candidate.entry)
+    end
+  end
+  return verdicts
+end
+
+local function stay_alive()
+  call('ZADD', 'workers', now + LEASE_MS, caller.worker)
+end
+
+local function free_slot(worker, slot)
+  local host = call('HGET', 'slots:' .. worker, slot)
+  if not host then return end
+  call('HDEL', 'slots:' .. worker, slot)
+  if call('HINCRBY', 'busy', host, -1) <= 0 then call('HDEL', 'busy', host) end
+end
+
+local function dismiss(worker)
+  for _, packed in ipairs(call('HVALS', 'leases:' .. worker)) do
+    push(unpack(cmsgpack.unpack(packed)))
+    bump('active', -1)
+  end
+  call('DEL', 'leases:' .. worker)
+  for _, slot in ipairs(call('HKEYS', 'slots:' .. worker)) do free_slot(worker, slot) end
+  call('ZREM', 'workers', worker)
+end
+
+local function rest_host(host, milliseconds)
+  local ready = tonumber(call('HGET', 'ready', host)) or 0
+  if milliseconds > 0 and now + milliseconds > ready then call('HSET', 'ready', host, digits(now + milliseconds)) end
+end
+
+-- Each gives a list of strings, and `true` if running it twice would do harm.
+local operations, leases = {}, 'leases:' .. caller.worker
+
+function operations.open()
+  if args.spider and call('EXISTS', 'job') == 0 then
+    call('HSET', 'job', 'format', args.format, 'spider', args.spider, 'id', caller.worker)
+  end
+  local header = call('HMGET', 'job', 'format', 'spider', 'id')
+  return header[1] and header or {}
+end
+
+function operations.poll() return {} end
+
+function operations.beat()
+  stay_alive()
+  for _, worker in ipairs(call('ZRANGEBYSCORE', 'workers', '-inf', now)) do dismiss(worker) end
+  return {}
+end
+
+function operations.quit()
+  dismiss(caller.worker)
+  call('DEL', 'replies:' .. caller.worker)
+  return {}
+end
+
+function operations.offer() return offer(args), true end
+
+function operations.take()
+  local first = call('ZPOPMIN', 'queue:' .. args.host)
+  if not first[1] then return {} end
+  if call('EXISTS', 'queue:' .. args.host) == 0 then call('ZREM', 'hosts', args.host) end
+  local lease = digits(bump('serial'))
+  call('HSET', leases, lease, cmsgpack.pack({ args.host, first[2], first[1] }))
+  bump('waiting', -1)
+  bump('active')
+  stay_alive()
+  return { lease, first[1]:sub(17) }, true
+end
+
+function operations.claim()
+  local lease = digits(args.lease)
+  local held = call('HGET', leases, lease)
+  -- Without its lease, a worker must not keep the page from the one that has it now.
+  if not held then return { 'same' } end
+  local verdict = see(args.key, true)
+  if verdict == 'new' then
+    local number = cmsgpack.unpack(held)[3]:sub(1, 16)
+    call('HSET', leases, lease, cmsgpack.pack({ args.entry.host, args.entry.rank, number .. args.entry.json }))
+  end
+  return { verdict }, true
+end
+
+function operations.finish()
+  if call('HDEL', leases, digits(args.lease)) == 0 then return { 'lost' } end
+  bump('active', -1)
+  local verdicts = offer(args.requests)
+  for _, item in ipairs(args.items) do
+    verdicts[#verdicts + 1] = see(item.key, true)
+    if verdicts[#verdicts] == 'new' then call('RPUSH', 'items', item.record) end
+  end
+  if is_given(args.failure) then call('RPUSH', 'failures', args.failure) else bump('done') end
+  return verdicts, true
+end
+
+function operations.unpark()
+  local scan = call('HSCAN', 'parked', args.cursor, 'COUNT', BATCH)
+  for index = 1, #scan[2], 2 do
+    local candidate = cjson.decode(scan[2][index + 1])
+    if candidate.depth <= args.max_depth and call('HDEL', 'parked', scan[2][index]) == 1 then
+      candidate.is_parked = false
+      offer({ candidate })
+    end
+  end
+  return { scan[1] }
+end
+
+function operations.retry()
+  for _, failure in ipairs(call('LPOP', 'failures', args.count) or {}) do enqueue(cjson.decode(failure).entry) end
+  return {}, true
+end
+
+function operations.read() return call('LRANGE', args.list, args.from, args.from + args.count - 1) end
+
+function operations.enter()
+  local wait = (tonumber(call('HGET', 'ready', args.host)) or 0) - now
+  if wait > 0 or (tonumber(call('HGET', 'busy', args.host)) or 0) >= args.concurrency then
+    return { 'wait', digits(math.max(wait, 0)) }
+  end
+  local slot = digits(caller.sequence)
+  call('HSET', 'slots:' .. caller.worker, slot, args.host)
+  call('HINCRBY', 'busy', args.host, 1)
+  rest_host(args.host, args.delay)
+  stay_alive()
+  return { 'go', slot }, true
+end
+
+function operations.leave()
+  free_slot(caller.worker, digits(args.slot))
+  rest_host(args.host, args.pause)
+  return {}
+end
+
+-- A caller that got no reply sends the same operation again, and is given the reply that it missed.
+local function run_once()
+  local replies = 'replies:' .. caller.worker
+  local last = call('HGET', replies, caller.line)
+  last = last and cmsgpack.unpack(last) or { 0 }
+  if last[1] >= caller.sequence then return last[2], last[1] end
+  if last[1] < caller.stored or caller.job ~= '' and call('HGET', 'job', 'id') ~= caller.job then return nil end
+
+  for field, value in pairs(caller.notes) do
+    call('HSET', 'notes', field, cmsgpack.pack({ caller.worker, is_given(value) and '=' .. value or '' }))
+    call('ZADD', 'changes', bump('clock'), field)
+  end
+  local result, has_changed = operations[name]()
+  if not has_changed then return result, last[1] end
+  call('HSET', replies, caller.line, cmsgpack.pack({ caller.sequence, result }))
+  return result, caller.sequence
+end
+
+local result, stored = run_once()
+if not result then
+  return redis.error_reply('LOST it has lost writes, as after a restart without `appendfsync always`')
+end
+if not is_given(caller.clock) then return { result, stored, {}, {}, {} } end
+
+-- The caller also hears what has changed since it last asked.
+local since, notes = '(' .. digits(caller.clock), {}
+for _, field in ipairs(call('ZRANGEBYSCORE', 'changes', since, '+inf')) do
+  local author, value = unpack(cmsgpack.unpack(call('HGET', 'notes', field)))
+  if author ~= caller.worker then
+    notes[#notes + 1] = field
+    notes[#notes + 1] = value
+  end
+end
+local counts = call('HMGET', 'job', 'clock', 'waiting', 'active', 'done')
+for index = 1, 4 do counts[index] = tonumber(counts[index]) or 0 end
+counts[5], counts[6], counts[7] = call('HLEN', 'parked'), call('LLEN', 'failures'), call('LLEN', 'items')
+return { result, stored, counts, call('ZRANGEBYSCORE', 'hosts', since, '+inf'), notes }

@@ -1,0 +1,132 @@
+//! One connection to a job in Redis, over which each operation happens exactly once.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use redis::{Client, Connection, InfoDict, RedisError, RedisResult, Script, TlsCertificates};
+use serde::Serialize;
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::failure::CrawlResult;
+use crate::{CrawlError, outage};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
+
+static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("job.lua")));
+
+pub(super) struct Line {
+    client: Client,
+    connection: Option<Connection>,
+    pub place: String,
+    pub caller: Caller,
+    /// Whether it waits for a server that has gone away.
+    pub is_patient: bool,
+}
+
+#[derive(Clone, Default, Serialize)]
+pub(super) struct Caller {
+    /// Empty until the job is open.
+    pub job: String,
+    worker: String,
+    line: &'static str,
+    sequence: u64,
+    /// The latest operation whose reply Redis has said that it keeps.
+    stored: u64,
+    /// Asks for news of what has changed after this time.
+    pub clock: Option<u64>,
+    /// Stored with the next operation.
+    pub notes: BTreeMap<String, Option<String>>,
+}
+
+pub(super) struct Reply {
+    pub result: Vec<String>,
+    pub counts: Vec<u64>,
+    pub woken_hosts: Vec<String>,
+    /// Each name is followed by `=` and its value, or by nothing if it was removed.
+    pub notes: Vec<String>,
+}
+
+impl Line {
+    pub fn new(url: &Url, ca_certs: &[PathBuf]) -> CrawlResult<Self> {
+        let place = outage::shown(url);
+        let client = || -> RedisResult<Client> {
+            if url.scheme() == "redis" || ca_certs.is_empty() {
+                return Client::open(url.as_str());
+            }
+            let files = ca_certs.iter().map(std::fs::read).collect::<Result<Vec<_>, _>>()?;
+            let root_cert = Some(files.join(&b'\n'));
+            Client::build_with_tls(url.as_str(), TlsCertificates { client_tls: None, root_cert })
+        };
+        let client = client().map_err(|error| CrawlError::usage(format!("{place}: {error}")))?;
+        let caller =
+            Caller { worker: crate::store::unique_id(), line: "main", ..Caller::default() };
+        Ok(Self { client, connection: None, place, caller, is_patient: false })
+    }
+
+    /// Another connection of the same worker.
+    pub fn another(&self, line: &'static str) -> Self {
+        let Caller { job, worker, .. } = self.caller.clone();
+        let caller = Caller { job, worker, line, ..Caller::default() };
+        Self {
+            client: self.client.clone(),
+            connection: None,
+            place: self.place.clone(),
+            caller,
+            ..*self
+        }
+    }
+
+    pub fn info(&mut self) -> CrawlResult<InfoDict> {
+        self.attempt(|connection| redis::cmd("INFO").query(connection))
+            .map_err(|error| self.fault(error))
+    }
+
+    pub fn run(&mut self, operation: &str, arguments: &Value) -> CrawlResult<Reply> {
+        self.caller.sequence += 1;
+        let mut call = SCRIPT.arg(operation);
+        call.arg(json!(self.caller).to_string()).arg(arguments.to_string());
+        let (place, is_patient) = (self.place.clone(), self.is_patient);
+        let may_pass = |error: &RedisError| {
+            let is_busy = matches!(
+                error.code(),
+                Some("LOADING" | "BUSY" | "MASTERDOWN" | "READONLY" | "OOM")
+            );
+            is_patient && (error.is_io_error() || error.is_unrecoverable_error() || is_busy)
+        };
+        let reply = outage::ride_out(&place, may_pass, || {
+            self.attempt(|connection| call.invoke(connection))
+        });
+        let (result, stored, counts, woken_hosts, notes) =
+            reply.map_err(|error| self.fault(error))?;
+        self.caller.stored = stored;
+        self.caller.notes.clear();
+        Ok(Reply { result, counts, woken_hosts, notes })
+    }
+
+    pub fn fault(&self, error: impl std::fmt::Display) -> CrawlError {
+        CrawlError::failed(format!("the job {} cannot be used: {error}", self.place))
+    }
+
+    /// After an error the connection is dropped, since a late reply may still arrive on it.
+    fn attempt<T>(
+        &mut self,
+        ask: impl FnOnce(&mut Connection) -> RedisResult<T>,
+    ) -> RedisResult<T> {
+        let mut connection = match self.connection.take() {
+            Some(connection) => connection,
+            None => {
+                let connection = self.client.get_connection_with_timeout(CONNECT_TIMEOUT)?;
+                connection.set_read_timeout(Some(REPLY_TIMEOUT))?;
+                connection.set_write_timeout(Some(REPLY_TIMEOUT))?;
+                connection
+            }
+        };
+        let answer = ask(&mut connection)?;
+        self.connection = Some(connection);
+        Ok(answer)
+    }
+}
