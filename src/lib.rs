@@ -35,6 +35,10 @@ pub use typed_spider_macros::rules;
 /// ```
 pub use typed_spider_macros::xpath;
 
+#[cfg(all(doctest, feature = "engine"))]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 /// What nearly every spider uses.
 pub mod prelude {
     #[cfg(feature = "engine")]

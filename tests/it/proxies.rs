@@ -41,6 +41,7 @@ async fn check_proxy(scheme: &str, address: &str) {
     assert!(site.requests() == 0 && !error.contains("wrong"), "{error}");
     let (titles, summary) = walk(settings("secret")).await;
     assert_eq!(titles.len(), 12, "{summary}");
+    assert!(site.log().iter().all(|asked| asked.header("proxy-authorization").is_none()));
 }
 
 #[tokio::test]

@@ -78,7 +78,7 @@ fn a_server_that_will_not_do_is_refused_before_any_request() {
     };
     for (job, status, message) in [
         (evicting.url(), 2, "noeviction"),
-        (redis.url().replace(PASSWORD, "hunter22"), 1, "uthentication"),
+        (redis.url().replace(PASSWORD, "hunter22"), 1, "WRONGPASS"),
         (format!("redis://:{PASSWORD}@127.0.0.1:{}", free_port()), 1, "refused"),
         (secure.clone(), 1, "certificate"),
     ] {

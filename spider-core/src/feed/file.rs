@@ -68,6 +68,7 @@ pub(super) fn check<S: Syntax>(
         context.marks.get(&name).and_then(|mark| serde_json::from_str::<Mark>(mark.as_ref()?).ok());
 
     let new = Mark { lead: syntax.opening(), ..Mark::default() };
+    let is_shared = context.store.shared_hosts().is_some();
     let mark = match (&file, own_mark, context.existing) {
         (None, ..) => new,
         (Some(file), ..) if file.metadata()?.len() == 0 => new,
@@ -79,7 +80,7 @@ pub(super) fn check<S: Syntax>(
         }
         (_, _, Existing::Replace) => new,
         // The mark may be that of a worker on another machine, for a file of the same name.
-        (Some(file), Some(_), _) if is_as_marked(file, &new, &syntax, context)? => new,
+        (Some(file), Some(_), _) if is_shared && is_as_marked(file, &new, &syntax, context)? => new,
         (_, Some(_), _) => {
             let reason = "it has changed since this job wrote it; move it away or pass -O, and the job writes it anew";
             return Err(Fault::Refused(reason.into()));

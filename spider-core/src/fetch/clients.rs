@@ -85,10 +85,18 @@ impl Clients {
             .http1_max_headers(500)
             .http2_max_header_list_size(256 << 10);
         let (builder, may_use_tls) = match proxy {
-            Some(proxy) => (
-                builder.proxy(reqwest::Proxy::all(proxy.clone()).map_err(Fault::of)?),
-                proxy.scheme() == "https",
-            ),
+            Some(proxy) => {
+                // Some proxies pass all but a connection's first request on as it is, with the
+                // proxy's password in it.
+                let is_in_the_open =
+                    target.scheme() == "http" && proxy.scheme().starts_with("http");
+                let builder =
+                    if is_in_the_open { builder.pool_max_idle_per_host(0) } else { builder };
+                (
+                    builder.proxy(reqwest::Proxy::all(proxy.clone()).map_err(Fault::of)?),
+                    proxy.scheme() == "https",
+                )
+            }
             // A proxy from the environment could not reach this machine's own loopback.
             None if is_loopback(target) => (builder.no_proxy(), false),
             None => (builder, super::proxy::hosts_in_environment().next().is_some()),

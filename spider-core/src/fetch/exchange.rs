@@ -177,7 +177,10 @@ impl Fetcher {
             response: &mut response,
             deadline,
             limit: self.settings.max_body_size,
-            share: self.budget.share(),
+            share: match purpose {
+                Purpose::Page | Purpose::Sitemap => self.budget.share(),
+                _ => self.side_budget.share(),
+            },
         };
         let body = match purpose {
             Purpose::File(path) if status.is_success() => {

@@ -56,6 +56,9 @@ pub(crate) enum Purpose<'a> {
     Sitemap,
     Robots,
     Login,
+    /// A request that a rendered page makes.
+    #[cfg(feature = "browser")]
+    Resource,
     /// The body goes to this file.
     File(&'a Path),
 }
@@ -101,6 +104,8 @@ pub(crate) struct Fetcher {
     clients: clients::Clients,
     proxies: proxy::Proxies,
     budget: budget::Budget,
+    /// For what a page may be waiting for while it holds its own share.
+    side_budget: budget::Budget,
     default_headers: HeaderMap,
 }
 
@@ -134,6 +139,7 @@ impl Fetcher {
             default_headers: exchange::default_headers(&settings.user_agent),
             summary: Arc::clone(&control.summary),
             budget: budget::Budget::new(),
+            side_budget: budget::Budget::new(),
             cache: cache::Cache::new(&settings),
             #[cfg(feature = "browser")]
             browsers: render::Browsers::new(),

@@ -54,6 +54,11 @@ impl RuleTable {
         Err(refusal.unwrap_or(Unclaimed::NoMatch))
     }
 
+    /// The first rule whose patterns take `url`, for the benchmarks.
+    pub fn first_match(&self, url: &Url) -> Option<usize> {
+        self.claim(url, false, |_| true).ok()
+    }
+
     /// A rule names an extension if it would not match the URL with another.
     fn skips_extension(&self, rule: &Rule, url: &Url) -> bool {
         extensions::skipped_extension(url).is_some_and(|extension| {

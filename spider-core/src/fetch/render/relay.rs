@@ -151,7 +151,7 @@ impl<'a> Relay<'a> {
         }
         // If the tab is gone, the page ends anyway.
         let _ = self.cookies.take_from_tab().await;
-        let page = match self.fetcher.fetch_once(&request, Purpose::Page, &mut Unguided).await {
+        let page = match self.fetcher.fetch_once(&request, Purpose::Resource, &mut Unguided).await {
             Ok(page) if retry::is_passing(page.status()) || is_document && page.status() >= 400 => {
                 Err(Failure::of_status(url, page.status()))
             }
