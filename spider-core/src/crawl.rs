@@ -22,8 +22,8 @@ use crate::{CrawlError, Ending, Rules, Settings, Summary};
 /// Runs a spider as a stream of its items. It touches no arguments, signals or logger.
 ///
 /// The crawl starts when the stream is first polled, on that tokio runtime. It waits for a slow
-/// reader, and dropping the stream cancels it. With a job, a page is done only once its items
-/// have been taken.
+/// reader, and dropping the stream cancels it. With a job, a page is done only once all its
+/// items have been taken, even past `max_items`. So none is lost, and after a kill some may repeat.
 ///
 /// ```no_run
 /// # use typed_spider::prelude::*;

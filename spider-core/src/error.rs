@@ -86,6 +86,17 @@ pub(crate) fn without_password(url: &url::Url) -> url::Url {
     url
 }
 
+/// An address as the user typed it, without what may be a password. It is not parsed, since a
+/// password with a `/` in it would pass for a path.
+pub(crate) fn redacted(text: &str) -> String {
+    let text = text
+        .split_once("password=")
+        .map_or(text.into(), |(start, _)| format!("{start}password=***"));
+    let Some((start, rest)) = text.rsplit_once('@') else { return text };
+    let scheme = start.split_once("://").filter(|(scheme, _)| !scheme.contains(':'));
+    format!("{}***@{rest}", scheme.map_or(String::new(), |(scheme, _)| format!("{scheme}://")))
+}
+
 /// A message that may quote a site, with nothing in it that a terminal would obey.
 #[cfg(feature = "engine")]
 pub(crate) fn printable(text: &str) -> String {

@@ -138,6 +138,10 @@ impl Skip {
         ]
     };
 
+    pub fn failure(self, url: &Url) -> Failure {
+        Failure::new(url, self.label(), "")
+    }
+
     pub fn label(self) -> &'static str {
         match self {
             Self::Duplicate => "duplicate",

@@ -27,8 +27,3 @@ pub(crate) fn ride_out<T, E: std::fmt::Display>(
         }
     }
 }
-
-/// A server's URL as it may go into a message. A password may stand in its query too.
-pub(crate) fn shown(url: &url::Url) -> String {
-    format!("{}://{}", url.scheme(), &url[url::Position::BeforeHost..url::Position::AfterPath])
-}

@@ -15,10 +15,15 @@ pub struct RobotsTxt {
 impl RobotsTxt {
     /// The first word of `user_agent` that has a group of its own picks the rules.
     pub fn parse(text: &[u8], user_agent: &str) -> Self {
-        let text = &text[..text.len().min(robotxt::BYTE_LIMIT + 1)];
+        let is_line_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
+        // Half of a rule would forbid more than the whole.
+        let text = match text.split_at_checked(robotxt::BYTE_LIMIT) {
+            Some((head, [_, ..])) => &head[..head.iter().rposition(is_line_end).unwrap_or(0)],
+            _ => text,
+        };
         // The library ends a run of User-agent lines at a Crawl-delay. The RFC says that such
         // lines must not change the groups, so the rules are read without them.
-        let lines = text.split_inclusive(|byte| matches!(byte, b'\n' | b'\r'));
+        let lines = text.split_inclusive(is_line_end);
         let is_delay = |line: &&[u8]| {
             line.trim_ascii_start().get(..5).is_some_and(|key| key.eq_ignore_ascii_case(b"crawl"))
         };

@@ -238,7 +238,8 @@ impl Settings {
         Self { max_file_size: bytes, ..self }
     }
 
-    /// Sets a header on every request to the spider's own domains.
+    /// Sets a header on requests to the spider's own domains. It may be a secret, so unless it is
+    /// an `Accept` header it goes only over https on port 443, or as a start URL of that site does.
     pub fn header(mut self, name: &str, value: &str) -> Self {
         let header =
             self.parse_all("header", [value], |value| parse_header(name, value.as_bytes()));
@@ -246,8 +247,8 @@ impl Settings {
         self
     }
 
-    /// Sends HTTP basic authentication to a domain and its subdomains. If start URLs are there, it
-    /// goes only to their schemes and ports, and to https on port 443.
+    /// Sends HTTP basic authentication to a domain and its subdomains. It goes only over
+    /// https on port 443, or as a start URL of that site does.
     pub fn basic_auth(mut self, domain: &str, user: &str, password: &str) -> Self {
         let credential = self
             .parse_all("basic_auth", [domain], |domain| Credential::new(domain, user, password));

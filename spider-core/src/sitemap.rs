@@ -8,8 +8,8 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use jiff::civil::Date;
-use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
+use quick_xml::{Reader, XmlVersion};
 
 use crate::fetch::decompress::{GZIP_MAGIC, Gzip};
 
@@ -37,8 +37,8 @@ pub struct Sitemap<'a> {
 struct Open {
     /// Its fields have this prefix too, which sets them apart from those of extensions.
     prefix: String,
+    name: String,
     depth: usize,
-    is_sitemap: bool,
     location: Option<String>,
     guid: Option<String>,
     modified: Option<Date>,
@@ -58,8 +58,10 @@ impl<'a> Sitemap<'a> {
             }
             None => Box::new(bytes),
         };
+        let mut plain = BufReader::new(plain);
+        let declared = plain.fill_buf().ok().and_then(typed_spider_select::declared_xml_encoding);
         let text = DecodeReaderBytesBuilder::new()
-            .encoding(Some(encoding_rs::UTF_8))
+            .encoding(declared.or(Some(encoding_rs::UTF_8)))
             .bom_override(true)
             .build(plain);
         let mut input = BufReader::new((Box::new(text) as Box<dyn Read>).take(limit));
@@ -82,6 +84,10 @@ impl<'a> Sitemap<'a> {
     /// What was wrong with it, once it has been read.
     pub fn damage(&self) -> Option<&str> {
         self.damage.as_deref()
+    }
+
+    pub(crate) fn is_xml(&self) -> bool {
+        self.is_xml
     }
 
     fn next_line(&mut self) -> Result<Option<Entry>, String> {
@@ -118,13 +124,9 @@ impl<'a> Sitemap<'a> {
                             return Err("it is an HTML page".into());
                         }
                         ("url" | "sitemap" | "item" | "entry", None) if is_start => {
-                            let (prefix, is_sitemap) = (prefix.into(), name == "sitemap");
-                            *open = Some(Open {
-                                prefix,
-                                depth: self.depth,
-                                is_sitemap,
-                                ..Open::default()
-                            });
+                            let (prefix, name) = (prefix.into(), name.into());
+                            *open =
+                                Some(Open { prefix, name, depth: self.depth, ..Open::default() });
                         }
                         _ => {}
                     }
@@ -135,9 +137,7 @@ impl<'a> Sitemap<'a> {
                     let Some(current) = current else { continue };
                     match split(tag.name().0) {
                         // By its name rather than its depth, in case a tag inside was left open.
-                        (prefix, "url" | "sitemap" | "item" | "entry")
-                            if prefix == current.prefix =>
-                        {
+                        (prefix, name) if prefix == current.prefix && name == current.name => {
                             self.depth = current.depth;
                             if let Some(entry) = open.take().and_then(Open::finish) {
                                 return Ok(Some(entry));
@@ -190,7 +190,11 @@ impl Iterator for Sitemap<'_> {
 impl Open {
     fn start(&mut self, tag: &BytesStart, depth: usize) {
         self.text.clear();
-        let attribute = |name| Some(tag.try_get_attribute(name).ok()??.value.replace("&amp;", "&"));
+        let attribute = |name| {
+            let attribute = tag.try_get_attribute(name).ok()??;
+            let value = attribute.normalized_value(XmlVersion::Implicit1_0);
+            Some(value.map_or_else(|_| attribute.value.replace("&amp;", "&"), Into::into))
+        };
         let is_own_link = depth == self.depth + 1 && split(tag.name().0) == (&*self.prefix, "link");
         if is_own_link && attribute("rel").is_none_or(|rel| rel == "alternate") {
             self.location = self.location.take().or_else(|| attribute("href"));
@@ -214,7 +218,7 @@ impl Open {
     fn finish(self) -> Option<Entry> {
         Some(Entry {
             location: self.location.or(self.guid)?,
-            is_sitemap: self.is_sitemap,
+            is_sitemap: self.name == "sitemap",
             modified: self.modified,
         })
     }

@@ -79,6 +79,12 @@ fn parse_line(line: &[u8]) -> Result<Option<Url>, String> {
         _ if line.contains('\t') || has_second(" ") => {
             Err("it holds more than a URL; put one alone on each line".into())
         }
-        _ => parse_web_url(line).map(Some),
+        _ => match parse_web_url(line)? {
+            url if url.password().is_some() => {
+                Err("it holds a password, which would end up in items; use `Settings::basic_auth`"
+                    .into())
+            }
+            url => Ok(Some(url)),
+        },
     }
 }

@@ -26,8 +26,8 @@ pub(crate) fn encoding_of(
     let encoding = in_header.or_else(|| match format.unwrap_or_else(|| Format::sniff(body)) {
         Format::Html => in_meta(body, true)
             .or_else(|| in_meta(&body[..body.len().min(PRESCAN)], false))
-            .or_else(|| in_xml_declaration(body)),
-        Format::Xml => in_xml_declaration(body).or_else(|| is_utf8(body).then_some(UTF_8)),
+            .or_else(|| declared_xml_encoding(body)),
+        Format::Xml => declared_xml_encoding(body).or_else(|| is_utf8(body).then_some(UTF_8)),
         Format::Json => Some(UTF_8),
         Format::Other => None,
     });
@@ -60,7 +60,8 @@ fn in_meta(body: &[u8], skip_raw_text: bool) -> Option<&'static Encoding> {
     None
 }
 
-fn in_xml_declaration(body: &[u8]) -> Option<&'static Encoding> {
+/// The encoding that the XML declaration at the start of `body` names.
+pub fn declared_xml_encoding(body: &[u8]) -> Option<&'static Encoding> {
     match body {
         [b'<', 0, b'?', 0, ..] => Some(UTF_16LE),
         [0, b'<', 0, b'?', ..] => Some(UTF_16BE),

@@ -24,6 +24,7 @@ mod tree;
 mod xml;
 mod xpath;
 
+pub use decode::declared_xml_encoding;
 pub use diagnostic::SelectorError;
 pub use document::Document;
 pub use media_type::Format;

@@ -104,3 +104,31 @@ async fn a_folder_that_cannot_be_written_stops_the_crawl() {
     let (albums, result) = try_collect(Albums(from(site.url("/")).files(file.path()))).await;
     assert!(albums.is_empty() && result.unwrap_err().to_string().contains("cannot keep files in"));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn large_pages_do_not_starve_their_own_downloads_of_memory() {
+    let site = Site::new(|asked| match asked.path.strip_prefix("/page/") {
+        Some(number) => html(format!("<img src=/{number}><!--{}-->", "x".repeat(24 << 20))),
+        None => html("image"),
+    });
+    let (folder, rest) =
+        (tempfile::tempdir().unwrap(), (1..8).map(|n| site.url(&format!("/page/{n}"))));
+    let (albums, _) =
+        try_collect(Albums(from(site.url("/page/0")).start_urls(rest).files(folder.path()))).await;
+    assert_eq!(albums.iter().filter_map(|album| album.images[0].path()).count(), 8);
+}
+
+#[tokio::test]
+async fn two_crawls_may_fetch_one_file_into_one_folder() {
+    let site = Site::new(|asked| match &*asked.path {
+        "/" => html("<img src=/a>"),
+        _ => raw("HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\n")
+            .then(Then::Repeat(b"a".into(), std::time::Duration::from_millis(100))),
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let crawl = || try_collect(Albums(from(site.url("/")).files(folder.path())));
+    let (first, second) = tokio::join!(crawl(), crawl());
+    for albums in [first.0, second.0] {
+        assert_eq!(std::fs::read(albums[0].images[0].path().unwrap()).unwrap(), b"aaa");
+    }
+}

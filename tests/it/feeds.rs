@@ -70,7 +70,7 @@ pub fn tins() -> Vec<TeaTin> {
 }
 
 /// Yields the given items from its start page.
-pub struct Giver<T>(Settings, std::sync::Mutex<Vec<T>>);
+pub struct Giver<T>(pub Settings, pub std::sync::Mutex<Vec<T>>);
 
 impl<T: Item + Serialize + Send + 'static> Spider for Giver<T> {
     type Item = T;

@@ -307,3 +307,30 @@ async fn a_slow_reader_slows_the_crawl_and_dropping_the_stream_ends_it() {
     drop(crawl);
     wait_until(|| is_dropped.load(Ordering::SeqCst));
 }
+
+#[tokio::test]
+async fn a_short_outage_of_robots_txt_does_not_fail_the_whole_queue() {
+    let site = Site::bare("127.0.0.1", |asked| match (&*asked.path, asked.attempt) {
+        ("/robots.txt", 0) => status(503),
+        ("/robots.txt", _) => reply(404, &["Content-Encoding: gzip"], "damaged"),
+        _ => titled("ok"),
+    });
+    let rest = (2..=20).map(|n| site.url(&format!("/item/{n}")));
+    let (titles, summary) =
+        walk(from(site.url("/item/1")).start_urls(rest).retries(0).concurrency(1)).await;
+    assert_eq!((titles.len(), causes(&summary)), (19, vec![("robots.txt unreachable", 1)]));
+}
+
+#[tokio::test]
+async fn compression_that_would_only_burn_time_is_refused() {
+    let site = Site::new(|asked| match &*asked.path {
+        "/" => links(["/layers", "/members"]),
+        "/layers" => reply(
+            200,
+            &["Content-Encoding: gzip, gzip, gzip, gzip, gzip, gzip"],
+            (0..6).fold(vec![], |body, _| gzip(body)),
+        ),
+        _ => reply(200, &["Content-Encoding: gzip"], gzip("").repeat(1000)),
+    });
+    assert_eq!(causes(&walk(from(site.url("/")).retries(0)).await.1), [("incomplete body", 2)]);
+}

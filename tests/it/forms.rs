@@ -108,3 +108,17 @@ fn multipart_keeps_names_and_files_apart() -> Result<()> {
     assert_eq!(body(&request).replace(boundary, "B"), expected);
     Ok(())
 }
+
+#[test]
+fn a_placeholder_sends_nothing_and_a_disabled_button_is_still_the_default() -> Result<()> {
+    let page = page(
+        "<form method=post><select name=a><option disabled selected value=''>Pick<option>A</select>\
+         <button disabled name=save value=1></button><button name=delete value=1></button>",
+    );
+    let request = page.form(css!("form"))?.submit()?;
+    assert_eq!(
+        (&*body(&request), request.headers()["origin"].to_str()?),
+        ("save=1", "https://shop.example")
+    );
+    Ok(())
+}

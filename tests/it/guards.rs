@@ -118,6 +118,8 @@ async fn no_cookie_is_kept_for_a_public_suffix_and_the_jar_is_bounded() {
         (None, &b"own=\xe9"[..])
     );
     assert_eq!(site.asked("/full")[0].headers["cookie"].split(|&byte| byte == b';').count(), 180);
+    let kept = String::from_utf8_lossy(&site.asked("/full")[0].headers["cookie"]).into_owned();
+    assert!(["own=", "c0=", "c299="].iter().all(|name| kept.contains(name)));
 }
 
 #[tokio::test]
@@ -170,4 +172,71 @@ async fn bad_settings_are_reported_together_before_any_request() {
     assert!(
         error.to_string().contains("write \"a.example\"") && !error.to_string().contains("secret")
     );
+}
+
+struct Started(Settings, &'static str);
+
+impl Spider for Started {
+    type Item = Entry;
+
+    fn settings(&self) -> Settings {
+        self.0.clone()
+    }
+
+    fn starts(&self) -> Starts<'_, Self> {
+        Starts::new([Request::get(self.1)])
+    }
+}
+
+rules! {
+    for Started;
+    allow("/item/") => item(Entry),
+    allow() => follow,
+}
+
+#[tokio::test]
+async fn no_link_draws_a_secret_to_plain_http_or_another_port() {
+    let site = Site::new(|_| links(["http://a.example/plain", "https://a.example:8443/port"]));
+    let settings = Settings::new("started").delay(std::time::Duration::ZERO).basic_auth(
+        "a.example",
+        "ann",
+        "pw",
+    );
+    let settings = settings.header("x-key", "k").header("accept-language", "de");
+    try_collect(Started(mirrored(settings, &site), "https://a.example/")).await.1.unwrap();
+    assert_eq!([paths_with(&site, "authorization"), paths_with(&site, "x-key")], [["/"], ["/"]]);
+    assert_eq!(paths_with(&site, "accept-language"), ["/", "/plain", "/port"]);
+}
+
+#[tokio::test]
+async fn a_password_in_a_request_stays_out_of_its_item() {
+    let site = Site::new(|asked| titled(asked.header("authorization").unwrap_or("none")));
+    let settings = mirrored(Settings::new("started").obey_robots(false), &site);
+    let (items, _) = try_collect(Started(settings, "https://ann:pw@a.example/item/1")).await;
+    assert_eq!(
+        (items[0].url.as_str(), &*items[0].title),
+        ("https://a.example/item/1", "Basic YW5uOnB3")
+    );
+}
+
+#[tokio::test]
+async fn each_start_url_keeps_its_own_password() {
+    let sites = [(); 2].map(|()| Site::new(|asked| titled(asked.header("authorization").unwrap())));
+    let url = |site: &Site, user| site.url("/item/1").replace("//", user);
+    let settings = from(url(&sites[0], "//a:1@")).start_urls([url(&sites[1], "//b:2@")]);
+    assert_eq!(walk(settings).await.0, ["Basic YTox", "Basic Yjoy"]);
+}
+
+#[tokio::test]
+async fn links_that_resolve_to_gigabytes_fail_their_page() {
+    let anchors: String = (0..100_000).map(|n| format!("<a href=?{n}></a>")).collect();
+    let bomb = format!(
+        "<base href=/{}><a href=//{}x></a>{anchors}",
+        "b".repeat(16_000),
+        "a.".repeat(200_000)
+    );
+    assert!(page(&bomb).links().len() < 5000);
+    let site =
+        Site::new(move |asked| if asked.path == "/" { links(["/bomb"]) } else { html(&bomb) });
+    assert_eq!(causes(&walk(from(site.url("/"))).await.1), [("too many links", 1)]);
 }

@@ -372,3 +372,64 @@ fn a_job_of_format_1_still_opens() {
         .out;
     assert_eq!(column(&teas, "price").len(), 30);
 }
+
+#[test]
+fn a_job_that_has_lost_its_end_refuses_a_feed_that_is_ahead() {
+    let (site, folder) = (Site::tree(9, 0), tempfile::tempdir().unwrap());
+    let crawl = |more: &str| {
+        run(&mut example(
+            "site",
+            folder.path(),
+            &format!("{} --job job --delay 0 {more}", site.url("/item/1")),
+        ))
+    };
+    let (job, backup) = (folder.path().join("job/job.db"), folder.path().join("backup"));
+    crawl(&format!("{FEEDS} --max-pages 2")).expect(0, "");
+    fs::copy(&job, &backup).unwrap();
+    crawl(FEEDS).expect(0, "");
+    fs::copy(&backup, &job).unwrap();
+    crawl("-o a.db").expect(2, "items that the job has since lost");
+    crawl(&format!("{FEEDS} -O")).expect(0, "");
+    check_feeds(folder.path(), &sorted(1..=9));
+}
+
+#[test]
+fn a_job_goes_on_after_its_folder_is_moved_and_a_table_is_dropped() {
+    let (site, folder) = (Site::tree(9, 0), tempfile::tempdir().unwrap());
+    let (old, new) = (folder.path().join("old"), folder.path().join("new"));
+    let words = format!("{} {FEEDS} --append --job job --delay 0", site.url("/item/1"));
+    fs::create_dir(&old).unwrap();
+    run(&mut example("site", &old, &format!("{words} --max-pages 4"))).expect(0, "");
+    fs::rename(&old, &new).unwrap();
+    rusqlite::Connection::open(new.join("a.db")).unwrap().execute("DROP TABLE entry", []).unwrap();
+    run(&mut example("site", &new, &words)).expect(0, "");
+    check_feeds(&new, &sorted(1..=9));
+}
+
+#[tokio::test]
+async fn a_limit_costs_the_stream_of_a_job_no_item() {
+    let (site, folder) = (Site::new(|_| html("")), tempfile::tempdir().unwrap());
+    let settings = from(site.url("/")).job(folder.path()).max_items(2);
+    let giver = crate::feeds::Giver(settings, Vec::from([1, 2, 3].map(note)).into());
+    assert_eq!(texts(&try_collect(giver).await.0), ["1", "2", "3"]);
+}
+
+#[test]
+fn an_old_feed_outlasts_a_failed_login_and_a_config_that_append_overrides() {
+    let (site, folder) = (
+        Site::new(|asked| if asked.path == "/item/1" { titled("new") } else { status(403) }),
+        tempfile::tempdir().unwrap(),
+    );
+    let (feed, old) = (folder.path().join("a.jsonl"), "{\"title\":\"old\"}\n");
+    fs::write(&feed, old).unwrap();
+    let words = format!("-O a.jsonl --mirror https://forum.example={}", site.origin);
+    run(&mut example("login", folder.path(), &words)).expect(1, "login failed");
+    fs::write(folder.path().join("c.toml"), "output = ['a.jsonl']\noverwrite = true").unwrap();
+    run(&mut example(
+        "site",
+        folder.path(),
+        &format!("{} --config c.toml --append --delay 0", site.url("/item/1")),
+    ))
+    .expect(0, "");
+    assert_eq!(column(&fs::read_to_string(feed).unwrap(), "title"), ["new", "old"]);
+}

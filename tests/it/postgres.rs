@@ -43,6 +43,7 @@ async fn no_scraped_value_stops_the_feed() {
         text: &'static str,
         list: [&'static str; 2],
         day: Date,
+        raw: Box<serde_json::value::RawValue>,
     }
 
     let postgres = Postgres::start();
@@ -50,11 +51,12 @@ async fn no_scraped_value_stops_the_feed() {
         text: "a\0'); DROP TABLE x; --",
         list: ["\0", r"\u0000"],
         day: date(year, 3, 15),
+        raw: serde_json::from_str(r#"["\ud83c\udf75 \uD83D"]"#).unwrap(),
     });
     write(items.into(), |settings| settings.feed(postgres.url("disable"))).await.unwrap();
     assert_eq!(
-        postgres.query("SELECT DISTINCT text, list->>0, list->>1 FROM \"select\""),
-        "a\u{fffd}'); DROP TABLE x; --|\u{fffd}|\\u0000\n"
+        postgres.query("SELECT DISTINCT text, list->>0, list->>1, raw->>0 FROM \"select\""),
+        "a\u{fffd}'); DROP TABLE x; --|\u{fffd}|\\u0000|🍵 \u{fffd}\n"
     );
     assert_eq!(
         postgres.query("SELECT day FROM \"select\""),
@@ -78,6 +80,7 @@ fn a_bad_server_is_found_before_any_request_and_kills_repeat_nothing() {
     for (feed, message) in [
         (url.replace(PASSWORD, "hunter22"), "password authentication failed"),
         (format!("postgres://ann:{PASSWORD}@127.0.0.1:{}", free_port()), "refused"),
+        (format!("postgres://ann:1/{PASSWORD}@127.0.0.1:{}", free_port()), "refused"),
     ] {
         assert!(!run(&mut crawl(&format!("-o {feed}"))).expect(1, message).err.contains(PASSWORD));
     }

@@ -160,3 +160,13 @@ async fn a_mirror_is_invisible_and_no_other_origin_is_contacted() {
         ("https://a.example/item/1?a", 1)
     );
 }
+
+#[tokio::test]
+async fn a_callback_keeps_its_redirect_though_a_link_has_followed_the_target() {
+    let site = Site::new(|asked| match &*asked.path {
+        "/" => links(["/titles/y"]),
+        "/titles/y" => html("<h1>y</h1><a href=/item/1></a><a href=/item/2></a>"),
+        _ => redirect("/titles/y"),
+    });
+    assert_eq!(walk(from(site.url("/"))).await.0, ["y"]);
+}

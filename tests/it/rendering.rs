@@ -143,3 +143,29 @@ async fn a_browser_that_crashes_is_replaced() {
     });
     assert_eq!(draw(from(site.url("/")).browser(program)).await.0, ["second"]);
 }
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn a_script_that_moves_is_a_redirect_and_a_page_that_lacks_its_data_fails() {
+    let site = Site::bare("127.0.0.1", |asked| match &*asked.path {
+        "/robots.txt" => html("User-agent: *\nDisallow: /api"),
+        "/" => {
+            links(["/until/1", "/until/2", "/settled/shell", "/settled/stays", "/settled/polls"])
+        }
+        "/until/1" | "/until/2" => script("location = '/login'"),
+        "/login" => titled("login"),
+        "/settled/shell" => script("show('empty'); fetch('/api').then(show)"),
+        "/settled/stays" => script("onload = () => { show('stayed'); location = '/go' }"),
+        "/go" => redirect("/api"),
+        "/settled/polls" => {
+            script("show('polls'); (async () => { for (;;) await fetch('/poll') })()")
+        }
+        _ => html("").after(1000),
+    });
+    let (titles, summary) = draw(from(site.url("/")).timeout(Duration::from_secs(8))).await;
+    assert_eq!(
+        (titles, causes(&summary)),
+        (sorted(["login", "stayed"]), vec![("rendering", 2)]),
+        "{summary}"
+    );
+}

@@ -86,3 +86,29 @@ async fn a_sitemap_that_inflates_past_the_limit_keeps_what_came_before() {
     let (titles, summary) = walk(sitemaps(&site, "/map").max_body_size(1 << 20)).await;
     assert!(titles == ["ok"] && summary.to_string().contains("--max-body-size"), "{summary}");
 }
+
+#[tokio::test]
+async fn feeds_as_sites_write_them_lose_no_entry() {
+    let site = Site::bare("127.0.0.1", |asked| {
+        match &*asked.path {
+        "/robots.txt" => html(["image", "atom", "cyrillic", "busy"].map(|map| format!("Sitemap: https://cdn.example/{map}\n")).concat()),
+        "/image" => html("<rss><item><image><url>/no</url></image><link>//a.example/item/1</link></item></rss>"),
+        "/atom" => html("<feed><entry><link href='//a.example/item/2?a&#038;b'/></entry></feed>"),
+        "/cyrillic" => html(b"<?xml version='1.0' encoding='windows-1251'?><rss><item><link>//a.example/item/\xff</link></item></rss>"),
+        "/busy" => html("Too many requests"),
+        path => titled(path),
+    }
+    });
+    let settings =
+        Settings::new("maps").sitemaps(["https://a.example/robots.txt"]).delay(Duration::ZERO);
+    let (titles, summary) = walk(
+        settings
+            .mirror("https://a.example", &site.origin)
+            .mirror("https://cdn.example", &site.origin),
+    )
+    .await;
+    assert_eq!(
+        (titles, causes(&summary)),
+        (sorted(["/item/1", "/item/2?a&b", "/item/%D1%8F"]), vec![("bad sitemap", 1)])
+    );
+}

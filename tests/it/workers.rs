@@ -24,13 +24,16 @@ fn titles(folder: &Path, feed: &str) -> Vec<String> {
 fn workers_share_the_pages_and_each_ends_with_all_items() {
     let (redis, site, folder) =
         (Redis::start(""), Site::tree(300, 10), tempfile::tempdir().unwrap());
-    let workers = ["a", "b", "c"]
-        .map(|name| worker(&redis, &site, folder.path(), &format!("--delay 0 -o {name}.jsonl")));
+    let workers = ["a", "b", "c"].map(|name| {
+        worker(&redis, &site, folder.path(), &format!("--delay 0 -o {name}.jsonl -o all.db"))
+    });
     workers.into_iter().for_each(|child| _ = finish(child).expect(0, "Finished"));
     finish(worker(&redis, &site, folder.path(), "-o late.jsonl")).expect(0, "already finished");
     for feed in ["a.jsonl", "b.jsonl", "c.jsonl", "late.jsonl"] {
         assert_eq!(titles(folder.path(), feed), sorted(1..=300));
     }
+    let database = rusqlite::Connection::open(folder.path().join("all.db")).unwrap();
+    assert_eq!(database.query_row("SELECT count(*) FROM entry", [], |row| row.get(0)), Ok(300));
     assert_eq!(site.requests() - site.hits("/robots.txt"), 300);
     let status =
         crate::command::typed_spider(&["job", &redis.url(), "--json"], "").expect(0, "").out;

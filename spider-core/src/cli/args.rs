@@ -279,9 +279,9 @@ impl Args {
                 Err(fault) => settings.faults.push(format!("-o: {fault}")),
             }
         }
-        if self.overwrite.iter().any(|feed| feed.is_empty()) {
+        if self.append || self.overwrite.iter().any(|feed| feed.is_empty()) {
             settings.feeds =
-                settings.feeds.drain(..).map(|target| target.replacing(true)).collect();
+                settings.feeds.drain(..).map(|target| target.replacing(!self.append)).collect();
         }
     }
 }

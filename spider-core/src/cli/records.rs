@@ -39,6 +39,10 @@ impl Records {
 
 /// An earlier run's file is replaced, but no other.
 fn check(path: &Path, opening: &str) -> CrawlResult {
+    // Reading a pipe or a terminal would wait for it.
+    if path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir()) {
+        return Ok(());
+    }
     let mut found = Vec::new();
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
     let read = std::fs::File::open(path)

@@ -85,17 +85,18 @@ impl Watch {
         self.sample();
         self.progress.clear();
         let summary = lock(&self.control.summary).clone();
+        let status = if summary.ending == Ending::Interrupted {
+            INTERRUPTED.into()
+        } else {
+            ExitCode::SUCCESS
+        };
         if !summary.has_begun || result.as_ref().is_err_and(CrawlError::is_usage) {
-            return result.map(|()| ExitCode::SUCCESS);
+            return result.map(|()| status);
         }
         if summary.ending != Ending::OutputClosed {
             let _ = writeln!(std::io::stderr(), "{summary}");
         }
         result.and(self.records.write(&summary, &self.timeline))?;
-        Ok(if summary.ending == Ending::Interrupted {
-            INTERRUPTED.into()
-        } else {
-            ExitCode::SUCCESS
-        })
+        Ok(status)
     }
 }

@@ -26,7 +26,7 @@ impl Engine {
 
     /// Handles `url` as a start page if it is one or no rule claims it, and otherwise as a link.
     pub async fn check(&self, url: Url, saved: Option<Vec<u8>>) -> CrawlResult<Checked> {
-        self.fetcher.scope.add_start(url.host_str().unwrap_or_default(), true);
+        self.fetcher.scope.add_start(&url, true);
         let mut entry = self.router.start(url).entry;
         if entry.route.rule.is_some()
             && !self.fetcher.settings.start_urls.contains(&entry.request.url)
@@ -52,11 +52,12 @@ impl Engine {
             None => {
                 let arrival = visit::fetch(self, &entry).await?;
                 entry.route = arrival.route;
-                (visit::render(self, arrival.page, &entry, arrival.rule).await?, arrival.rule)
+                (arrival.page, arrival.rule)
             }
         };
         let page = page.traced();
-        let harvest = process::process(self, &page, &entry, rule).await?;
+        let harvest = process::read(self, &page, &entry, rule).await;
+        let harvest = process::complete(self, harvest, page.url()).await?;
         Ok(Checked { page, harvest })
     }
 }

@@ -6,6 +6,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use foldhash::HashSet;
 use futures_util::stream::LocalBoxStream;
 use futures_util::{FutureExt, StreamExt};
 use tokio::sync::mpsc;
@@ -14,6 +15,7 @@ use tokio::time::MissedTickBehavior;
 
 use super::control::Stage;
 use super::frontier::Frontier;
+use super::handler::AnyItem;
 use super::process::{self, Harvest, Scraped};
 use super::{Engine, ItemSender, Message, seeds, visit};
 use crate::failure::CrawlResult;
@@ -22,7 +24,7 @@ use crate::fetch::Miss;
 use crate::store::{Entry, Finished, Lease, Note, Seen, Store};
 use crate::summary::Tally;
 use crate::sync::lock;
-use crate::{CrawlError, Ending};
+use crate::{CrawlError, Ending, Fingerprint};
 
 const COMMIT_EVERY: Duration = Duration::from_millis(200);
 /// More seeds are drawn only while fewer entries than this are waiting.
@@ -117,11 +119,11 @@ impl<'a> Coordinator<'a> {
                     Some(batch) => self.offer_seeds(batch)?,
                     None => has_seeds = false,
                 },
-                _ = commits.tick() => self.commit().await?,
+                _ = commits.tick() => self.commit()?,
             }
         }
         self.visits.abort_all();
-        self.commit().await
+        self.commit()
     }
 
     fn start_visits(&mut self) -> CrawlResult {
@@ -142,10 +144,7 @@ impl<'a> Coordinator<'a> {
                 let caught =
                     AssertUnwindSafe(visit::visit(&engine, lease, &mut entry)).catch_unwind().await;
                 let result = caught.unwrap_or_else(|payload| {
-                    Ok(Harvest {
-                        failures: vec![process::panic_failure(&entry.request.url, &*payload)],
-                        ..Harvest::default()
-                    })
+                    Ok(Harvest::failed(process::panic_failure(&entry.request.url, &*payload)))
                 });
                 Visited { host, lease, entry, result }
             });
@@ -177,13 +176,13 @@ impl<'a> Coordinator<'a> {
 
     async fn finish(&mut self, Visited { host, lease, mut entry, result }: Visited) -> CrawlResult {
         self.frontier.finished(host);
-        let Harvest { requests, mut items, failures, mut tally } = match result {
+        let Harvest { requests, mut items, failures, mut tally, .. } = match result {
             Ok(harvest) if self.items_left > 0 => harvest,
             Err(Miss::Fatal(error)) => return Err(error),
             _ => return Ok(()),
         };
         if !entry.emitted.is_empty() {
-            let emitted: foldhash::HashSet<_> = entry.emitted.iter().collect();
+            let emitted: HashSet<_> = entry.emitted.iter().collect();
             items.retain(|item| !emitted.contains(&item.hash()));
         }
         let failure = failures.first().cloned().map(|failure| {
@@ -194,12 +193,15 @@ impl<'a> Coordinator<'a> {
             lock(&self.engine.fetcher.summary).note_sample(item.schema, &item.record.json);
         }
         self.note_cookies()?;
-        let (records, items): (Vec<_>, Vec<_>) = items
-            .into_iter()
-            .map(|Scraped { key, schema, record, filled, item }| {
-                ((key, record), (schema, filled, item))
-            })
-            .unzip();
+        let (mut records, mut columns, mut values) = (Vec::new(), Vec::new(), Vec::new());
+        for Scraped { key, schema, record, filled, item } in items {
+            records.push((key, record));
+            columns.push((schema, filled));
+            values.push((key, item));
+        }
+        if !self.deliver(values).await? {
+            return Ok(());
+        }
         let carried = super::carried_urls(&requests);
         let Some(accepted) =
             self.store.finish(lease, Finished { requests, items: records, failure })?
@@ -208,16 +210,12 @@ impl<'a> Coordinator<'a> {
         };
 
         tally.offered(&accepted.requests, &carried);
-        for ((schema, filled, item), seen) in items.into_iter().zip(accepted.items) {
+        for (filled, seen) in columns.into_iter().zip(accepted.items) {
             if seen != Seen::New {
                 tally.dropped.push("unique_by");
             } else if self.items_left > 0 {
                 self.items_left -= 1;
-                tally.items.push((schema, filled));
-                if let Some(stream) = &self.stream {
-                    // If the stream has been dropped, the next commit sees that.
-                    let _ = stream.send(item).await;
-                }
+                tally.items.push(filled);
             }
         }
         lock(&self.engine.fetcher.summary).add(tally, &failures);
@@ -227,6 +225,30 @@ impl<'a> Coordinator<'a> {
         Ok(())
     }
 
+    /// Gives the application its items, and says whether their page may count as done. With a job,
+    /// that is once all of them have been taken.
+    async fn deliver(
+        &mut self,
+        items: Vec<(Option<Fingerprint>, Box<dyn AnyItem>)>,
+    ) -> CrawlResult<bool> {
+        let Some(stream) = &self.stream else { return Ok(true) };
+        let has_job = self.store.job_id().is_some();
+        let (mut keys, mut left) =
+            (HashSet::default(), if has_job { u64::MAX } else { self.items_left });
+        for (key, item) in items {
+            let is_new = match key {
+                Some(key) => keys.insert(key) && !self.store.has_seen(key)?,
+                None => true,
+            };
+            if is_new && left > 0 {
+                left -= 1;
+                // Dropping the stream has stopped the crawl.
+                let _ = stream.send(item).await;
+            }
+        }
+        Ok(!has_job || stream.reserve_many(stream.max_capacity()).await.is_ok())
+    }
+
     fn note_cookies(&mut self) -> CrawlResult {
         let mut changes = self.engine.fetcher.jar.take_changes().into_iter();
         changes.try_for_each(|(name, cookie)| {
@@ -234,15 +256,8 @@ impl<'a> Coordinator<'a> {
         })
     }
 
-    async fn commit(&mut self) -> CrawlResult {
+    fn commit(&mut self) -> CrawlResult {
         let fetcher = &self.engine.fetcher;
-        // A page is not done until the application has taken its items.
-        if let Some(stream) = &self.stream
-            && self.store.job_id().is_some()
-            && stream.reserve_many(stream.max_capacity()).await.is_err()
-        {
-            return Ok(());
-        }
         self.note_cookies()?;
         let counts = self.store.counts()?;
         self.store.commit()?;

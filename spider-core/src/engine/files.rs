@@ -1,13 +1,14 @@
 //! Fetches the files that a page's items name, before those items are stored.
 
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, Weak};
 
 use foldhash::HashMap;
 use futures_util::{StreamExt, stream};
 use http::header::{CONTENT_TYPE, REFERER};
 use sha2::{Digest, Sha256};
+use tempfile::TempPath;
 use url::Url;
 
 use super::Engine;
@@ -45,13 +46,18 @@ const TYPES: [(&str, &str); 22] = [
     ("bin", "application/octet-stream"),
 ];
 
+const DRAFT_ENDING: &str = ".typed-spider.part";
+
 /// The files being fetched, so that two pages which name one take turns.
 #[derive(Default)]
-pub(super) struct InFlight(Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>);
+pub(super) struct InFlight {
+    turns: Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>,
+    swept: tokio::sync::OnceCell<()>,
+}
 
 impl InFlight {
     fn turn(&self, name: &str) -> Arc<tokio::sync::Mutex<()>> {
-        let mut files = lock(&self.0);
+        let mut files = lock(&self.turns);
         files.get(name).and_then(Weak::upgrade).unwrap_or_else(|| {
             files.retain(|_, turn| turn.strong_count() > 0);
             let turn = Arc::default();
@@ -119,17 +125,27 @@ async fn fetch(engine: &Engine, url: &Url, page: &Url) -> Result<Outcome, Miss> 
         Some(path) => path,
         None => {
             tokio::fs::create_dir_all(folder).await.map_err(on_disk)?;
-            let draft = Draft(stem.with_extension("part"));
+            let owned = folder.clone();
+            engine
+                .files
+                .swept
+                .get_or_init(async || _ = super::off_thread(move || sweep(&owned)).await)
+                .await;
+            // Another process may be fetching the same file into the same folder.
+            let draft = stem.with_extension(crate::store::unique_id() + DRAFT_ENDING);
+            let draft = TempPath::try_from_path(draft).map_err(on_disk)?;
             let response = engine
                 .fetcher
-                .fetch(&mut request.parts.clone(), Purpose::File(&draft.0), &mut Unguided)
+                .fetch(&mut request.parts.clone(), Purpose::File(&draft), &mut Unguided)
                 .await?;
             // The spider's own `fetch` may answer without the network, and so without a file.
-            if !response.body().is_empty() || !draft.0.exists() {
-                tokio::fs::write(&draft.0, response.body()).await.map_err(on_disk)?;
+            if !response.body().is_empty() {
+                tokio::fs::write(&draft, response.body()).await.map_err(on_disk)?;
+            } else if !draft.exists() {
+                return Err(Failure::new(url, "no content", "").into());
             }
             let path = stem.with_extension(extension(&response));
-            tokio::fs::rename(&draft.0, &path).await.map_err(on_disk)?;
+            tokio::fs::rename(&draft, &path).await.map_err(on_disk)?;
             path
         }
     };
@@ -138,12 +154,13 @@ async fn fetch(engine: &Engine, url: &Url, page: &Url) -> Result<Outcome, Miss> 
     Ok(Outcome { path: Some(path), sha256: Some(sha256.map_err(on_disk)?), error: None })
 }
 
-/// A file being written, which is removed unless it was moved into place.
-struct Draft(PathBuf);
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        let _ = std::fs::remove_file(&self.0);
+/// Removes the drafts that killed crawls have left. A live one holds a lock on its own.
+fn sweep(folder: &Path) {
+    for path in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
+        let is_left = || std::fs::File::open(&path).is_ok_and(|file| file.try_lock().is_ok());
+        if path.to_string_lossy().ends_with(DRAFT_ENDING) && is_left() {
+            let _ = std::fs::remove_file(path);
+        }
     }
 }
 

@@ -77,7 +77,7 @@ async fn crawl(Plan { spider, settings, control, stream, mock }: Plan) -> CrawlR
     engine.fetcher.start_browser().await?;
     let store = &mut *store::open(settings)?;
     engine.fetcher.share_hosts(store.shared_hosts());
-    let mut feeds = Feeds::open(settings, spider.schemas(), store)?;
+    let checked = Feeds::check(settings, spider.schemas(), store)?;
 
     let crawled = async {
         // A job that has achieved nothing, such as one whose site was down, simply starts again.
@@ -87,17 +87,22 @@ async fn crawl(Plan { spider, settings, control, stream, mock }: Plan) -> CrawlR
             settings.max_depth,
         )?;
         engine.read_notes(store)?;
-        lock(&control.summary).begin(&**spider, store.job_id().is_some(), earlier);
+        // A login that fails must not cost a feed that was to be replaced.
         tokio::select! {
             biased;
-            () = control.stopping() => {}
+            () = control.stopping() => return Ok(()),
             login = engine.log_in() => login?,
         }
-        Coordinator::new(&engine, store, &mut feeds, stream)?.run(seeds, messages).await
+        let mut feeds = Feeds::open(checked, store)?;
+        lock(&control.summary).begin(&**spider, store.job_id().is_some(), earlier);
+        let crawled = async {
+            Coordinator::new(&engine, store, &mut feeds, stream)?.run(seeds, messages).await
+        };
+        crawled.await.and(feeds.close())
     };
     let crawled = crawled.await;
     engine.fetcher.stop_browser().await;
-    crawled.and(feeds.close()).inspect_err(|_| control.stop(Stage::Aborting, Ending::Failed))?;
+    crawled.inspect_err(|_| control.stop(Stage::Aborting, Ending::Failed))?;
     lock(&control.summary).conclude(settings.strict)
 }
 
@@ -139,8 +144,10 @@ impl Engine {
         for (name, cookie) in store.new_notes(Note::Cookie)? {
             self.fetcher.jar.restore(&name, cookie.as_deref());
         }
-        for (host, _) in store.new_notes(Note::Host)? {
-            self.fetcher.scope.add_start(&host, false);
+        for origin in
+            store.new_notes(Note::Origin)?.iter().flat_map(|(origin, _)| Url::parse(origin))
+        {
+            self.fetcher.scope.add_start(&origin, false);
         }
         Ok(())
     }

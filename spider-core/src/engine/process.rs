@@ -17,7 +17,7 @@ use crate::fetch::{LARGE_PAGE, Miss};
 use crate::route::callback::Call;
 use crate::store::{Candidate, Entry, Record, Role};
 use crate::summary::Tally;
-use crate::{Error, ExtractError, Failure, Fingerprint, Page};
+use crate::{Download, Error, ExtractError, Failure, Fingerprint, Page};
 
 /// All that one visit has found.
 #[derive(Default)]
@@ -27,6 +27,17 @@ pub(crate) struct Harvest {
     /// The first of these is kept with the entry.
     pub failures: Vec<Failure>,
     pub tally: Tally,
+    /// Items that are not yet in `items`, each with its record unless it waits for a download.
+    drafts: Vec<Draft>,
+    downloads: Vec<Download>,
+}
+
+type Draft = (Option<Fingerprint>, Box<dyn AnyItem>, Option<serde_json::Result<(usize, Record)>>);
+
+impl Harvest {
+    pub fn failed(failure: Failure) -> Self {
+        Self { failures: vec![failure], ..Self::default() }
+    }
 }
 
 pub(crate) struct Scraped {
@@ -51,14 +62,14 @@ pub(crate) async fn page(
     rule: Option<usize>,
 ) -> Result<Harvest, Miss> {
     if page.body().len() <= LARGE_PAGE {
-        return process(engine, &page, entry, rule).await;
+        return process(engine, page, entry, rule).await;
     }
     let (engine, entry, runtime) =
         (Arc::clone(engine), entry.clone(), tokio::runtime::Handle::current());
     let work = move || {
         runtime.block_on(async {
             tokio::select! {
-                harvest = process(&engine, &page, &entry, rule) => harvest,
+                harvest = process(&engine, page, &entry, rule) => harvest,
                 () = engine.fetcher.control.reaches(super::control::Stage::Aborting) => Err(Miss::Stopping),
             }
         })
@@ -66,15 +77,27 @@ pub(crate) async fn page(
     super::off_thread(work).await.unwrap_or(Err(Miss::Stopping))
 }
 
-pub(super) async fn process(
+async fn process(
+    engine: &Engine,
+    page: Page,
+    entry: &Entry,
+    rule: Option<usize>,
+) -> Result<Harvest, Miss> {
+    let (harvest, url) = (read(engine, &page, entry, rule).await, page.url().clone());
+    // Its downloads may queue behind bodies that wait for its share of memory.
+    drop(page);
+    complete(engine, harvest, &url).await
+}
+
+pub(super) async fn read(
     engine: &Engine,
     page: &Page,
     entry: &Entry,
     rule: Option<usize>,
-) -> Result<Harvest, Miss> {
+) -> Harvest {
     let table = engine.router.table;
     let is_start = entry.route.role == Role::Start;
-    let start = table.start().filter(|_| is_start);
+    let start = engine.router.start_rule(&entry.route);
     // One callback that both rules name runs once.
     let is_repeat = |start: &usize| {
         rule.is_some_and(|rule| table.rules[rule].action == table.rules[*start].action)
@@ -98,7 +121,7 @@ pub(super) async fn process(
                 catch_panic(engine.fetcher.spider.call(index, &call), page.url(), &mut harvest)
                     .await;
             result.errors.extend(crate::sync::lock(&call.failed_rows).drain(..).map(Error::from));
-            gather(engine, result, page.url(), entry, &mut harvest).await?;
+            gather(engine, result, page.url(), entry, &mut harvest);
         }
         harvest.tally.rules.push((index, harvest.failures.len() > failures));
     }
@@ -107,11 +130,10 @@ pub(super) async fn process(
     if is_start || rule.is_some_and(|rule| table.rules[rule].follows) {
         match page.document().format() {
             Format::Html | Format::Xml => {
-                harvest.requests.extend(engine.router.links(
-                    page,
-                    entry.depth.saturating_add(1),
-                    &mut harvest.tally,
-                ));
+                match engine.router.links(page, entry.depth.saturating_add(1), &mut harvest.tally) {
+                    Ok(links) => harvest.requests.extend(links),
+                    Err(failure) => harvest.failures.push(failure),
+                }
             }
             Format::Json | Format::Other => harvest.tally.skip(Skip::NotMarkup),
         }
@@ -119,7 +141,7 @@ pub(super) async fn process(
     if page.document().format() == Format::Html && page.document().is_flattened() {
         harvest.tally.warn(page.url(), "elements nested past 512 levels were read as siblings");
     }
-    Ok(harvest)
+    harvest
 }
 
 /// Tells the spider of a request that could not be fetched.
@@ -129,11 +151,11 @@ pub(super) async fn give_up(
     mut failure: Failure,
 ) -> Result<Harvest, Miss> {
     failure.carried.clone_from(&entry.request.extras().carried);
-    let mut harvest = Harvest { failures: vec![failure.clone()], ..Harvest::default() };
+    let mut harvest = Harvest::failed(failure.clone());
     let result =
         catch_panic(engine.fetcher.spider.gave_up(&failure), failure.url(), &mut harvest).await;
-    gather(engine, result, failure.url(), entry, &mut harvest).await?;
-    Ok(harvest)
+    gather(engine, result, failure.url(), entry, &mut harvest);
+    complete(engine, harvest, failure.url()).await
 }
 
 async fn catch_panic(
@@ -153,13 +175,7 @@ pub(super) fn panic_failure(url: &Url, payload: &(dyn Any + Send)) -> Failure {
     Failure::new(url, "panic", message.unwrap_or_default())
 }
 
-async fn gather(
-    engine: &Engine,
-    result: Yield,
-    url: &Url,
-    entry: &Entry,
-    harvest: &mut Harvest,
-) -> Result<(), Miss> {
+fn gather(engine: &Engine, result: Yield, url: &Url, entry: &Entry, harvest: &mut Harvest) {
     for error in result.errors {
         let cause =
             if error.downcast_ref::<ExtractError>().is_some() { "extraction" } else { "callback" };
@@ -179,16 +195,25 @@ async fn gather(
     }
 
     let schemas = engine.fetcher.spider.schemas();
-    let (mut items, mut downloads) = (Vec::with_capacity(result.items.len()), Vec::new());
     for (key, item) in result.items {
         let (record, wanted) = crate::download::noting_downloads(|| item.record(schemas));
-        items.push((key, item, wanted.is_empty().then_some(record)));
-        downloads.extend(wanted);
+        harvest.drafts.push((key, item, wanted.is_empty().then_some(record)));
+        harvest.downloads.extend(wanted);
     }
+}
+
+/// Fetches the files that the items name, and makes their records.
+pub(super) async fn complete(
+    engine: &Engine,
+    mut harvest: Harvest,
+    url: &Url,
+) -> Result<Harvest, Miss> {
+    let (schemas, downloads) =
+        (engine.fetcher.spider.schemas(), std::mem::take(&mut harvest.downloads));
     if !engine.fetcher.settings.is_dry {
         files::download_all(engine, downloads, url, &mut harvest.tally).await?;
     }
-    for (key, item, record) in items {
+    for (key, item, record) in std::mem::take(&mut harvest.drafts) {
         match record.unwrap_or_else(|| item.record(schemas)) {
             Ok((schema, record)) => {
                 let values = row::split(&schemas[schema], record.row()).unwrap_or_default();
@@ -201,5 +226,5 @@ async fn gather(
             }
         }
     }
-    Ok(())
+    Ok(harvest)
 }

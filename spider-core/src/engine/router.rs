@@ -9,16 +9,22 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::handler::{HandMade, Handler};
 use super::scope::Scope;
 use crate::failure::Skip;
-use crate::fetch::MAX_URL_LEN;
-use crate::request::Parts;
+use crate::fetch::Credential;
+use crate::page::MAX_LINK_BYTES;
+use crate::request::{MAX_URL_LEN, Parts};
 use crate::route::Unclaimed;
 use crate::route::table::{Rule, RuleTable, Trigger};
 use crate::store::{Candidate, Entry, Key, Role, Route};
 use crate::summary::Tally;
-use crate::{Fingerprint, Page};
+use crate::{Failure, Fingerprint, Page};
 
 /// The tag of a URL that is handled as a start page. That of a plain link is 0.
 pub(super) const START_TAG: i64 = 1;
+
+/// The key under which `start` runs on a URL that a link has reached first.
+pub(super) fn late_start_key(key: Key) -> Key {
+    Key { fingerprint: key.fingerprint.and("start"), tag: START_TAG }
+}
 
 pub(crate) struct Router {
     pub table: &'static RuleTable,
@@ -42,6 +48,10 @@ impl Router {
 
     pub fn key_of(&self, rule: usize) -> u64 {
         self.keys[rule]
+    }
+
+    pub fn start_rule(&self, route: &Route) -> Option<usize> {
+        self.table.start().filter(|_| route.role == Role::Start)
     }
 
     /// The rule for a stored entry. If the program has changed since, that is a rule with the same
@@ -70,12 +80,17 @@ impl Router {
     }
 
     /// The links of a page that a rule takes.
-    pub fn links(&self, page: &Page, depth: u32, tally: &mut Tally) -> Vec<Candidate> {
+    pub fn links(
+        &self,
+        page: &Page,
+        depth: u32,
+        tally: &mut Tally,
+    ) -> Result<Vec<Candidate>, Failure> {
         let hrefs = page.hrefs();
         let mut read = HashSet::with_capacity_and_hasher(hrefs.len(), Default::default());
         let mut origins: HashMap<&str, (Option<Url>, u64)> = HashMap::default();
         let mut regions: HashMap<usize, HashSet<Url>> = HashMap::default();
-        let (mut found, mut keys) = (Vec::new(), HashSet::default());
+        let (mut found, mut keys, mut bytes) = (Vec::new(), HashSet::default(), 0);
         for href in hrefs.iter().map(|href| &**href) {
             // Most links leave the site, by a few hosts. Each host is parsed once, and its links never.
             if let Some(origin) = origin_of(href) {
@@ -88,6 +103,10 @@ impl Router {
             let Some(url) = read.insert(href).then(|| page.resolve_link(href)).flatten() else {
                 continue;
             };
+            bytes += url.as_str().len();
+            if bytes > MAX_LINK_BYTES {
+                return Err(Failure::new(page.url(), "too many links", "they come to over 64 MiB"));
+            }
             let holds = |rule: usize, url: &Url| {
                 let within = self.table.rules[rule].within;
                 let links_within = || {
@@ -104,7 +123,7 @@ impl Router {
         for (url, count) in origins.into_values() {
             url.inspect(|url| tally.out_of_scope(url, count));
         }
-        found
+        Ok(found)
     }
 
     /// A link, or a URL of a sitemap, if a rule takes it.
@@ -134,6 +153,9 @@ impl Router {
         tally: &mut Tally,
     ) -> Option<Candidate> {
         request.url.set_fragment(None);
+        if let Some(credential) = Credential::take_from(&mut request.url) {
+            request.extras_mut().headers.insert(http::header::AUTHORIZATION, credential.header);
+        }
         self.admit(&request.url, is_seed || request.extras().offsite, tally)?;
         let rule = carrying.or_else(|| self.claim(&request.url, false).ok());
         let (fingerprint, extras) = (request.fingerprint(), request.extras());
@@ -158,11 +180,21 @@ impl Router {
         self.candidate(Parts::get(url), route, 0, Some(key), &mut Tally::default())
     }
 
-    pub fn sitemap(&self, url: Url, is_seed: bool, tally: &mut Tally) -> Option<Candidate> {
-        self.admit(&url, is_seed, tally)?;
+    pub fn sitemap(
+        &self,
+        url: Url,
+        is_seed: bool,
+        may_leave: bool,
+        tally: &mut Tally,
+    ) -> Option<Candidate> {
+        self.admit(&url, is_seed || may_leave, tally)?;
         let key = Key { fingerprint: Fingerprint::of_url(&url).and("sitemap"), tag: 0 };
         let route = Route { role: Role::Sitemap, is_seed, ..Route::default() };
-        Some(self.candidate(Parts::get(url), route, 0, Some(key), tally))
+        let mut request = Parts::get(url);
+        if may_leave {
+            request.extras_mut().offsite = true;
+        }
+        Some(self.candidate(request, route, 0, Some(key), tally))
     }
 
     fn admit(&self, url: &Url, may_leave: bool, tally: &mut Tally) -> Option<()> {

@@ -15,6 +15,8 @@ pub(crate) struct Scope {
     domains: RwLock<HashSet<String>>,
     /// Only these may have a private address.
     named: RwLock<HashSet<String>>,
+    /// The site, scheme and port of each start that is not on https and port 443.
+    endpoints: RwLock<HashSet<String>>,
     /// Without `allowed_domains`, every start host is in scope.
     follows_starts: bool,
 }
@@ -27,12 +29,13 @@ impl Scope {
             follows_starts: settings.allowed_domains.is_empty(),
             named: allowed.clone().into(),
             domains: allowed.into(),
+            endpoints: RwLock::default(),
         };
-        for host in settings.start_urls.iter().chain(&settings.sitemaps).filter_map(Url::host_str) {
-            scope.add_start(host, settings.replaced_starts.is_some());
+        for url in settings.start_urls.iter().chain(&settings.sitemaps) {
+            scope.add_start(url, settings.replaced_starts.is_some());
         }
-        for host in settings.replaced_starts.iter().flatten().filter_map(Url::host_str) {
-            scope.add_start(host, false);
+        for url in settings.replaced_starts.iter().flatten() {
+            scope.add_start(url, false);
         }
         let relays =
             settings.mirrors.iter().map(|mirror| &mirror.stand_in).chain(&settings.proxies);
@@ -41,10 +44,10 @@ impl Scope {
         scope
     }
 
-    /// Notes a host that the crawl starts at, and says whether that changed anything. One from the
+    /// Notes a URL that the crawl starts at, and says whether that changed anything. One from the
     /// command line joins even a scope that `allowed_domains` has set.
-    pub fn add_start(&self, host: &str, is_given: bool) -> bool {
-        let host = host.trim_end_matches('.');
+    pub fn add_start(&self, url: &Url, is_given: bool) -> bool {
+        let host = url.host_str().unwrap_or_default().trim_end_matches('.');
         // `www.gov.uk` is not all of `gov.uk`.
         let bare = host.strip_prefix("www.").filter(|rest| psl::domain_str(rest).is_some());
         let joins = (self.follows_starts || is_given)
@@ -52,11 +55,23 @@ impl Scope {
         if joins {
             write(&self.domains).insert(bare.unwrap_or(host).into());
         }
-        self.name(host) || joins
+        self.add_own(url) || joins
+    }
+
+    /// Notes a URL that the user gave, without widening the scope, and says whether it is news.
+    pub fn add_own(&self, url: &Url) -> bool {
+        let is_new_endpoint =
+            !self.may_have_secrets(url) && write(&self.endpoints).insert(endpoint(url));
+        self.name(url.host_str().unwrap_or_default()) || is_new_endpoint
+    }
+
+    /// No link may draw a secret to plain http or to another port, unless the user starts there.
+    pub fn may_have_secrets(&self, url: &Url) -> bool {
+        is_plain_https(url) || read(&self.endpoints).contains(&endpoint(url))
     }
 
     /// Lets the host have a private address, and says whether that is new.
-    pub fn name(&self, host: &str) -> bool {
+    fn name(&self, host: &str) -> bool {
         !self.is_named(host) && write(&self.named).insert(host.trim_end_matches('.').into())
     }
 
@@ -65,17 +80,25 @@ impl Scope {
     }
 
     pub fn contains(&self, url: &Url) -> bool {
-        let (host, domains) =
-            (url.host_str().unwrap_or_default().trim_end_matches('.'), read(&self.domains));
-        std::iter::successors(Some(host), |name| Some(name.split_once('.')?.1))
-            .any(|name| domains.contains(name))
+        let domains = read(&self.domains);
+        domains_of(url).any(|name| domains.contains(name))
     }
 }
 
-pub(crate) fn is_within(host: &str, domain: &str) -> bool {
-    host.trim_end_matches('.')
-        .strip_suffix(domain)
-        .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+/// The host and each domain above it. A name too long for DNS has none.
+pub(crate) fn domains_of(url: &Url) -> impl Iterator<Item = &str> {
+    let host =
+        url.host_str().map(|host| host.trim_end_matches('.')).filter(|host| host.len() <= 253);
+    std::iter::successors(host, |name| Some(name.split_once('.')?.1))
+}
+
+pub(crate) fn is_plain_https(url: &Url) -> bool {
+    url.scheme() == "https" && url.port().is_none()
+}
+
+fn endpoint(url: &Url) -> String {
+    let site = url.domain().and_then(psl::domain_str).or(url.host_str()).unwrap_or_default();
+    format!("{}://{site}:{}", url.scheme(), url.port_or_known_default().unwrap_or_default())
 }
 
 /// A host name or an address, as URLs spell it.

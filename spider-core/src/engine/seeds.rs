@@ -6,7 +6,7 @@ use url::Url;
 
 use super::Engine;
 use super::handler::HandMade;
-use super::router::START_TAG;
+use super::router::late_start_key;
 use crate::failure::CrawlResult;
 use crate::store::{Candidate, Key, Note, Role, Seen, Store};
 use crate::summary::Tally;
@@ -25,7 +25,7 @@ pub(super) type Batch = Vec<(usize, Result<Seed>)>;
 
 pub(super) fn stream(engine: &Engine) -> CrawlResult<LocalBoxStream<'_, Batch>> {
     let (settings, scope) = (&engine.fetcher.settings, &engine.fetcher.scope);
-    let note = |url: &Url| _ = scope.add_start(url.host_str().unwrap_or_default(), true);
+    let note = |url: &Url| _ = scope.add_start(url, true);
     let listed =
         settings.url_list.as_deref().map(|path| crate::url_list::read(path, &note)).transpose()?;
     let starts = settings.start_urls.iter().cloned().map(Seed::Start);
@@ -58,7 +58,7 @@ pub(super) fn offer(
         });
         let candidate = match seed {
             Ok(Seed::Start(url)) => Some(engine.router.start(url)),
-            Ok(Seed::Sitemap(url)) => engine.router.sitemap(url, true, tally),
+            Ok(Seed::Sitemap(url)) => engine.router.sitemap(url, true, false, tally),
             Ok(Seed::HandMade(request)) => engine.router.hand_made(request, 0, true, tally),
             Err(error) => {
                 let place = Url::parse(&format!("start:{}", place + 1)).expect("this is a URL");
@@ -71,9 +71,9 @@ pub(super) fn offer(
         let fingerprint = || candidate.entry.request.fingerprint().and(place.to_string());
         candidate.key = candidate.key.or_else(|| Some(Key { fingerprint: fingerprint(), tag: 0 }));
         // A later run may not come to this seed before it meets the host in the queue.
-        let host = candidate.entry.host();
-        if engine.fetcher.scope.add_start(host, false) {
-            store.put_note(Note::Host, host, Some(""))?;
+        let url = &candidate.entry.request.url;
+        if engine.fetcher.scope.add_start(url, false) {
+            store.put_note(Note::Origin, &url.origin().ascii_serialization(), Some(""))?;
         }
         candidates.push(candidate);
     }
@@ -90,11 +90,7 @@ pub(super) fn offer(
         |(start, _)| {
             let (mut entry, key) = start?;
             entry.route.rule = None;
-            Some(Candidate {
-                entry,
-                key: Some(Key { fingerprint: key?.fingerprint.and("start"), tag: START_TAG }),
-                is_parked: false,
-            })
+            Some(Candidate { entry, key: Some(late_start_key(key?)), is_parked: false })
         },
     );
     store.offer(late.collect())?;

@@ -25,6 +25,7 @@ fn queue_entries(engine: &Engine, page: &Page, is_seed: bool) -> Result<Harvest,
     let mut sitemap = Sitemap::new(page.body(), settings.max_body_size);
     let (mut harvest, mut entries) = (Harvest::default(), 0);
     let Harvest { requests, tally, .. } = &mut harvest;
+    let is_robots = page.url().path() == "/robots.txt";
     tally.page(false);
     for entry in &mut sitemap {
         let Some(mut url) = page.url().join(&entry.location).ok().filter(crate::request::is_web)
@@ -46,7 +47,9 @@ fn queue_entries(engine: &Engine, page: &Page, is_seed: bool) -> Result<Harvest,
             .as_ref()
             .is_none_or(|pattern| pattern.is_match(url.as_str()))
         {
-            requests.extend(router.sitemap(url, false, tally));
+            // The protocol lets a robots.txt name a sitemap on any host. Its pages still keep to the scope.
+            let may_leave = is_robots || url.host() == page.url().host();
+            requests.extend(router.sitemap(url, false, may_leave, tally));
         } else {
             tally.skip(Skip::NoRule);
         }
@@ -62,6 +65,14 @@ fn queue_entries(engine: &Engine, page: &Page, is_seed: bool) -> Result<Harvest,
             page.url(),
             &format!("the sitemap is damaged, and {entries} URLs were kept: {damage}"),
         ),
+        None if entries == 0 && !is_robots && !sitemap.is_xml() => {
+            return Err(Failure::new(
+                page.url(),
+                "bad sitemap",
+                "it is neither XML nor a list of URLs",
+            )
+            .into());
+        }
         None if entries == 0 && is_seed => tally.warn(page.url(), "the sitemap lists nothing"),
         None => {}
     }

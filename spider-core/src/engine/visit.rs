@@ -7,14 +7,14 @@ use http::Method;
 use url::Url;
 
 use super::process::{self, Harvest};
-use super::router::START_TAG;
+use super::router::{START_TAG, late_start_key};
 use super::{Engine, sitemaps};
 use crate::failure::Skip;
-use crate::fetch::{Guide, Miss, Purpose};
+use crate::fetch::{Guide, Miss, Purpose, redirect};
 use crate::lazy::LazySelector;
 use crate::request::{Parts, Render};
 use crate::route::Unclaimed;
-use crate::route::table::Trigger;
+use crate::route::table::{Rule, Trigger};
 use crate::store::{Entry, Key, Lease, Role, Route, Seen};
 use crate::sync::lock;
 use crate::{Failure, Fingerprint, Page};
@@ -83,31 +83,19 @@ pub(super) async fn fetch(engine: &Engine, entry: &Entry) -> Result<Arrival, Mis
     };
     let purpose = if entry.route.role == Role::Sitemap { Purpose::Sitemap } else { Purpose::Page };
     let page = engine.fetcher.fetch(&mut request, purpose, &mut trail).await?;
+    let page = match trail.render().filter(|_| purpose == Purpose::Page) {
+        Some(render) => engine.fetcher.render(page, &render).await?,
+        None => page,
+    };
+    // A script that moves the tab has made a redirect.
+    if trail.render().is_some()
+        && Fingerprint::of_url(page.url()) != Fingerprint::of_url(&request.url)
+    {
+        redirect::follow(&mut request, 303, page.url().clone());
+        trail.hop(&request)?;
+    }
     let Trail { route, rule, at, .. } = trail;
     Ok(Arrival { page, route, rule, request, was_redirected: at.is_some() })
-}
-
-/// The page as a browser draws it, if its request or one of its rules asks for that.
-pub(super) async fn render(
-    engine: &Engine,
-    page: Page,
-    entry: &Entry,
-    rule: Option<usize>,
-) -> Result<Page, Miss> {
-    let table = engine.router.table;
-    let start = table.start().filter(|_| entry.route.role == Role::Start);
-    let of_rules = || {
-        let rule = rule
-            .into_iter()
-            .chain(start)
-            .map(|rule| &table.rules[rule])
-            .find(|rule| rule.renders)?;
-        Some(Render::new(rule.render_until.first().map(LazySelector::get)))
-    };
-    match entry.request.extras().render.clone().or_else(of_rules) {
-        Some(render) => engine.fetcher.render(page, &render).await,
-        None => Ok(page),
-    }
 }
 
 async fn reach(engine: &Arc<Engine>, lease: Lease, entry: &mut Entry) -> Result<Harvest, Miss> {
@@ -118,19 +106,20 @@ async fn reach(engine: &Arc<Engine>, lease: Lease, entry: &mut Entry) -> Result<
 
     let fingerprint = Fingerprint::of_url(&request.url);
     let is_plain = is_plain(&entry.request);
+    let guest = guest_action(engine, &route, rule);
     if was_redirected && (!is_plain || fingerprint != entry.request.fingerprint()) {
         let mut moved = Entry { request, route, ..entry.clone() };
-        if is_plain && !claim(engine, lease, fingerprint, &mut moved).await? {
+        let key = guest.map_or(fingerprint, |action| fingerprint.and(action));
+        if is_plain && !claim(engine, lease, key, &mut moved).await? {
             return Err(Miss::Skipped(Skip::Duplicate, page.url().clone()));
         }
         rule = rule.filter(|_| moved.route.rule.is_some());
         // What a POST or a carried value leads to is theirs alone, so a retry starts from them.
         if is_plain { *entry = moved } else { entry.route.matched = moved.route.matched }
     }
-    if is_plain {
+    if is_plain && guest.is_none() {
         lock(&engine.answered).insert(fingerprint);
     }
-    let page = render(engine, page, entry, rule).await?;
     process::page(engine, page, entry, rule).await
 }
 
@@ -138,6 +127,14 @@ async fn reach(engine: &Arc<Engine>, lease: Lease, entry: &mut Entry) -> Result<
 fn is_plain(request: &Parts) -> bool {
     let extras = request.extras();
     extras.method == Method::GET && extras.carried.is_none()
+}
+
+/// The callback that a redirect has brought to a URL which its rule does not claim. A link to that
+/// URL would not run it, so neither is a duplicate of the other.
+fn guest_action(engine: &Engine, route: &Route, rule: Option<usize>) -> Option<&'static str> {
+    let rule = &engine.router.table.rules[rule?];
+    (route.role == Role::Link && route.matched.is_some() && rule.has_callback)
+        .then_some(rule.action)
 }
 
 /// Whether this visit is the one to process the page that its redirects ended at.
@@ -153,8 +150,7 @@ async fn claim(
         // A link has the page's rule in hand, but `start` has yet to run on it.
         Seen::Differs if is_start && moved.route.is_seed => {
             moved.route.rule = None;
-            let key = Key { fingerprint: fingerprint.and("start"), ..key };
-            Ok(engine.claim(lease, key, moved.clone()).await? == Seen::New)
+            Ok(engine.claim(lease, late_start_key(key), moved.clone()).await? == Seen::New)
         }
         seen => Ok(seen == Seen::New),
     }
@@ -170,11 +166,27 @@ struct Trail<'a> {
     at: Option<Url>,
 }
 
+impl Trail<'_> {
+    fn rules(&self) -> impl Iterator<Item = &'static Rule> {
+        let router = &self.engine.router;
+        self.rule
+            .into_iter()
+            .chain(router.start_rule(&self.route))
+            .map(|rule| &router.table.rules[rule])
+    }
+
+    /// How the page is to be drawn, if its request or one of its rules asks for that.
+    fn render(&self) -> Option<Render> {
+        self.first.extras().render.clone().or_else(|| {
+            let rule = self.rules().find(|rule| rule.renders)?;
+            Some(Render::new(rule.render_until.first().map(LazySelector::get)))
+        })
+    }
+}
+
 impl Guide for Trail<'_> {
     fn accepts(&self, status: u16) -> bool {
-        let table = self.engine.router.table;
-        let start = table.start().filter(|_| self.route.role == Role::Start);
-        self.rule.into_iter().chain(start).any(|rule| table.rules[rule].statuses.contains(&status))
+        self.rules().any(|rule| rule.statuses.contains(&status))
     }
 
     fn hop(&mut self, request: &Parts) -> Result<(), Miss> {
@@ -208,7 +220,8 @@ impl Guide for Trail<'_> {
         }
         let is_known = || lock(&self.engine.answered).0.contains(&request.fingerprint());
         let is_new_place = request.fingerprint() != self.first.fingerprint();
-        if is_plain(self.first) && !self.route.is_seed && is_new_place && is_known() {
+        let is_guest = guest_action(self.engine, &self.route, self.rule).is_some();
+        if is_plain(self.first) && !self.route.is_seed && !is_guest && is_new_place && is_known() {
             return skip(Skip::Duplicate);
         }
         Ok(())

@@ -64,8 +64,16 @@ pub(super) fn check<S: Syntax>(
         opened => Some(opened?),
     };
     file.iter().try_for_each(super::lock_file)?;
-    let own_mark =
-        context.marks.get(&name).and_then(|mark| serde_json::from_str::<Mark>(mark.as_ref()?).ok());
+    let parse = |mark: &Option<String>| serde_json::from_str::<Mark>(mark.as_ref()?).ok();
+    let mut own_mark = context.marks.get(&name).and_then(parse);
+    // The file may have been moved, as it is with the folder around it.
+    if let (Some(file), None, false) = (&file, &own_mark, context.existing == Existing::Replace) {
+        for mark in context.marks.values().filter_map(parse).filter(|mark| mark.length > 0) {
+            if is_as_marked(file, &mark, &syntax, context)? {
+                own_mark = Some(mark);
+            }
+        }
+    }
 
     let new = Mark { lead: syntax.opening(), ..Mark::default() };
     let is_shared = context.store.shared_hosts().is_some();
@@ -139,7 +147,7 @@ fn is_as_marked(
     let mut mark = mark.clone();
     loop {
         let records =
-            context.store.items(mark.position, super::BATCH as usize).map_err(Fault::from)?;
+            context.store.items(mark.position, super::SMALL_BATCH).map_err(Fault::from)?;
         let (expected, mut found) = (encode(syntax, &mut mark, &records)?, Vec::new());
         file.take(expected.len() as u64).read_to_end(&mut found)?;
         if found != expected || records.is_empty() {

@@ -5,6 +5,7 @@ mod file;
 mod json;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod position;
 #[cfg(feature = "postgres")]
 mod postgres;
 pub(crate) mod row;
@@ -13,7 +14,7 @@ mod sqlite;
 mod stdout;
 mod target;
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use foldhash::HashMap;
 use heck::ToSnakeCase;
@@ -25,7 +26,10 @@ use crate::item::schema::Schema;
 use crate::store::{Note, Record, Store};
 use crate::{CrawlError, Settings};
 
-const BATCH: u64 = 2000;
+/// A batch has about this many bytes, going by the one before it.
+const BATCH_BYTES: usize = 2 << 20;
+const SMALL_BATCH: usize = 64;
+const LARGEST_BATCH: usize = 2000;
 
 trait Feed {
     /// How many items of the log it has dealt with.
@@ -99,20 +103,24 @@ struct Context<'a> {
 /// A feed that has been checked without being changed. Calling it opens the feed.
 type Checked = Box<dyn FnOnce() -> Result<Box<dyn Feed>, Fault>>;
 
+pub(crate) struct CheckedFeeds(Vec<(String, Checked)>);
+
 pub(crate) struct Feeds {
     feeds: Vec<(String, Box<dyn Feed>)>,
+    batch: usize,
     /// Whether the reader of standard output has gone.
     pub is_unwanted: bool,
 }
 
 impl Feeds {
-    /// No feed is touched unless all may be written.
-    pub fn open(
+    /// Touches nothing, so that no feed is changed unless all may be written.
+    pub fn check(
         settings: &Settings,
         schemas: &[Schema],
         store: &mut dyn Store,
-    ) -> CrawlResult<Self> {
+    ) -> CrawlResult<CheckedFeeds> {
         let marks = store.new_notes(Note::Feed)?.into_iter().collect();
+        let is_named = |part: &Component| *part != Component::CurDir;
         let mut checked: Vec<(String, Checked)> = Vec::new();
         for target in &settings.feeds {
             let existing = match (target.replace, settings.append) {
@@ -123,7 +131,12 @@ impl Feeds {
             let mut context =
                 Context { existing, job_id: store.job_id().map(Into::into), marks: &marks, store };
             for (name, result) in check(target, schemas, settings, &mut context) {
-                let is_repeat = checked.iter().any(|(earlier, _)| *earlier == name);
+                let is_repeat = checked.iter().any(|(earlier, _)| {
+                    Path::new(earlier)
+                        .components()
+                        .filter(is_named)
+                        .eq(Path::new(&name).components().filter(is_named))
+                });
                 let result = if is_repeat {
                     Err(Fault::Refused("it is given twice".into()))
                 } else {
@@ -133,8 +146,12 @@ impl Feeds {
                 checked.push((name, open));
             }
         }
-        let mut feeds = Self { feeds: Vec::new(), is_unwanted: false };
-        for (name, open) in checked {
+        Ok(CheckedFeeds(checked))
+    }
+
+    pub fn open(checked: CheckedFeeds, store: &mut dyn Store) -> CrawlResult<Self> {
+        let mut feeds = Self { feeds: Vec::new(), batch: SMALL_BATCH, is_unwanted: false };
+        for (name, open) in checked.0 {
             let feed = open().map_err(|fault| fault.into_error(&name))?;
             // The job must own a file before anything is written to it.
             save_mark(&*feed, store)?;
@@ -151,11 +168,15 @@ impl Feeds {
     pub fn write(&mut self, store: &mut dyn Store, count: u64) -> CrawlResult {
         for (name, feed) in &mut self.feeds {
             while let lacking @ 1.. = count.saturating_sub(feed.position()) {
-                let records = store.items(feed.position(), lacking.min(BATCH) as usize)?;
+                let records =
+                    store.items(feed.position(), lacking.min(self.batch as u64) as usize)?;
                 if records.is_empty() {
                     return Err(Fault::Failed("the job has lost items from its log".into())
                         .into_error(name));
                 }
+                let bytes: usize = records.iter().map(|record| record.json.len()).sum();
+                self.batch =
+                    (BATCH_BYTES / bytes.div_ceil(records.len()).max(1)).clamp(1, LARGEST_BATCH);
                 match feed.write(&records) {
                     Ok(()) => save_mark(&**feed, store)?,
                     Err(Fault::Closed) => {
@@ -204,13 +225,20 @@ fn check(
     let files =
         schemas.iter().map(|schema| (path_for(path, schema, schemas.len()), schema.clone()));
     let named = |path: &Path, result| (path.display().to_string(), result);
+    let table = |schema, result| (format!("{target} (table {})", table_name(schema)), result);
     match &target.format {
         #[cfg(feature = "postgres")]
-        Format::Postgres(url) => whole(postgres::check(url, schemas, settings, context)),
+        Format::Postgres(url) => schemas
+            .iter()
+            .map(|schema| table(schema, postgres::check(url, schema, settings, context)))
+            .collect(),
         Format::Stdout => whole(Ok(stdout::check(context))),
         Format::JsonLines => whole(file::check(path, json::Lines(schemas.to_vec()), context)),
         Format::Json => whole(file::check(path, json::Array(schemas.to_vec()), context)),
-        Format::Sqlite => whole(sqlite::check(path, schemas, context)),
+        Format::Sqlite => schemas
+            .iter()
+            .map(|schema| table(schema, sqlite::check(path, schema, context)))
+            .collect(),
         Format::Csv => {
             let csv = |schema| csv::Csv { schema, is_plain: settings.plain_csv };
             files
@@ -236,13 +264,6 @@ fn path_for(path: &Path, schema: &Schema, kinds: usize) -> PathBuf {
 
 fn table_name(schema: &Schema) -> String {
     schema.name.to_snake_case()
-}
-
-fn schema_index(schemas: &[Schema], record: &Record) -> Result<usize, Fault> {
-    let found = schemas.iter().position(|schema| schema.holds(&record.kind));
-    found.ok_or_else(|| {
-        Fault::Failed(format!("the job holds items of the kind {}, which is gone", record.kind))
-    })
 }
 
 fn create_parent(path: &Path) -> std::io::Result<()> {

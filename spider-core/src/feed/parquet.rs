@@ -15,7 +15,9 @@ use parquet::file::metadata::{KeyValue, ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
+use tempfile::TempPath;
 
+use super::position::Position;
 use super::row::{self, Cell};
 use super::{Checked, Context, Existing, Fault, Feed};
 use crate::item::schema::{Column, ColumnKind, Schema};
@@ -32,19 +34,11 @@ struct Parquet {
     pending_bytes: usize,
     /// This job's key in the footer.
     key: Option<String>,
-    position: u64,
-    draft: Draft,
+    position: Position,
+    /// Removed unless it is moved into place.
+    draft: TempPath,
     path: PathBuf,
     has_failed: bool,
-}
-
-/// The file under construction, which is removed unless it was moved into place.
-struct Draft(PathBuf);
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        let _ = std::fs::remove_file(&self.0);
-    }
 }
 
 /// One column of the next row group. Only the list of its physical type is used.
@@ -58,15 +52,20 @@ struct Values {
     booleans: Vec<bool>,
 }
 
-pub(super) fn check(path: &Path, schema: Schema, context: &Context) -> Result<Checked, Fault> {
+pub(super) fn check(path: &Path, schema: Schema, context: &mut Context) -> Result<Checked, Fault> {
     let fields = schema.columns.iter().map(field).collect::<Result<Vec<_>, _>>()?;
     let key = context.job_id.as_ref().map(|id| format!("{KEY_PREFIX}{id}"));
-    let (mut kept, mut position) = (None, 0);
+    let (mut kept, mut position) = (None, Position::default());
     if path.metadata().is_ok_and(|file| file.len() > 0) {
         let file = File::open(path)?;
         let footer = ParquetMetaDataReader::new().parse_and_finish(&file);
         let own = footer.iter().flat_map(positions).find(|pair| Some(&pair.key) == key.as_ref());
-        match (own.and_then(|pair| pair.value.as_ref()?.parse().ok()), context.existing) {
+        let own =
+            match own.and_then(|pair| pair.value.as_deref()).map(Position::parse).transpose()? {
+                Some(own) if own.is_in_log(context)? => Some(own),
+                _ => None,
+            };
+        match (own, context.existing) {
             (None, Existing::Refuse) => return Err(Fault::exists()),
             (None, Existing::Replace) => {}
             (own, _) => {
@@ -81,7 +80,7 @@ pub(super) fn check(path: &Path, schema: Schema, context: &Context) -> Result<Ch
                         &schema,
                     ));
                 }
-                (kept, position) = (Some((file, footer)), own.unwrap_or(0));
+                (kept, position) = (Some((file, footer)), own.unwrap_or_default());
             }
         }
     }
@@ -91,7 +90,7 @@ pub(super) fn check(path: &Path, schema: Schema, context: &Context) -> Result<Ch
         let draft_path = path.with_added_extension("part");
         let file = OpenOptions::new().write(true).create(true).truncate(false).open(&draft_path)?;
         super::lock_file(&file)?;
-        let draft = Draft(draft_path);
+        let draft = TempPath::try_from_path(draft_path)?;
         file.set_len(0)?;
         let root = Type::group_type_builder(schema.name).with_fields(fields).build()?;
         let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
@@ -265,12 +264,12 @@ impl Parquet {
 
 impl Feed for Parquet {
     fn position(&self) -> u64 {
-        self.position
+        self.position.count
     }
 
     fn write(&mut self, records: &[Record]) -> Result<(), Fault> {
         self.add(records).inspect_err(|_| self.has_failed = true)?;
-        self.position += records.len() as u64;
+        self.position = self.position.after(records);
         Ok(())
     }
 
@@ -286,6 +285,6 @@ impl Feed for Parquet {
         }
         self.writer.finish()?;
         self.writer.inner().sync_data()?;
-        Ok(std::fs::rename(&self.draft.0, &self.path)?)
+        Ok(self.draft.persist(&self.path)?)
     }
 }

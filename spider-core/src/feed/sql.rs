@@ -1,25 +1,34 @@
-//! The SQL that database feeds share. Names are quoted, and values are always bound.
+//! What database feeds share. Each table is a feed, whose position is a row that is locked and
+//! written in the same transaction as its items, so any number of workers may write at once.
+//!
+//! Names are quoted, and values are always bound.
 
-use super::{Fault, table_name};
-use crate::item::schema::{ColumnKind, Schema};
+use super::position::Position;
+use super::{Context, Existing, Fault, table_name};
+use crate::item::schema::{Column, ColumnKind, Schema};
+use crate::store::Record;
 
-/// The table that holds how far each job has written.
-pub(super) const POSITIONS: &str = "_typed_spider_positions";
+pub(super) const CREATE_POSITIONS: &str = "CREATE TABLE IF NOT EXISTS _typed_spider_positions \
+    (feed TEXT, job TEXT, position TEXT NOT NULL, PRIMARY KEY (feed, job))";
+pub(super) const READ_POSITION: &str =
+    "SELECT position FROM _typed_spider_positions WHERE feed = $1 AND job = $2";
+pub(super) const SAVE_POSITION: &str = "INSERT INTO _typed_spider_positions VALUES ($1, $2, $3) \
+    ON CONFLICT (feed, job) DO UPDATE SET position = excluded.position";
+pub(super) const FORGET_POSITIONS: &str = "DELETE FROM _typed_spider_positions WHERE feed = $1";
 
 pub(super) fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
-pub(super) fn create_positions() -> String {
-    format!(
-        "CREATE TABLE IF NOT EXISTS {POSITIONS} (job TEXT PRIMARY KEY, position BIGINT NOT NULL)"
-    )
-}
-
-pub(super) fn create_table(schema: &Schema, sql_type: fn(ColumnKind) -> &'static str) -> String {
+pub(super) fn recreate_table(schema: &Schema, sql_type: fn(ColumnKind) -> &'static str) -> String {
     let columns: Vec<_> =
         schema.columns.iter().map(|c| format!("{} {}", quoted(c.name), sql_type(c.kind))).collect();
-    format!("CREATE TABLE IF NOT EXISTS {} ({})", quoted(&table_name(schema)), columns.join(", "))
+    let table = quoted(&table_name(schema));
+    format!("DROP TABLE IF EXISTS {table}; CREATE TABLE {table} ({})", columns.join(", "))
+}
+
+pub(super) fn any_row(schema: &Schema) -> String {
+    format!("SELECT 1 FROM {} LIMIT 1", quoted(&table_name(schema)))
 }
 
 /// `"table" ("a", "b")`.
@@ -28,11 +37,54 @@ pub(super) fn table_and_columns(schema: &Schema) -> String {
     format!("{} ({})", quoted(&table_name(schema)), columns.join(", "))
 }
 
-/// A table that exists must have the item's columns, in any order.
-pub(super) fn check_table(found: &[String], schema: &Schema) -> Result<(), Fault> {
-    let has_all = schema.columns.iter().all(|column| found.iter().any(|name| name == column.name));
-    match found.is_empty() || has_all && found.len() == schema.columns.len() {
-        true => Ok(()),
-        false => Err(Fault::other_columns(found, schema)),
+/// What a database has under a table's name.
+pub(super) struct Found {
+    /// None if there is no such table.
+    pub columns: Vec<String>,
+    pub has_rows: bool,
+    pub own: Option<Position>,
+}
+
+impl Found {
+    /// The job's position, if its log no longer leads there and the table is to be replaced.
+    pub fn lost(&self, context: &mut Context) -> Result<Option<Position>, Fault> {
+        match self.own {
+            Some(own) if !self.columns.is_empty() && !own.is_in_log(context)? => Ok(Some(own)),
+            _ => Ok(None),
+        }
     }
+
+    /// Where to go on in the table, or `None` if it is to be made anew.
+    pub fn resume(
+        &self,
+        schema: &Schema,
+        existing: Existing,
+        lost: Option<Position>,
+    ) -> Result<Option<Position>, Fault> {
+        let own = self.own.filter(|&own| Some(own) != lost);
+        let has_column = |column: &Column| self.columns.iter().any(|name| name == column.name);
+        let fits =
+            self.columns.len() == schema.columns.len() && schema.columns.iter().all(has_column);
+        match (own, existing) {
+            _ if self.columns.is_empty() => Ok(None),
+            (own, Existing::Replace) if own.is_none() || !fits => Ok(None),
+            (None, Existing::Refuse) if self.has_rows => Err(Fault::exists()),
+            _ if !fits => Err(Fault::other_columns(&self.columns, schema)),
+            (own, _) => Ok(Some(own.unwrap_or_default())),
+        }
+    }
+}
+
+/// Of `records`, which follow the first `after` items, those that no worker has yet written, and
+/// the position after them.
+pub(super) fn unwritten(
+    stored: Option<Position>,
+    after: u64,
+    records: &[Record],
+) -> Result<(&[Record], Position), Fault> {
+    let stored = stored.filter(|stored| stored.count >= after);
+    let stored = stored
+        .ok_or(Fault::Failed("it has lost items; the same command writes them again".into()))?;
+    let records = records.get((stored.count - after) as usize..).unwrap_or_default();
+    Ok((records, stored.after(records)))
 }

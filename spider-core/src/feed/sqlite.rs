@@ -1,24 +1,23 @@
-//! A SQLite database with a table for each kind of item. A job's position is a row in it, written
-//! in the same transaction as the items.
+//! A table of a SQLite database.
 
 use std::path::Path;
 use std::time::Duration;
 
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, OptionalExtension, params, params_from_iter};
+use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params_from_iter};
 
+use super::position::Position;
 use super::row::{self, Cell};
-use super::sql::{self, POSITIONS};
+use super::sql::{self, Found};
 use super::{Checked, Context, Existing, Fault, Feed, table_name};
 use crate::item::schema::{ColumnKind, Schema};
 use crate::store::Record;
 
-struct Database {
+struct Table {
     connection: Connection,
-    schemas: Vec<Schema>,
-    inserts: Vec<String>,
+    schema: Schema,
     job_id: Option<String>,
-    position: u64,
+    position: Position,
 }
 
 fn connect(path: &Path) -> Result<Connection, Fault> {
@@ -29,72 +28,73 @@ fn connect(path: &Path) -> Result<Connection, Fault> {
     Ok(connection)
 }
 
-pub(super) fn check(path: &Path, schemas: &[Schema], context: &Context) -> Result<Checked, Fault> {
-    let (mut position, mut replace) = (0, false);
+pub(super) fn check(path: &Path, schema: &Schema, context: &mut Context) -> Result<Checked, Fault> {
+    let (job_id, existing, mut lost) = (context.job_id.clone(), context.existing, None);
     if path.metadata().is_ok_and(|file| file.len() > 0) {
-        let connection = connect(path)?;
-        let columns_of = |table: &str| -> rusqlite::Result<Vec<String>> {
-            connection
-                .prepare("SELECT name FROM pragma_table_info(?)")?
-                .query_map([table], |row| row.get(0))?
-                .collect()
-        };
-        let own_position = match columns_of(POSITIONS)?.is_empty() {
-            true => None,
-            false => {
-                let sql = format!("SELECT position FROM {POSITIONS} WHERE job = ?");
-                connection
-                    .query_row(&sql, [&context.job_id], |row| row.get::<_, i64>(0))
-                    .optional()?
-            }
-        };
-        let is_empty =
-            connection.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| row.get(0))?;
-        match (own_position, context.existing) {
-            (Some(own), _) => position = own as u64,
-            _ if is_empty => {}
-            (None, Existing::Refuse) => return Err(Fault::exists()),
-            (None, existing) => replace = existing == Existing::Replace,
+        let mut connection = connect(path)?;
+        let database = connection.transaction()?;
+        let own = "SELECT 1 FROM _typed_spider_positions WHERE job = ?";
+        let is_own = has_positions(&database)? && database.prepare(own)?.exists([&job_id])?;
+        if existing == Existing::Refuse
+            && !is_own
+            && database.prepare("SELECT 1 FROM sqlite_schema")?.exists([])?
+        {
+            return Err(Fault::exists());
         }
-        for schema in schemas.iter().filter(|_| !replace) {
-            sql::check_table(&columns_of(&table_name(schema))?, schema)?;
-        }
+        let found = find(&database, schema, job_id.as_deref())?;
+        lost = found.lost(context)?;
+        found.resume(schema, existing, lost)?;
     }
-    let (path, schemas, job_id) = (path.to_owned(), schemas.to_vec(), context.job_id.clone());
+    let (path, schema) = (path.to_owned(), schema.clone());
     Ok(Box::new(move || {
         super::create_parent(&path)?;
-        let mut connection = connect(&path)?;
-        let transaction = connection.transaction()?;
-        if replace {
-            for table in schemas.iter().map(table_name).chain([POSITIONS.into()]) {
-                transaction
-                    .execute(&format!("DROP TABLE IF EXISTS {}", sql::quoted(&table)), [])?;
+        let (mut connection, name) = (connect(&path)?, table_name(&schema));
+        let database = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        if job_id.is_some() {
+            database.execute(sql::CREATE_POSITIONS, [])?;
+        }
+        let position =
+            find(&database, &schema, job_id.as_deref())?.resume(&schema, existing, lost)?;
+        if position.is_none() {
+            database.execute_batch(&sql::recreate_table(&schema, sql_type))?;
+            if has_positions(&database)? {
+                database.execute(sql::FORGET_POSITIONS, [&name])?;
             }
         }
-        for schema in &schemas {
-            transaction.execute(&sql::create_table(schema, sql_type), [])?;
-        }
+        let position = position.unwrap_or_default();
         if let Some(job_id) = &job_id {
-            transaction.execute(&sql::create_positions(), [])?;
-            transaction
-                .execute(&format!("INSERT OR IGNORE INTO {POSITIONS} VALUES (?, 0)"), [job_id])?;
+            database.execute(sql::SAVE_POSITION, [&name, job_id, &position.to_string()])?;
         }
-        transaction.commit()?;
-        let insert = |schema: &Schema| {
-            format!(
-                "INSERT INTO {} VALUES ({})",
-                sql::table_and_columns(schema),
-                vec!["?"; schema.columns.len()].join(", ")
-            )
-        };
-        Ok(Box::new(Database {
-            connection,
-            inserts: schemas.iter().map(insert).collect(),
-            schemas,
-            job_id,
-            position,
-        }))
+        database.commit()?;
+        Ok(Box::new(Table { connection, schema, job_id, position }))
     }))
+}
+
+fn find(database: &Connection, schema: &Schema, job_id: Option<&str>) -> Result<Found, Fault> {
+    let name = table_name(schema);
+    let mut columns = database.prepare("SELECT name FROM pragma_table_info(?)")?;
+    let columns: Vec<_> =
+        columns.query_map([&name], |row| row.get(0))?.collect::<Result<_, _>>()?;
+    let has_rows = !columns.is_empty() && database.prepare(&sql::any_row(schema))?.exists([])?;
+    let own = match job_id {
+        Some(job_id) if has_positions(database)? => read_position(database, &name, job_id)?,
+        _ => None,
+    };
+    Ok(Found { columns, has_rows, own })
+}
+
+fn has_positions(database: &Connection) -> rusqlite::Result<bool> {
+    database.table_exists(None, "_typed_spider_positions")
+}
+
+fn read_position(
+    database: &Connection,
+    name: &str,
+    job_id: &str,
+) -> Result<Option<Position>, Fault> {
+    let text =
+        database.query_row(sql::READ_POSITION, [name, job_id], |row| row.get::<_, String>(0));
+    text.optional()?.map(|text| Position::parse(&text)).transpose()
 }
 
 fn sql_type(kind: ColumnKind) -> &'static str {
@@ -105,28 +105,31 @@ fn sql_type(kind: ColumnKind) -> &'static str {
     }
 }
 
-impl Feed for Database {
+impl Feed for Table {
     fn position(&self) -> u64 {
-        self.position
+        self.position.count
     }
 
     fn write(&mut self, records: &[Record]) -> Result<(), Fault> {
-        let (transaction, position) =
-            (self.connection.transaction()?, self.position + records.len() as u64);
-        for record in records {
-            let index = super::schema_index(&self.schemas, record)?;
-            let cells = row::cells(&self.schemas[index], record.row()).map_err(Fault::Failed)?;
-            transaction
-                .prepare_cached(&self.inserts[index])?
-                .execute(params_from_iter(cells.iter().map(sql_value)))?;
+        let (schema, name) = (&self.schema, table_name(&self.schema));
+        let database = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let stored = match &self.job_id {
+            Some(job_id) => read_position(&database, &name, job_id)?,
+            None => Some(self.position),
+        };
+        let (records, position) = sql::unwritten(stored, self.position.count, records)?;
+        let marks = vec!["?"; schema.columns.len()].join(", ");
+        let insert = format!("INSERT INTO {} VALUES ({marks})", sql::table_and_columns(schema));
+        let mut insert = database.prepare_cached(&insert)?;
+        for record in records.iter().filter(|record| schema.holds(&record.kind)) {
+            let cells = row::cells(schema, record.row()).map_err(Fault::Failed)?;
+            insert.execute(params_from_iter(cells.iter().map(sql_value)))?;
         }
+        drop(insert);
         if let Some(job_id) = &self.job_id {
-            transaction.execute(
-                &format!("UPDATE {POSITIONS} SET position = ? WHERE job = ?"),
-                params![position as i64, job_id],
-            )?;
+            database.execute(sql::SAVE_POSITION, [&name, job_id, &position.to_string()])?;
         }
-        transaction.commit()?;
+        database.commit()?;
         self.position = position;
         Ok(())
     }

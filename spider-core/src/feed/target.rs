@@ -4,6 +4,8 @@ use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::error::redacted;
+
 #[derive(Clone)]
 pub(crate) struct Target {
     pub(super) format: Format,
@@ -72,7 +74,10 @@ impl Target {
             }
             _ => {
                 let formats = "end it in .jsonl, .json, .csv, .db or .parquet, or write - for standard output";
-                return Err(format!("the format of {} is not known; {formats}", path.display()));
+                return Err(format!(
+                    "the format of {} is not known; {formats}",
+                    redacted(&text.to_string_lossy())
+                ));
             }
         };
         Ok(Self { format, path: path.into(), replace: false })
@@ -83,7 +88,7 @@ impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.format {
             #[cfg(feature = "postgres")]
-            Format::Postgres(url) => f.write_str(&crate::outage::shown(url)),
+            Format::Postgres(url) => f.write_str(&redacted(url.as_str())),
             Format::Stdout => f.write_str("standard output"),
             _ => self.path.display().fmt(f),
         }

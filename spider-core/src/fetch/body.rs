@@ -15,6 +15,7 @@ use super::fault::Fault;
 
 /// How much is decompressed before other tasks get a turn.
 const STEP: usize = 256 << 10;
+const MAX_CODINGS: usize = 5;
 
 pub(super) struct Body<'a> {
     pub response: &'a mut Response,
@@ -40,7 +41,11 @@ impl Body<'_> {
             self.make_room(data.len() + chunk.len(), 0).await?;
             data.extend_from_slice(&chunk);
         }
-        for coding in decompress::codings(self.response.headers()) {
+        let codings = decompress::codings(self.response.headers());
+        if codings.len() > MAX_CODINGS {
+            return Err(Fault::CutBody(format!("it is compressed over {MAX_CODINGS} times")));
+        }
+        for coding in codings {
             if !data.is_empty() {
                 data = self.decompress(coding, &data).await?;
             }
@@ -51,10 +56,10 @@ impl Body<'_> {
     /// Writes the body to a file as it arrives.
     pub async fn save(mut self, path: &Path) -> Result<(), Fault> {
         let on_disk = |error| Fault::Fatal(format!("cannot write {}: {error}", path.display()));
-        let mut file = tokio::io::BufWriter::with_capacity(
-            STEP,
-            tokio::fs::File::create(path).await.map_err(on_disk)?,
-        );
+        let file = std::fs::File::create(path).map_err(on_disk)?;
+        // The lock tells it from what a killed crawl has left. Not every file system has them.
+        let _ = file.try_lock();
+        let mut file = tokio::io::BufWriter::with_capacity(STEP, tokio::fs::File::from_std(file));
         // Files are asked for without compression, so few servers use it.
         if decompress::codings(self.response.headers()).is_empty() {
             self.check_size(self.response.content_length().unwrap_or(0))?;

@@ -60,7 +60,8 @@ impl Cache {
             return if self.offline { Err(Fault::NotCached) } else { send(request).await };
         }
         let key = key_of(&request);
-        let path = self.folder.join(&key.to_string()[..2]).join(key.to_string());
+        let name = key.to_string();
+        let path = self.folder.join(&name[..2]).join(&name);
         let (url, source) = (request.url.clone(), path.clone());
         let stored = match off_thread(move || read(&source)).await.ok_or(Fault::Stopping)? {
             Err(_) if self.refresh => None,

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::RwLock;
 
-use cookie_store::{Cookie, CookieDomain, CookieStore};
+use cookie_store::{Cookie, CookieDomain};
 use foldhash::HashMap;
 use http::header::{HeaderMap, HeaderValue, SET_COOKIE};
 use url::Url;
 
+use crate::engine::scope::domains_of;
 use crate::sync::{read, write};
 
 /// The limits of browsers.
@@ -19,8 +20,9 @@ pub(crate) struct Jar(RwLock<State>);
 
 #[derive(Default)]
 struct State {
-    /// One store for each registrable domain, since a store is searched from end to end.
-    sites: HashMap<String, CookieStore>,
+    /// By domain, and then in the order in which they were set. The library's own store is searched
+    /// from end to end for each request.
+    domains: HashMap<String, Vec<Cookie<'static>>>,
     /// By domain, path and name. `None` is a cookie that has gone.
     changes: BTreeMap<String, Option<String>>,
 }
@@ -28,10 +30,7 @@ struct State {
 impl Jar {
     pub fn header_for(&self, url: &Url) -> Option<HeaderValue> {
         let state = read(&self.0);
-        if state.sites.is_empty() {
-            return None;
-        }
-        let mut cookies = state.sites.get(site_of(url.host_str()?))?.matches(url);
+        let mut cookies: Vec<_> = state.matches(url).collect();
         cookies.sort_by_key(|&cookie| (std::cmp::Reverse(cookie.path.len()), cookie.name()));
         let pairs: Vec<_> =
             cookies.iter().map(|cookie| format!("{}={}", cookie.name(), cookie.value())).collect();
@@ -45,10 +44,11 @@ impl Jar {
 
     #[cfg(feature = "browser")]
     pub fn visible_to_scripts(&self, url: &Url) -> Vec<Cookie<'static>> {
-        let state = read(&self.0);
-        let site = state.sites.get(site_of(url.host_str().unwrap_or_default()));
-        let cookies = site.into_iter().flat_map(|site| site.matches(url));
-        cookies.filter(|cookie| cookie.http_only() != Some(true)).cloned().collect()
+        read(&self.0)
+            .matches(url)
+            .filter(|cookie| cookie.http_only() != Some(true))
+            .cloned()
+            .collect()
     }
 
     pub fn store_from(&self, url: &Url, headers: &HeaderMap) {
@@ -86,25 +86,22 @@ impl Jar {
 }
 
 impl State {
+    fn matches(&self, url: &Url) -> impl Iterator<Item = &Cookie<'static>> {
+        let cookies = domains_of(url).filter_map(|domain| self.domains.get(domain)).flatten();
+        cookies.filter(|cookie| !cookie.is_expired() && cookie.matches(url))
+    }
+
     /// Sets or removes a cookie, and gives the key of one that had to make room.
     fn put(&mut self, key: &str, cookie: Option<Cookie<'static>>) -> Option<String> {
         let mut parts = key.split('\n');
         let (domain, path, name) = (parts.next()?, parts.next()?, parts.next()?);
-        let site = self.sites.entry(site_of(domain).into()).or_default();
-        site.remove(domain, path, name);
-        // The store takes a cookie only with a URL that could have set it.
-        site.insert(cookie?, &Url::parse(&format!("https://{domain}")).ok()?).ok()?;
-        let others =
-            || site.iter_any().filter(|other| other.domain.as_cow().as_deref() == Some(domain));
-        others().nth(MAX_COOKIES_A_DOMAIN)?;
-        let least_general =
-            others().filter(|other| other.name() != name).max_by_key(|other| other.path.len())?;
-        let (path, name) = (least_general.path.to_string(), least_general.name().to_owned());
-        site.remove(domain, &path, &name);
-        Some([domain, &path, &name].join("\n"))
+        let cookies = self.domains.entry(domain.trim_end_matches('.').into()).or_default();
+        cookies.retain(|other| (&*other.path, other.name()) != (path, name));
+        cookies.push(cookie?);
+        cookies.get(MAX_COOKIES_A_DOMAIN)?;
+        // A site may set one for each page. The earliest hold the login, and the latest are in use.
+        let evicted = cookies
+            .remove(cookies.iter().position(Cookie::is_expired).unwrap_or(cookies.len() / 2));
+        Some([domain, &evicted.path, evicted.name()].join("\n"))
     }
-}
-
-fn site_of(host: &str) -> &str {
-    psl::domain_str(host).unwrap_or(host)
 }

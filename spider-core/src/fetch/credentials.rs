@@ -5,14 +5,14 @@ use http::HeaderValue;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use crate::engine::scope::{is_within, parse_domain};
+use crate::engine::scope::{Scope, domains_of, is_plain_https, parse_domain};
 use crate::request::parse_header;
 
 #[derive(Clone)]
 pub(crate) struct Credential {
     domain: String,
-    /// The schemes and ports that may have it. Empty if no start URL says which.
-    endpoints: Vec<(String, Option<u16>)>,
+    /// The scheme and port of the URL that it was written in, if it was.
+    endpoint: Option<(String, Option<u16>)>,
     pub header: HeaderValue,
 }
 
@@ -23,10 +23,10 @@ impl Credential {
         }
         let value = format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}")));
         let (_, header) = parse_header("authorization", value.as_bytes())?;
-        Ok(Self { domain: parse_domain(domain)?, endpoints: Vec::new(), header })
+        Ok(Self { domain: parse_domain(domain)?, endpoint: None, header })
     }
 
-    /// Takes the user and password out of a start URL, where items and logs would show them.
+    /// Takes the user and password out of a URL, where items and logs would show them.
     pub fn take_from(url: &mut Url) -> Option<Self> {
         let decode = |text| percent_decode_str(text).decode_utf8_lossy();
         let (user, password) = (decode(url.username()), url.password().map(decode));
@@ -34,26 +34,16 @@ impl Credential {
         let credential = has_any
             .then(|| Self::new(url.host_str()?, &user, &password.unwrap_or_default()).ok())??;
         url.set_password(None).and_then(|()| url.set_username("")).ok()?;
-        Some(credential)
+        Some(Self { endpoint: Some((url.scheme().into(), url.port())), ..credential })
     }
 
-    /// Notes how the user reaches the site, so that no link can draw the password to plain http or
-    /// to another port.
-    pub fn note_start(&mut self, url: &Url) {
-        if self.is_at(url) {
-            self.endpoints.extend([("https".into(), None), (url.scheme().into(), url.port())]);
-            self.endpoints.sort();
-            self.endpoints.dedup();
-        }
-    }
-
-    pub fn applies_to(&self, url: &Url) -> bool {
-        let is_endpoint =
-            |(scheme, port): &(String, _)| scheme == url.scheme() && *port == url.port();
-        self.is_at(url) && (self.endpoints.is_empty() || self.endpoints.iter().any(is_endpoint))
-    }
-
-    fn is_at(&self, url: &Url) -> bool {
-        url.host_str().is_some_and(|host| is_within(host, &self.domain))
+    pub fn applies_to(&self, url: &Url, scope: &Scope) -> bool {
+        domains_of(url).any(|domain| domain == self.domain)
+            && match &self.endpoint {
+                Some((scheme, port)) => {
+                    is_plain_https(url) || (&**scheme, *port) == (url.scheme(), url.port())
+                }
+                None => scope.may_have_secrets(url),
+            }
     }
 }

@@ -7,6 +7,8 @@ use http::header::{CONTENT_ENCODING, HeaderMap};
 
 pub(super) const ACCEPTED: &str = "gzip, deflate, br, zstd";
 pub(crate) const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+/// Each costs a new decoder, and yields nothing that a size limit would count.
+const MAX_EMPTY_MEMBERS: usize = 100;
 
 #[derive(Clone, Copy)]
 pub(super) enum Coding {
@@ -68,7 +70,10 @@ impl<'a> Gzip<'a> {
 
 impl Read for Gzip<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while let Some(member) = self.member.as_mut().filter(|_| !buffer.is_empty()) {
+        for _ in 0..MAX_EMPTY_MEMBERS {
+            let Some(member) = self.member.as_mut().filter(|_| !buffer.is_empty()) else {
+                return Ok(0);
+            };
             if let read @ 1.. = member.read(buffer)? {
                 return Ok(read);
             }
@@ -79,6 +84,6 @@ impl Read for Gzip<'_> {
             let next = rest.get(8..).filter(|next| next.starts_with(GZIP_MAGIC));
             *self = next.map_or(Ok(Self { member: None }), Self::new)?;
         }
-        Ok(0)
+        Err(io::Error::new(ErrorKind::InvalidData, "the gzip data is a run of empty members"))
     }
 }

@@ -68,6 +68,12 @@ impl Fetcher {
         let host = self.host(url);
         let mut pass = self.unless_stopping(host.gate.enter(&self.connections)).await??;
 
+        #[cfg(feature = "browser")]
+        let _on_the_wire = if let Purpose::Resource(count) = purpose {
+            Some(std::sync::Arc::clone(count))
+        } else {
+            None
+        };
         let started = Instant::now();
         let answer = self.send_by_any_proxy(request, &target, purpose, is_retry).await;
         let status = answer.as_ref().ok().map(Page::status);
@@ -176,7 +182,10 @@ impl Fetcher {
         let body = Body {
             response: &mut response,
             deadline,
-            limit: self.settings.max_body_size,
+            limit: match purpose {
+                Purpose::Robots => self.settings.max_body_size.max(64 << 20),
+                _ => self.settings.max_body_size,
+            },
             share: match purpose {
                 Purpose::Page | Purpose::Sitemap => self.budget.share(),
                 _ => self.side_budget.share(),
@@ -191,8 +200,11 @@ impl Fetcher {
             }
             _ => body.read().await,
         };
-        // A redirect says all that matters in its head.
-        let body = if status.is_redirection() { body.unwrap_or_default() } else { body? };
+        let head_says_all = status.is_redirection()
+            || !status.is_success()
+                && (purpose == Purpose::Robots
+                    || response.headers().contains_key(header::RETRY_AFTER));
+        let body = if head_says_all { body.unwrap_or_default() } else { body? };
         Ok(Page::from_response(
             url.clone(),
             status.as_u16(),
@@ -208,10 +220,19 @@ impl Fetcher {
             headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         }
         if !self.settings.headers.is_empty() && self.scope.contains(url) {
-            headers.extend(self.settings.headers.clone());
+            let may_have_secrets = self.scope.may_have_secrets(url);
+            let own = self.settings.headers.iter().filter(|&(name, _)| {
+                may_have_secrets
+                    || name == header::USER_AGENT
+                    || name.as_str().starts_with("accept")
+            });
+            own.for_each(|(name, value)| _ = headers.insert(name, value.clone()));
         }
-        if let Some(credential) =
-            self.settings.credentials.iter().rfind(|credential| credential.applies_to(url))
+        if let Some(credential) = self
+            .settings
+            .credentials
+            .iter()
+            .rfind(|credential| credential.applies_to(url, &self.scope))
         {
             headers.insert(header::AUTHORIZATION, credential.header.clone());
         }

@@ -119,9 +119,7 @@ impl Miss {
     /// For a request that was wanted by name, where being passed over is a failure too.
     pub fn skip_as_failure(self) -> Self {
         match self {
-            Self::Skipped(skip, url) if skip != Skip::Duplicate => {
-                Failure::new(&url, skip.label(), "").into()
-            }
+            Self::Skipped(skip, url) if skip != Skip::Duplicate => skip.failure(&url).into(),
             other => other,
         }
     }
@@ -130,7 +128,7 @@ impl Miss {
     pub fn into_result<T>(self) -> Result<Result<T, Failure>, CrawlError> {
         match self {
             Self::Failed(failure) => Ok(Err(failure)),
-            Self::Skipped(skip, url) => Ok(Err(Failure::new(&url, skip.label(), ""))),
+            Self::Skipped(skip, url) => Ok(Err(skip.failure(&url))),
             Self::Stopping => Err(CrawlError::failed(Fault::Stopping.to_string())),
             Self::Fatal(error) => Err(error),
         }

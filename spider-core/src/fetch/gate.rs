@@ -102,7 +102,7 @@ impl Gate {
         }
     }
 
-    fn not_before(&self) -> Option<Instant> {
+    pub fn not_before(&self) -> Option<Instant> {
         let pace = lock(&self.pace);
         let after_delay = pace.last_start.map(|start| start + pace.delay());
         after_delay.max(Some(pace.paused_until)).filter(|&ready| ready > Instant::now())

@@ -11,10 +11,11 @@ pub(crate) mod decompress;
 mod exchange;
 mod fault;
 mod gate;
+mod hosts;
 mod mirror;
 pub(crate) mod once;
 pub(crate) mod proxy;
-mod redirect;
+pub(crate) mod redirect;
 #[cfg(feature = "browser")]
 mod render;
 mod retry;
@@ -25,7 +26,6 @@ mod shared_gate;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use foldhash::HashMap;
 use http::HeaderMap;
 use tokio::sync::Semaphore;
 use url::Url;
@@ -41,12 +41,11 @@ use crate::engine::handler::Handler;
 use crate::engine::scope::Scope;
 use crate::failure::{CrawlResult, Skip};
 use crate::mock::MockPages;
-use crate::request::Parts;
+use crate::request::{MAX_URL_LEN, Parts};
 use crate::store::SharedHosts;
 use crate::sync::lock;
 use crate::{Failure, Page, Request, Settings, Summary};
 
-pub(crate) const MAX_URL_LEN: usize = 16 << 10;
 /// A larger page takes over a millisecond to parse, which is too long for a thread that does I/O.
 pub(crate) const LARGE_PAGE: usize = 512 << 10;
 
@@ -56,9 +55,9 @@ pub(crate) enum Purpose<'a> {
     Sitemap,
     Robots,
     Login,
-    /// A request that a rendered page makes.
+    /// A request that a rendered page makes. It holds a clone of this while it is on the wire.
     #[cfg(feature = "browser")]
-    Resource,
+    Resource(&'a Arc<()>),
     /// The body goes to this file.
     File(&'a Path),
 }
@@ -80,11 +79,6 @@ pub(crate) struct Unguided;
 
 impl Guide for Unguided {}
 
-struct Host {
-    gate: gate::Gate,
-    robots: robots::Origins,
-}
-
 pub(crate) struct Fetcher {
     pub settings: Settings,
     pub scope: Arc<Scope>,
@@ -94,7 +88,7 @@ pub(crate) struct Fetcher {
     pub control: Control,
     /// Pages held in memory, which stand for the whole network.
     mock: Option<Arc<MockPages>>,
-    hosts: Mutex<HashMap<String, Arc<Host>>>,
+    hosts: Mutex<hosts::Hosts>,
     shared_hosts: OnceLock<Arc<dyn SharedHosts>>,
     cache: Option<cache::Cache>,
     #[cfg(feature = "browser")]
@@ -123,12 +117,6 @@ impl Fetcher {
             .chain(settings.replaced_starts.iter_mut().flatten())
         {
             settings.credentials.extend(Credential::take_from(url));
-        }
-        for credential in &mut settings.credentials {
-            let starts = settings.start_urls.iter().chain(&settings.sitemaps);
-            starts
-                .chain(settings.replaced_starts.iter().flatten())
-                .for_each(|url| credential.note_start(url));
         }
         let scope = Arc::new(Scope::new(&settings));
         Ok(Self {
@@ -256,21 +244,6 @@ impl Fetcher {
             value = wait => Ok(value),
             () = self.control.stopping() => Err(Fault::Stopping),
         }
-    }
-
-    fn host(&self, url: &Url) -> Arc<Host> {
-        let (name, mut hosts) = (url.host_str().unwrap_or_default(), lock(&self.hosts));
-        if let Some(host) = hosts.get(name) {
-            return Arc::clone(host);
-        }
-        let shared = self.shared_hosts.get().map(|hosts| shared_gate::SharedGate {
-            hosts: Arc::clone(hosts),
-            host: name.into(),
-            concurrency: self.settings.concurrency,
-        });
-        let host =
-            Host { gate: gate::Gate::new(&self.settings, shared), robots: Default::default() };
-        Arc::clone(hosts.entry(name.into()).or_insert(Arc::new(host)))
     }
 }
 

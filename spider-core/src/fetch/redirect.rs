@@ -59,7 +59,7 @@ pub(super) fn refresh(page: &Page) -> Option<Url> {
 }
 
 /// Turns `request` into the one for `target`, as a browser would after a response with `status`.
-pub(super) fn follow(request: &mut Parts, status: u16, mut target: Url) {
+pub(crate) fn follow(request: &mut Parts, status: u16, mut target: Url) {
     target.set_fragment(None);
     if let Some(extras) = &mut request.extras {
         let keeps_method = match status {

@@ -8,14 +8,15 @@ use tokio::sync::RwLock;
 use url::Url;
 
 use super::fault::Miss;
-use super::{Fetcher, Host, Purpose, Unguided};
+use super::hosts::Host;
+use super::{Fetcher, Purpose, Unguided};
 use crate::Failure;
 use crate::failure::Skip;
 use crate::request::Parts;
 use crate::robots::RobotsTxt;
 use crate::sync::lock;
 
-/// RFC 9309 allows a day. One that could not be fetched is tried again sooner.
+/// RFC 9309 allows a day. Old rules that could not be renewed are tried again sooner.
 const KEEP_FOR: Duration = Duration::from_secs(24 * 3600);
 const RETRY_AFTER: Duration = Duration::from_secs(60);
 const MAX_CRAWL_DELAY: Duration = KEEP_FOR;
@@ -44,8 +45,9 @@ impl Fetcher {
         let origin = Arc::clone(
             lock(&host.robots).entry((url.scheme() == "https", url.port())).or_default(),
         );
+        let asked = Instant::now();
         let check = |known: &Option<Known>| {
-            known.as_ref().filter(|k| k.expires > Instant::now()).map(|k| k.check(url))
+            known.as_ref().filter(|k| k.expires > asked).map(|k| k.check(url))
         };
         if let Some(verdict) = check(&*origin.read().await) {
             return verdict;
@@ -55,7 +57,7 @@ impl Fetcher {
             return verdict;
         }
         let fetched = self.fetch_robots(url).await?;
-        let expires = Instant::now() + if fetched.is_ok() { KEEP_FOR } else { RETRY_AFTER };
+        let keep_for = if fetched.is_ok() { KEEP_FOR } else { RETRY_AFTER };
         if let Some(delay) = fetched
             .as_ref()
             .ok()
@@ -71,6 +73,8 @@ impl Fetcher {
         // Old rules serve better than none.
         let rules =
             fetched.or_else(|failure| known.take().and_then(|old| old.rules.ok()).ok_or(failure));
+        // A failure holds only for those that waited for it, or a short outage would fail a whole queue.
+        let expires = Instant::now() + if rules.is_ok() { keep_for } else { Duration::ZERO };
         known.insert(Known { rules, expires }).check(url)
     }
 
@@ -79,7 +83,10 @@ impl Fetcher {
         let mut robots_url = url.clone();
         robots_url.set_path("/robots.txt");
         robots_url.set_query(None);
-        let parse = |text: &[u8]| RobotsTxt::parse(text, &self.settings.user_agent);
+        let parse = |text: &[u8]| {
+            lock(&self.hosts).bytes += text.len().min(robotxt::BYTE_LIMIT);
+            RobotsTxt::parse(text, &self.settings.user_agent)
+        };
         match Box::pin(self.fetch(&mut Parts::get(robots_url), Purpose::Robots, &mut Unguided))
             .await
         {

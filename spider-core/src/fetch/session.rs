@@ -39,7 +39,7 @@ impl Session {
         let (mut request, scope) = (request.parts, &self.fetcher.scope);
         // The first URL is the user's own. A later one may come from a page.
         if !self.has_sent.swap(true, Ordering::Relaxed) {
-            scope.name(request.url.host_str().unwrap_or_default());
+            scope.add_own(&request.url);
         }
         let mut guide = BodiesStayHome { first: request.url.clone(), scope };
         let fetched = self.fetcher.fetch(&mut request, Purpose::Login, &mut guide).await;

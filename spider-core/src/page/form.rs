@@ -65,8 +65,10 @@ impl Page {
     /// If there is none.
     pub fn form(&self, selector: impl Borrow<Selector>) -> Result<Form<'_>> {
         static AROUND: LazySelector = LazySelector::xpath("ancestor-or-self::form[1]");
-        static CONTROLS: LazySelector =
-            LazySelector::css(":is(input, select, textarea, button):enabled:not(template *)");
+        // A script enables a button once the form is filled. Passing it over would press another.
+        static CONTROLS: LazySelector = LazySelector::css(
+            ":is(:is(input, select, textarea):enabled, button, input[type=submit i]):not(template *)",
+        );
         let selector = selector.borrow();
         let found = self
             .select(selector)
@@ -109,6 +111,7 @@ impl Page {
 impl<'p> Control<'p> {
     fn new(element: Match<'p>) -> Option<Self> {
         static OPTIONS: LazySelector = LazySelector::css("option:enabled");
+        static PLACEHOLDER: LazySelector = LazySelector::css("option[selected]:disabled");
         static TEXT: LazySelector = LazySelector::xpath("string()");
         let (name, value) = (element.attr("name").unwrap_or_default(), element.attr("value"));
         let own_value = vec![value.unwrap_or_default().to_owned()];
@@ -132,8 +135,9 @@ impl<'p> Control<'p> {
                         .attr("size")
                         .and_then(|size| size.parse::<u32>().ok())
                         .is_none_or(|size| size <= 1);
+                    let shows_first = is_drop_down && element.select(PLACEHOLDER.get()).is_empty();
                     let first =
-                        options.first().filter(|_| is_drop_down).map(|(value, _)| value.clone());
+                        options.first().filter(|_| shows_first).map(|(value, _)| value.clone());
                     values = values.pop().or(first).into_iter().collect();
                 }
                 (Kind::Select { options, is_multiple }, values)
@@ -276,26 +280,27 @@ impl Form<'_> {
         let declared = labels.into_iter().find_map(|label| Encoding::for_label(label.as_bytes()));
         let encoding = declared.unwrap_or(self.page.document().encoding()).output_encoding();
         let entries = self.entries(encoding);
-        Ok(
-            match (
-                &*setting("method").to_ascii_lowercase(),
-                &*setting("enctype").to_ascii_lowercase(),
-            ) {
-                ("post", "multipart/form-data") => multipart(url, &entries),
-                ("post", "text/plain") => {
-                    let lines = entries
-                        .iter()
-                        .map(|entry| [&entry.name[..], b"=", &entry.value, b"\r\n"].concat());
-                    Request::post(url).body("text/plain", lines.collect::<Vec<_>>().concat())
-                }
-                ("post", _) => Request::post(url)
-                    .body("application/x-www-form-urlencoded", url_encoded(&entries)),
-                _ => {
-                    url.set_query(Some(&url_encoded(&entries)));
-                    Request::from(url)
-                }
-            },
-        )
+        let request = match (
+            &*setting("method").to_ascii_lowercase(),
+            &*setting("enctype").to_ascii_lowercase(),
+        ) {
+            ("post", "multipart/form-data") => multipart(url, &entries),
+            ("post", "text/plain") => {
+                let lines = entries
+                    .iter()
+                    .map(|entry| [&entry.name[..], b"=", &entry.value, b"\r\n"].concat());
+                Request::post(url).body("text/plain", lines.collect::<Vec<_>>().concat())
+            }
+            ("post", _) => {
+                Request::post(url).body("application/x-www-form-urlencoded", url_encoded(&entries))
+            }
+            _ => {
+                url.set_query(Some(&url_encoded(&entries)));
+                return Ok(Request::from(url));
+            }
+        };
+        // Guards against forged requests look for it.
+        Ok(request.header("origin", self.page.url().origin().ascii_serialization()))
     }
 
     fn entries(&self, encoding: &'static Encoding) -> Vec<Entry<'_>> {

@@ -9,11 +9,14 @@ use url::Url;
 use super::Page;
 use crate::Request;
 use crate::lazy::LazySelector;
-use crate::request::is_web;
+use crate::request::{MAX_URL_LEN, is_web};
+
+/// Each link repeats its base, so a small page can resolve to gigabytes.
+pub(crate) const MAX_LINK_BYTES: usize = 64 << 20;
 
 impl Page {
     /// The http and https targets of `a` and `area` elements, in order and without fragments or
-    /// repeats. Only HTML and XML have links.
+    /// repeats, up to 64 MiB of them. Only HTML and XML have links.
     pub fn links(&self) -> Vec<Url> {
         self.resolve_all(self.hrefs())
     }
@@ -80,8 +83,12 @@ impl Page {
         &self,
         hrefs: impl IntoIterator<Item = Cow<'a, str>>,
     ) -> Vec<Url> {
-        let mut seen = HashSet::default();
-        let urls = hrefs.into_iter().filter_map(|href| self.resolve_link(&href));
+        let (mut seen, mut bytes) = (HashSet::default(), 0);
+        let urls =
+            hrefs.into_iter().filter_map(|href| self.resolve_link(&href)).take_while(|url| {
+                bytes += url.as_str().len();
+                bytes <= MAX_LINK_BYTES
+            });
         urls.filter(|url| seen.insert(url.clone())).collect()
     }
 
@@ -90,7 +97,9 @@ impl Page {
         let declared = self.base.get_or_init(|| {
             let is_markup = matches!(self.document().format(), Format::Html | Format::Xml);
             let href = is_markup.then(|| self.select(BASE.get()).first())??;
-            self.url.join(&href.text()).ok().filter(|base| !base.cannot_be_a_base())
+            let is_usable =
+                |base: &Url| !base.cannot_be_a_base() && base.as_str().len() <= MAX_URL_LEN;
+            self.url.join(&href.text()).ok().filter(is_usable)
         });
         declared.as_ref().unwrap_or(&self.url)
     }

@@ -15,6 +15,8 @@ use url::Url;
 
 pub use self::form::Form;
 pub use self::links::Links;
+#[cfg(feature = "engine")]
+pub(crate) use self::links::MAX_LINK_BYTES;
 use crate::error::without_password;
 use crate::item::trace::Trace;
 

@@ -12,7 +12,9 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 pub use self::fingerprint::Fingerprint;
-use crate::error::{quoted, without_password};
+use crate::error::{quoted, redacted, without_password};
+
+pub(crate) const MAX_URL_LEN: usize = 16 << 10;
 
 /// A page to fetch. Return it from a callback, and the rules route it like a link.
 ///
@@ -105,9 +107,7 @@ pub(crate) fn is_web(url: &Url) -> bool {
 
 /// An absolute http or https URL, or what is wrong with the text and how to mend it.
 pub(crate) fn parse_web_url(text: &str) -> Result<Url, String> {
-    // Whatever stands before an `@` may be a password.
-    let shown =
-        || quoted(&text.rsplit_once('@').map_or(text.into(), |(_, rest)| format!("***@{rest}")));
+    let shown = || quoted(&redacted(text));
     match Url::parse(text) {
         Ok(url) if is_web(&url) => Ok(url),
         Ok(_) | Err(url::ParseError::RelativeUrlWithoutBase) => {

@@ -6,8 +6,8 @@ use foldhash::HashMap;
 
 use super::tables::Tables;
 use super::{Accepted, Candidate, Counts, Entry, Finished, Key, Lease, Note, Record, Seen, Store};
-use crate::Failure;
 use crate::failure::CrawlResult;
+use crate::{Failure, Fingerprint};
 
 #[derive(Default)]
 pub(super) struct Memory {
@@ -72,6 +72,10 @@ impl Store for Memory {
 
     fn offer(&mut self, candidates: Vec<Candidate>) -> CrawlResult<Vec<Seen>> {
         self.offer_all(candidates)
+    }
+
+    fn has_seen(&mut self, fingerprint: Fingerprint) -> CrawlResult<bool> {
+        Ok(self.see(Key { fingerprint, tag: 0 }, false)? != Seen::New)
     }
 
     fn woken_hosts(&mut self) -> CrawlResult<Vec<String>> {

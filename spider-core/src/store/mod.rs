@@ -139,8 +139,8 @@ pub(crate) struct Counts {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Note {
     Cookie,
-    /// A host that start requests have put in scope.
-    Host,
+    /// An origin that start requests have put in scope.
+    Origin,
     /// How far a feed has been written.
     Feed,
 }
@@ -149,7 +149,7 @@ impl Note {
     fn name(self) -> &'static str {
         match self {
             Self::Cookie => "cookie",
-            Self::Host => "host",
+            Self::Origin => "origin",
             Self::Feed => "feed",
         }
     }
@@ -167,6 +167,9 @@ pub(crate) trait Store: Send {
 
     /// Queues those that the duplicate filter has not seen.
     fn offer(&mut self, candidates: Vec<Candidate>) -> CrawlResult<Vec<Seen>>;
+
+    /// Whether an item with this key has been stored.
+    fn has_seen(&mut self, item: Fingerprint) -> CrawlResult<bool>;
 
     /// The hosts that may have gained entries since the last call, or at first all that have any.
     fn woken_hosts(&mut self) -> CrawlResult<Vec<String>>;
@@ -220,12 +223,17 @@ pub(crate) trait SharedHosts: Send + Sync {
     fn leave(&self, host: &str, slot: Slot, pause: Duration) -> CrawlResult;
 }
 
-fn check_owner(place: &str, format: u32, owner: &str, spider: &str) -> CrawlResult {
-    if format > FORMAT {
-        let message =
-            format!("the job {place} has format {format}, and this program reads up to {FORMAT}");
-        return Err(CrawlError::usage(message + "; build it with a newer typed-spider"));
+fn check_format(place: &str, format: u32) -> CrawlResult {
+    match format <= FORMAT {
+        true => Ok(()),
+        false => Err(CrawlError::usage(format!(
+            "the job {place} has format {format}, and this program reads up to {FORMAT}; \
+             build it with a newer typed-spider"
+        ))),
     }
+}
+
+fn check_owner(place: &str, owner: &str, spider: &str) -> CrawlResult {
     match owner == spider {
         true => Ok(()),
         false => Err(CrawlError::usage(format!(

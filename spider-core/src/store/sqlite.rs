@@ -128,7 +128,7 @@ impl Sqlite {
         database.connection.set_prepared_statement_cache_capacity(32);
 
         let format = database.format()?;
-        super::check_owner(&database.place, format.unwrap_or(FORMAT), spider, spider)?;
+        super::check_format(&database.place, format.unwrap_or(FORMAT))?;
         // Feeds are written from what is committed, so a commit must outlast a power cut too.
         database.batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -24000; BEGIN")?;
         if format.is_none() {
@@ -143,7 +143,7 @@ impl Sqlite {
             )?;
         }
         let (id, owner, mut counts, last_entry) = database.header()?;
-        super::check_owner(&database.place, FORMAT, &owner, spider)?;
+        super::check_owner(&database.place, &owner, spider)?;
 
         database.batch(
             "INSERT INTO queue SELECT host, priority, id, entry FROM active; DELETE FROM active",
@@ -180,7 +180,7 @@ pub(super) fn status(folder: &Path, failures: u32) -> CrawlResult<JobStatus> {
     let connection =
         Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(|_| none())?;
     let database = Database { connection, place: place.clone() };
-    super::check_owner(&place, database.format()?.ok_or_else(none)?, "", "")?;
+    super::check_format(&place, database.format()?.ok_or_else(none)?)?;
     let (_, spider, counts, _) = database.header()?;
     let failures = database.all(
         "SELECT url, cause, detail FROM failures ORDER BY id LIMIT ?",
@@ -285,6 +285,10 @@ impl Store for Sqlite {
 
     fn offer(&mut self, candidates: Vec<Candidate>) -> CrawlResult<Vec<Seen>> {
         self.offer_all(candidates)
+    }
+
+    fn has_seen(&mut self, fingerprint: Fingerprint) -> CrawlResult<bool> {
+        Ok(self.see(Key { fingerprint, tag: 0 }, false)? != Seen::New)
     }
 
     fn woken_hosts(&mut self) -> CrawlResult<Vec<String>> {

@@ -89,7 +89,9 @@ fn finishes_a_page_with_its_items_and_links(open: Reopen) {
     let items = vec![(sku, record("1")), (sku, record("2")), (None, variant.clone())];
     let finished =
         Finished { requests: vec![link("http://a/"), link("http://a/next")], items, failure: None };
+    assert!(!store.has_seen(key("sku", 0).fingerprint).unwrap());
     let accepted = store.finish(lease, finished).unwrap().unwrap();
+    assert!(store.has_seen(key("sku", 0).fingerprint).unwrap());
     assert_eq!(accepted.requests, [Seen::Same, Seen::New]);
     assert_eq!(accepted.items, [Seen::New, Seen::Same, Seen::New]);
     store.commit().unwrap();
@@ -159,7 +161,7 @@ fn keeps_notes_and_its_identity(open: Reopen) {
     assert_eq!(notes, [("b".into(), Some("3".into()))]);
     assert!(
         store.new_notes(Note::Cookie).unwrap().is_empty()
-            && store.new_notes(Note::Host).unwrap().is_empty()
+            && store.new_notes(Note::Origin).unwrap().is_empty()
     );
     assert_eq!(store.job_id(), Some(&*id));
 }

@@ -8,7 +8,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use url::Url;
 
 use super::Fault;
-use crate::error::with_causes;
+use crate::error::{redacted, with_causes};
 use crate::fetch::clients::{extra_roots, tls_config};
 use crate::{Settings, outage};
 
@@ -46,7 +46,7 @@ impl Link {
             config,
             tls: MakeRustlsConnect::new(tls),
             client: None,
-            place: outage::shown(url),
+            place: redacted(url.as_str()),
         })
     }
 

@@ -1,15 +1,18 @@
-//! A Postgres database with a table for each kind of item. A job's position is a row in it, locked
-//! and written in the same transaction as the items, so any number of workers may write at once.
+//! A table of a Postgres database.
 
 mod link;
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 use tokio_postgres::types::ToSql;
 use tokio_postgres::{Client, Transaction};
 use url::Url;
 
 use self::link::{Link, Trouble};
+use super::position::Position;
 use super::row::{self, Cell};
-use super::sql::{self, POSITIONS};
+use super::sql::{self, Found};
 use super::{Checked, Context, Existing, Fault, Feed, table_name};
 use crate::Settings;
 use crate::item::schema::{ColumnKind, Schema};
@@ -20,161 +23,142 @@ const MAX_NAME_LEN: usize = 63;
 /// "TSpj", the advisory lock under which tables are made.
 const SETUP_LOCK: i64 = 0x5453_706a;
 
-struct Database {
+struct Writer {
     link: Link,
-    tables: Tables,
+    table: Table,
     has_job: bool,
     position: u64,
 }
 
-struct Tables {
-    schemas: Vec<Schema>,
+struct Table {
+    schema: Schema,
+    name: String,
     /// The job, or else this run.
-    writer: String,
+    owner: String,
     existing: Existing,
+    lost: Option<Position>,
 }
 
 pub(super) fn check(
     url: &Url,
-    schemas: &[Schema],
+    schema: &Schema,
     settings: &Settings,
-    context: &Context,
+    context: &mut Context,
 ) -> Result<Checked, Fault> {
-    let names = schemas.iter().flat_map(|schema| {
-        schema.columns.iter().map(|column| column.name.to_owned()).chain([table_name(schema)])
-    });
-    if let Some(name) = names.into_iter().find(|name| name.len() > MAX_NAME_LEN) {
+    let name = table_name(schema);
+    let names = || schema.columns.iter().map(|column| column.name).chain([&*name]);
+    if let Some(name) = names().find(|name| name.len() > MAX_NAME_LEN) {
         return Err(Fault::Refused(format!(
             "the name `{name}` is over {MAX_NAME_LEN} bytes; shorten it"
         )));
     }
     let (mut link, has_job) = (Link::new(url, settings)?, context.job_id.is_some());
-    let writer = context.job_id.clone().unwrap_or_else(crate::store::unique_id);
-    let tables = Tables { schemas: schemas.to_vec(), writer, existing: context.existing };
-    // The rehearsal is rolled back.
-    link.run(false, async |client| tables.set_up(client).await.map(drop))?;
+    let owner = context.job_id.clone().unwrap_or_else(crate::store::unique_id);
+    let mut table =
+        Table { schema: schema.clone(), name, owner, existing: context.existing, lost: None };
+    // Both of these are rolled back.
+    table.lost = link
+        .run(false, async |client| table.find(&client.transaction().await?).await)?
+        .lost(context)?;
+    link.run(false, async |client| table.set_up(&client.transaction().await?).await)?;
     Ok(Box::new(move || {
         let position = link.run(true, async |client| {
-            let (transaction, position) = tables.set_up(client).await?;
-            Ok(transaction.commit().await.map(|()| position)?)
+            let database = client.transaction().await?;
+            let position = table.set_up(&database).await?;
+            Ok(database.commit().await.map(|()| position.count)?)
         })?;
-        Ok(Box::new(Database { link, tables, has_job, position }))
+        Ok(Box::new(Writer { link, table, has_job, position }))
     }))
 }
 
-impl Tables {
-    async fn set_up<'c>(&self, client: &'c mut Client) -> Result<(Transaction<'c>, u64), Trouble> {
-        let database = client.transaction().await?;
+impl Table {
+    async fn find(&self, database: &Transaction<'_>) -> Result<Found, Trouble> {
         database.execute("SELECT pg_advisory_xact_lock($1)", &[&SETUP_LOCK]).await?;
-        database.batch_execute(&sql::create_positions()).await?;
-        let own = self.lock_position(&database).await?;
-        let mut is_fresh = true;
-        for schema in &self.schemas {
-            let table = sql::quoted(&table_name(schema));
-            if own.is_none() && self.existing == Existing::Replace {
-                database.batch_execute(&format!("DROP TABLE IF EXISTS {table}")).await?;
-            }
-            let columns = "SELECT attname::text FROM pg_attribute \
-                WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped";
-            let found: Vec<String> =
-                database.query(columns, &[&table]).await?.iter().map(|row| row.get(0)).collect();
-            sql::check_table(&found, schema)?;
-            if found.is_empty() {
-                database.batch_execute(&sql::create_table(schema, sql_type)).await?;
-            } else if database
-                .query_opt(&format!("SELECT FROM {table} LIMIT 1"), &[])
-                .await?
-                .is_some()
-            {
-                is_fresh = false;
-            }
-            // This fails if a column has a type that our values do not fit.
-            database.prepare(&insert(schema)).await?;
-        }
-        if own.is_none() && !is_fresh && self.existing == Existing::Refuse {
-            return Err(Fault::exists().into());
-        }
-        // Tables that have been dropped or emptied are written anew.
-        let position = own.filter(|_| !is_fresh).unwrap_or(0);
-        self.save_position(&database, position).await?;
-        Ok((database, position))
+        database.batch_execute(sql::CREATE_POSITIONS).await?;
+        let own = self.lock_position(database).await?;
+        let columns = "SELECT attname::text FROM pg_attribute \
+            WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped";
+        let columns = database.query(columns, &[&sql::quoted(&self.name)]).await?;
+        let has_rows = !columns.is_empty()
+            && database.query_opt(&sql::any_row(&self.schema), &[]).await?.is_some();
+        Ok(Found { columns: columns.iter().map(|row| row.get(0)).collect(), has_rows, own })
     }
 
-    /// Writes those of `records`, which follow the first `after` items, that no one has yet.
+    async fn set_up(&self, database: &Transaction<'_>) -> Result<Position, Trouble> {
+        let position = self.find(database).await?.resume(&self.schema, self.existing, self.lost)?;
+        if position.is_none() {
+            database.batch_execute(&sql::recreate_table(&self.schema, sql_type)).await?;
+            database.execute(sql::FORGET_POSITIONS, &[&self.name]).await?;
+        }
+        // This fails if a column has a type that our values do not fit.
+        database.prepare(&insert(&self.schema)).await?;
+        self.save_position(database, position.unwrap_or_default()).await
+    }
+
     async fn write(
         &self,
         client: &mut Client,
         after: u64,
         records: &[Record],
     ) -> Result<u64, Trouble> {
-        let database = client.transaction().await?;
-        let position = self.lock_position(&database).await?.filter(|&position| position >= after);
-        let position = position
-            .ok_or(Fault::Failed("it has lost items; the same command writes them again".into()))?;
-        let records = records.get((position - after) as usize..).unwrap_or_default();
-        let mut tables: Vec<_> =
-            self.schemas.iter().map(|schema| vec![Vec::new(); schema.columns.len()]).collect();
-        for record in records {
-            let index = super::schema_index(&self.schemas, record)?;
-            let schema = &self.schemas[index];
+        let (schema, database) = (&self.schema, client.transaction().await?);
+        let (records, position) =
+            sql::unwritten(self.lock_position(&database).await?, after, records)?;
+        let mut columns = vec![Vec::new(); schema.columns.len()];
+        for record in records.iter().filter(|record| schema.holds(&record.kind)) {
             let cells = row::cells(schema, record.row()).map_err(Fault::Failed)?;
-            for ((cell, column), values) in
-                cells.into_iter().zip(&schema.columns).zip(&mut tables[index])
+            for ((cell, column), values) in cells.into_iter().zip(&schema.columns).zip(&mut columns)
             {
                 values.push(as_text(cell, column.kind));
             }
         }
-        for (schema, columns) in
-            self.schemas.iter().zip(&tables).filter(|(_, columns)| !columns[0].is_empty())
-        {
+        if !records.is_empty() {
             let arrays: Vec<_> =
                 columns.iter().map(|values| values as &(dyn ToSql + Sync)).collect();
             database.execute(&insert(schema), &arrays).await?;
-        }
-        let position = position + records.len() as u64;
-        if !records.is_empty() {
             self.save_position(&database, position).await?;
         }
         database.commit().await?;
-        Ok(position)
+        Ok(position.count)
     }
 
-    async fn lock_position(&self, database: &Transaction<'_>) -> Result<Option<u64>, Trouble> {
-        let sql = format!("SELECT position FROM {POSITIONS} WHERE job = $1 FOR UPDATE");
-        Ok(database.query_opt(&sql, &[&self.writer]).await?.map(|row| row.get::<_, i64>(0) as u64))
+    async fn lock_position(&self, database: &Transaction<'_>) -> Result<Option<Position>, Trouble> {
+        let sql = format!("{} FOR UPDATE", sql::READ_POSITION);
+        let row = database.query_opt(&sql, &[&self.name, &self.owner]).await?;
+        Ok(row.map(|row| Position::parse(row.get(0))).transpose()?)
     }
 
     async fn save_position(
         &self,
         database: &Transaction<'_>,
-        position: u64,
-    ) -> Result<(), Trouble> {
-        let sql = format!(
-            "INSERT INTO {POSITIONS} VALUES ($1, $2) ON CONFLICT (job) DO UPDATE SET position = $2"
-        );
-        Ok(database.execute(&sql, &[&self.writer, &(position as i64)]).await.map(drop)?)
+        position: Position,
+    ) -> Result<Position, Trouble> {
+        database
+            .execute(sql::SAVE_POSITION, &[&self.name, &self.owner, &position.to_string()])
+            .await?;
+        Ok(position)
     }
 }
 
-impl Feed for Database {
+impl Feed for Writer {
     fn position(&self) -> u64 {
         self.position
     }
 
     fn write(&mut self, records: &[Record]) -> Result<(), Fault> {
-        let (tables, after) = (&self.tables, self.position);
+        let (table, after) = (&self.table, self.position);
         self.position =
-            self.link.run(true, async |client| tables.write(client, after, records).await)?;
+            self.link.run(true, async |client| table.write(client, after, records).await)?;
         Ok(())
     }
 
     fn close(mut self: Box<Self>) -> Result<(), Fault> {
         if !self.has_job {
-            let (sql, writer) =
-                (format!("DELETE FROM {POSITIONS} WHERE job = $1"), &self.tables.writer);
+            let (sql, table) = (format!("{} AND job = $2", sql::FORGET_POSITIONS), &self.table);
             // The items are all there, and a row that stays does no harm.
-            let _ =
-                self.link.run(false, async |client| Ok(client.execute(&sql, &[writer]).await?));
+            let _ = self.link.run(false, async |client| {
+                Ok(client.execute(&sql, &[&table.name, &table.owner]).await?)
+            });
         }
         Ok(())
     }
@@ -214,11 +198,18 @@ fn as_text(cell: Cell, kind: ColumnKind) -> Option<String> {
         (Cell::Text(text), _) => text.replace('\0', "\u{fffd}"),
         (Cell::Number(number), _) => number.into(),
         (Cell::Boolean(truth), _) => truth.to_string(),
-        (Cell::Json(json), _) => {
-            let pieces = json.split(r"\\").map(|piece| piece.replace(r"\u0000", r"\ufffd"));
-            pieces.collect::<Vec<_>>().join(r"\\")
-        }
+        (Cell::Json(json), _) => as_jsonb(json),
     })
+}
+
+/// `jsonb` refuses an escaped NUL, and half of a surrogate pair, which a `RawValue` may hold.
+fn as_jsonb(json: &str) -> String {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?i)\\(?:ud[89ab]..\\ud[c-f]..|(u0000|ud[89a-f]..)|.)";
+        Regex::new(pattern).expect("this is a regex")
+    });
+    let mend = |escape: &Captures| escape.get(1).map_or(&escape[0], |_| r"\ufffd").to_owned();
+    ESCAPE.replace_all(json, mend).into()
 }
 
 /// ISO 8601 has a year 0 and counts on below it. Postgres has years BC, back to 4713.

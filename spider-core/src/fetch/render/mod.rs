@@ -10,7 +10,7 @@ mod tab;
 
 use std::sync::Arc;
 
-use tokio::sync::{Mutex, Semaphore};
+use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
 use typed_spider_select::Format;
 
 use self::browser::Browser;
@@ -69,15 +69,15 @@ impl Fetcher {
         if self.mock.is_some() || page.document().format() != Format::Html {
             return Ok(page);
         }
-        let failure = |detail: String| Miss::from(Failure::new(page.url(), "rendering", detail));
+        let url = page.url().clone();
+        let failure = |detail: String| Miss::from(Failure::new(&url, "rendering", detail));
         let until = match render {
             Render::Settled => None,
             Render::XPath(text) => Some(Selector::xpath(text)),
             Render::Css(text) => Some(Selector::css(text)),
         };
         let until = until.transpose().map_err(|error| failure(error.to_string()))?;
-        let _tab =
-            self.unless_stopping(self.browsers.tabs.acquire()).await.or(Err(Miss::Stopping))?;
+        let (page, _tab) = self.wait_for_tab(page).await?;
         let mut crashes = 0;
         loop {
             let browser = self.browser().await.map_err(Miss::Fatal)?;
@@ -104,6 +104,23 @@ impl Fetcher {
                 }
             }
         }
+    }
+
+    /// The requests of open tabs may queue behind bodies that wait for this page's share of memory,
+    /// so it gives that up, and waits on disk.
+    async fn wait_for_tab(&self, page: Page) -> Result<(Page, SemaphorePermit<'_>), Miss> {
+        let on_disk = |error| {
+            Miss::Fatal(CrawlError::failed(format!("cannot use a temporary file: {error}")))
+        };
+        let file = tempfile::NamedTempFile::new().map_err(on_disk)?.into_temp_path();
+        tokio::fs::write(&file, page.body()).await.map_err(on_disk)?;
+        let (url, status, headers) = (page.url().clone(), page.status(), page.headers().clone());
+        drop(page);
+        let Ok(Ok(tab)) = self.unless_stopping(self.browsers.tabs.acquire()).await else {
+            return Err(Miss::Stopping);
+        };
+        let body = tokio::fs::read(&file).await.map_err(on_disk)?;
+        Ok((Page::from_response(url, status, headers, body), tab))
     }
 
     async fn browser(&self) -> CrawlResult<Arc<Browser>> {

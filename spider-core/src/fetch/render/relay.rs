@@ -42,6 +42,7 @@ pub(super) struct Relay<'a> {
     tab: &'a Tab,
     main_frame: Option<FrameId>,
     pub cookies: Cookies<'a>,
+    on_the_wire: Arc<()>,
     state: Mutex<State>,
 }
 
@@ -73,13 +74,25 @@ impl<'a> Relay<'a> {
         };
         let cookies = Cookies::new(&fetcher.jar, tab);
         cookies.give_to_tab(page.url()).await;
-        Ok(Self { fetcher, tab, main_frame: tab.mainframe().await?, cookies, state: state.into() })
+        Ok(Self {
+            fetcher,
+            tab,
+            main_frame: tab.mainframe().await?,
+            cookies,
+            on_the_wire: Arc::default(),
+            state: state.into(),
+        })
     }
 
     /// Zero while a request is under way.
     pub fn idle_for(&self) -> Duration {
         let state = lock(&self.state);
         if state.pending == 0 { state.last_answer.elapsed() } else { Duration::ZERO }
+    }
+
+    /// Whether the page is only waiting for a host's turn, which is not its own doing.
+    pub fn is_held_up(&self) -> bool {
+        lock(&self.state).pending > 0 && Arc::strong_count(&self.on_the_wire) == 1
     }
 
     /// The URL, status and headers of what the tab shows, which a script may have replaced.
@@ -151,13 +164,17 @@ impl<'a> Relay<'a> {
         }
         // If the tab is gone, the page ends anyway.
         let _ = self.cookies.take_from_tab().await;
-        let page = match self.fetcher.fetch_once(&request, Purpose::Resource, &mut Unguided).await {
-            Ok(page) if retry::is_passing(page.status()) || is_document && page.status() >= 400 => {
+        let purpose = Purpose::Resource(&self.on_the_wire);
+        // What a refusal of data means is for the page's own script to say.
+        let is_needed = is_document || *kind == ResourceType::Script;
+        let page = match self.fetcher.fetch_once(&request, purpose, &mut Unguided).await {
+            Ok(page) if retry::is_passing(page.status()) || is_needed && page.status() >= 400 => {
                 Err(Failure::of_status(url, page.status()))
             }
             Ok(page) => Ok(page),
             Err(Miss::Failed(failure)) => Err(failure),
-            Err(Miss::Skipped(..)) => return Ok(None),
+            Err(Miss::Skipped(..)) if is_document => return Ok(None),
+            Err(Miss::Skipped(skip, _)) => Err(skip.failure(url)),
             Err(other) => return Err(other),
         };
         let page = match page {
@@ -174,7 +191,8 @@ impl<'a> Relay<'a> {
             self.cookies.give_to_tab(url).await;
         }
         match kind {
-            ResourceType::Document => {
+            // After any other status, the tab may go on showing what it had.
+            ResourceType::Document if matches!(page.status(), 200..=203) => {
                 lock(&self.state).document = (url.clone(), page.status(), page.headers().clone())
             }
             ResourceType::Script => scripts.keep(&page),
@@ -241,9 +259,15 @@ impl Answer {
 
 impl Scripts {
     fn keep(&self, script: &Page) {
-        let control =
-            script.headers().get(header::CACHE_CONTROL).and_then(|value| value.to_str().ok());
-        if script.status() != 200 || control.is_some_and(|control| control.contains("no-")) {
+        let words = |name| {
+            let values =
+                script.headers().get_all(name).iter().filter_map(|value| value.to_str().ok());
+            values.flat_map(|value| value.split(',')).map(|word| word.trim().to_ascii_lowercase())
+        };
+        let is_made_anew = words(header::CACHE_CONTROL)
+            .any(|word| matches!(&*word, "no-cache" | "no-store" | "private" | "max-age=0"))
+            || words(header::VARY).any(|name| !matches!(&*name, "accept-encoding" | "origin"));
+        if script.status() != 200 || is_made_anew {
             return;
         }
         let (bytes, scripts) = &mut *lock(&self.0);

@@ -75,18 +75,21 @@ async fn load(
             headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/html; charset=utf-8"));
             let drawn = Page::from_response(url, status, headers, html);
             match (until, relay.lacking()) {
-                (None, Some(lacking)) => return Err(failure(format!("it needs {lacking}"))),
+                (None, Some(lacking)) => {
+                    return Err(failure(format!(
+                        "it needs {lacking}; if it does not, give `render` a selector to wait for"
+                    )));
+                }
                 (Some(selector), _) if drawn.select(selector).is_empty() => {}
                 _ => return relay.cookies.take_from_tab().await.map(|()| drawn),
             }
         }
     };
-    // Time spent waiting for a host's turn is not the page's doing.
     let clock = async {
         let mut spent = Duration::ZERO;
         while spent < fetcher.settings.timeout {
             tokio::time::sleep(LOOK_EVERY).await;
-            spent += if relay.idle_for().is_zero() { Duration::ZERO } else { LOOK_EVERY };
+            spent += if relay.is_held_up() { Duration::ZERO } else { LOOK_EVERY };
         }
         let awaited = until.map_or("it did not settle".into(), |selector| {
             format!("`{}` had no match", selector.as_str())

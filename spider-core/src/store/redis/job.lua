@@ -109,6 +109,8 @@ end
 
 function operations.offer() return offer(args), true end
 
+function operations.peek() return { see(args, false) } end
+
 function operations.take()
   local first = call('ZPOPMIN', 'queue:' .. args.host)
   if not first[1] then return {} end

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use redis::{Client, Connection, InfoDict, RedisError, RedisResult, Script, TlsCertificates};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -25,6 +27,8 @@ pub(super) struct Line {
     pub caller: Caller,
     /// Whether it waits for a server that has gone away.
     pub is_patient: bool,
+    /// Shared by a worker's lines, so that calls queued behind one do not each wait as long again.
+    has_given_up: Arc<AtomicBool>,
 }
 
 #[derive(Clone, Default, Serialize)]
@@ -52,19 +56,25 @@ pub(super) struct Reply {
 
 impl Line {
     pub fn new(url: &Url, ca_certs: &[PathBuf]) -> CrawlResult<Self> {
-        let place = outage::shown(url);
+        let place = crate::error::redacted(url.as_str());
         let client = || -> RedisResult<Client> {
             if url.scheme() == "redis" || ca_certs.is_empty() {
                 return Client::open(url.as_str());
             }
-            let files = ca_certs.iter().map(std::fs::read).collect::<Result<Vec<_>, _>>()?;
-            let root_cert = Some(files.join(&b'\n'));
+            let root_cert = Some(roots(ca_certs)?);
             Client::build_with_tls(url.as_str(), TlsCertificates { client_tls: None, root_cert })
         };
         let client = client().map_err(|error| CrawlError::usage(format!("{place}: {error}")))?;
         let caller =
             Caller { worker: crate::store::unique_id(), line: "main", ..Caller::default() };
-        Ok(Self { client, connection: None, place, caller, is_patient: false })
+        Ok(Self {
+            client,
+            connection: None,
+            place,
+            caller,
+            is_patient: false,
+            has_given_up: Arc::default(),
+        })
     }
 
     /// Another connection of the same worker.
@@ -76,6 +86,7 @@ impl Line {
             connection: None,
             place: self.place.clone(),
             caller,
+            has_given_up: Arc::clone(&self.has_given_up),
             ..*self
         }
     }
@@ -90,21 +101,28 @@ impl Line {
         let mut call = SCRIPT.arg(operation);
         call.arg(json!(self.caller).to_string()).arg(arguments.to_string());
         let (place, is_patient) = (self.place.clone(), self.is_patient);
-        let may_pass = |error: &RedisError| {
-            let is_busy = matches!(
-                error.code(),
-                Some("LOADING" | "BUSY" | "MASTERDOWN" | "READONLY" | "OOM")
-            );
-            is_patient && (error.is_io_error() || error.is_unrecoverable_error() || is_busy)
-        };
+        let has_given_up = Arc::clone(&self.has_given_up);
+        let is_late = || has_given_up.load(Ordering::Relaxed);
+        if is_patient && is_late() {
+            return Err(self.fault("it has stayed away"));
+        }
+        let may_pass =
+            |error: &RedisError| is_patient && !is_late() && (is_away(error) || is_busy(error));
         let reply = outage::ride_out(&place, may_pass, || {
             self.attempt(|connection| call.invoke(connection))
         });
+        if reply.as_ref().is_err_and(may_pass) {
+            self.give_up();
+        }
         let (result, stored, counts, woken_hosts, notes) =
             reply.map_err(|error| self.fault(error))?;
         self.caller.stored = stored;
         self.caller.notes.clear();
         Ok(Reply { result, counts, woken_hosts, notes })
+    }
+
+    pub fn give_up(&self) {
+        self.has_given_up.store(true, Ordering::Relaxed);
     }
 
     pub fn fault(&self, error: impl std::fmt::Display) -> CrawlError {
@@ -129,4 +147,24 @@ impl Line {
         self.connection = Some(connection);
         Ok(answer)
     }
+}
+
+fn is_away(error: &RedisError) -> bool {
+    error.is_io_error() || error.is_unrecoverable_error()
+}
+
+/// On a new connection, the library reports any of these as a refusal of its `SELECT`.
+fn is_busy(error: &RedisError) -> bool {
+    matches!(error.code(), Some("LOADING" | "BUSY" | "MASTERDOWN" | "READONLY" | "OOM"))
+        || error.to_string().contains("refused to switch database")
+}
+
+/// The system's certificates and those in `files`, as PEM. The library would trust only the latter.
+fn roots(files: &[PathBuf]) -> std::io::Result<Vec<u8>> {
+    let mut pems = files.iter().map(std::fs::read).collect::<Result<Vec<_>, _>>()?;
+    pems.extend(rustls_native_certs::load_native_certs().certs.iter().map(|certificate| {
+        let text = BASE64_STANDARD.encode(certificate);
+        format!("-----BEGIN CERTIFICATE-----\n{text}\n-----END CERTIFICATE-----").into_bytes()
+    }));
+    Ok(pems.join(&b'\n'))
 }

@@ -18,8 +18,8 @@ use super::{
     Accepted, Candidate, Counts, Entry, FORMAT, Finished, JobStatus, Key, Lease, Note, Record,
     Seen, SharedHosts, Store,
 };
-use crate::CrawlError;
 use crate::failure::CrawlResult;
+use crate::{CrawlError, Fingerprint};
 
 /// A worker's leases end 15 s after its last beat.
 const BEAT_EVERY: Duration = Duration::from_secs(2);
@@ -66,12 +66,8 @@ impl Redis {
         else {
             return Err(CrawlError::usage(format!("there is no job at {}", line.place)));
         };
-        super::check_owner(
-            &line.place,
-            format.parse().unwrap_or(u32::MAX),
-            &owner,
-            spider.unwrap_or(&owner),
-        )?;
+        super::check_format(&line.place, format.parse().unwrap_or(u32::MAX))?;
+        super::check_owner(&line.place, &owner, spider.unwrap_or(&owner))?;
         (line.caller.job, line.caller.clock) = (id, Some(0));
         let (counts, woken, notes, heart) = Default::default();
         let mut store = Self { line, counts, counted: Instant::now(), woken, notes, heart };
@@ -180,6 +176,10 @@ impl Store for Redis {
         Ok(verdicts(&self.run("offer", pack_candidates(candidates))?))
     }
 
+    fn has_seen(&mut self, fingerprint: Fingerprint) -> CrawlResult<bool> {
+        Ok(self.run("peek", pack_key(Key { fingerprint, tag: 0 }))? != ["new"])
+    }
+
     fn woken_hosts(&mut self) -> CrawlResult<Vec<String>> {
         Ok(self.woken.drain().collect())
     }
@@ -278,6 +278,7 @@ impl Store for Redis {
 impl Drop for Redis {
     fn drop(&mut self) {
         if self.heart.take().is_some() {
+            self.line.give_up();
             self.line.is_patient = false;
             self.line.caller.notes.clear();
             let _ = self.run("quit", json!({}));
