@@ -13,6 +13,8 @@ mod fault;
 mod gate;
 mod hosts;
 mod mirror;
+#[cfg(not(feature = "browser"))]
+mod no_browser;
 pub(crate) mod once;
 pub(crate) mod proxy;
 pub(crate) mod redirect;
@@ -245,19 +247,4 @@ impl Fetcher {
             () = self.control.stopping() => Err(Fault::Stopping),
         }
     }
-}
-
-/// Only a job that another build has stored can ask this one for a browser.
-#[cfg(not(feature = "browser"))]
-impl Fetcher {
-    pub async fn start_browser(&self) -> CrawlResult {
-        Ok(())
-    }
-
-    pub async fn render(&self, page: Page, _: &crate::request::Render) -> Result<Page, Miss> {
-        let detail = "this needs the `browser` feature of typed-spider, in Cargo.toml";
-        Err(Failure::new(page.url(), "rendering", detail).into())
-    }
-
-    pub async fn stop_browser(&self) {}
 }
