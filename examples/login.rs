@@ -67,7 +67,7 @@ async fn main() -> ExitCode {
 fn site() -> axum::Router {
     // A session ends with the server, so a resumed job has to log in again.
     let session = || format!("session={}", std::process::id());
-    let form = "<form method=post><input type=hidden name=token value=t0><input name=user><input name=password>";
+    let form = "<form method=post><input type=hidden name=token value=t0><input name=user><input type=password name=password>";
     let log_in = async move |axum::Form(sent): axum::Form<HashMap<String, String>>| {
         let has = |name, value| sent.get(name).is_some_and(|sent| sent == value);
         match has("token", "t0") && has("password", "open sesame") {

@@ -127,14 +127,15 @@ pub(crate) enum Skip {
     NoMirror,
     NotMarkup,
     Unchanged,
+    NoRows,
 }
 
 impl Skip {
-    pub const ALL: [Self; 11] = {
+    pub const ALL: [Self; 12] = {
         use Skip::*;
         [
             Duplicate, OutOfScope, NoRule, Denied, Extension, Robots, TooDeep, TooLong, NoMirror,
-            NotMarkup, Unchanged,
+            NotMarkup, Unchanged, NoRows,
         ]
     };
 
@@ -155,6 +156,7 @@ impl Skip {
             Self::NoMirror => "no mirror",
             Self::NotMarkup => "not HTML, so not searched for links",
             Self::Unchanged => "not modified since",
+            Self::NoRows => "without rows",
         }
     }
 }

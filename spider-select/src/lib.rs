@@ -27,6 +27,7 @@ mod xpath;
 pub use decode::declared_xml_encoding;
 pub use diagnostic::SelectorError;
 pub use document::Document;
+pub use html::entities::unescaped;
 pub use media_type::Format;
 pub use selection::{Match, Matches, Selection};
 pub use selector::{Language, Selector, Template, Variable};

@@ -165,6 +165,15 @@ impl<'d> Match<'d> {
         }
     }
 
+    /// Its text as a reader sees it: without scripts and styles, with a line break at each block
+    /// and `br`, and with other white space collapsed outside `pre`.
+    pub fn readable_text(&self) -> String {
+        match self.id().filter(|_| self.is_element()) {
+            Some(element) => self.tree.readable_text(element.index()),
+            None => self.text().split_ascii_whitespace().collect::<Vec<_>>().join(" "),
+        }
+    }
+
     /// Its markup: for an element, the outer HTML.
     pub fn html(&self) -> String {
         match &self.found {

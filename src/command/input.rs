@@ -28,6 +28,9 @@ impl Input {
     pub fn page(&self) -> Result<Page, Fault> {
         if self.is_url() {
             let page = fetch_one(&self.source)?.map_err(Fault::failed)?;
+            if Url::parse(&self.source).is_ok_and(|asked| asked.path() != page.url().path()) {
+                eprintln!("Redirected to {}", page.url());
+            }
             let retyped = |content_type| {
                 Page::new(page.url().clone(), Some(content_type), page.body().clone())
             };

@@ -141,9 +141,11 @@ fn run(verb: Verb) -> Result<(), Fault> {
                 None => Selector::css(&selector.css.unwrap_or_default()),
             };
             let (selector, page) = (selector.map_err(Fault::usage)?, input.page()?);
-            let selection = if raw { page.select(selector).raw() } else { page.select(selector) };
+            let selection = if raw { page.select(&selector).raw() } else { page.select(&selector) };
+            let miss =
+                selection.is_empty().then(|| selector.explain_miss(|part| page.select(part).len()));
             let value = |found: Match| if html { found.html() } else { found.text().into() };
-            printer.list(selection.into_iter().map(value))
+            printer.list_or(selection.into_iter().map(value), miss)
         }
         Verb::Links { input, printer } => {
             input.need_url()?;

@@ -16,6 +16,15 @@ pub struct Printer {
 impl Printer {
     /// One value a line.
     pub fn list(&self, values: impl Iterator<Item = String>) -> Result<(), Fault> {
+        self.list_or(values, None)
+    }
+
+    /// With the reason, if there are none.
+    pub fn list_or(
+        &self,
+        values: impl Iterator<Item = String>,
+        reason: Option<String>,
+    ) -> Result<(), Fault> {
         let mut count = 0;
         let values = values.inspect(|_| count += 1);
         write(|out| {
@@ -32,7 +41,10 @@ impl Printer {
             })
         })?;
         if count == 0 && !self.json {
-            eprintln!("Nothing found.");
+            eprintln!(
+                "Nothing found{}.",
+                reason.map(|reason| format!(": {reason}")).unwrap_or_default()
+            );
         }
         Ok(())
     }

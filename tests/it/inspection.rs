@@ -166,3 +166,15 @@ async fn a_callback_can_take_the_html_of_scraper() {
     let site = typed_spider::MockSite::new().page("https://a.example/", "<p>tea");
     assert_eq!(texts(&site.crawl(Ported).await.unwrap().items), ["tea"]);
 }
+
+#[test]
+fn check_takes_a_carried_value() {
+    let check = |more: &str| {
+        let words = format!("--check https://shop.example/tea/1 {more}");
+        run(&mut example("list_and_detail", &std::env::temp_dir(), &words))
+    };
+    assert_has(&check("").expect(0, "").out, &["--carry TYPE=JSON"]);
+    check("--carry Tease={}").expect(2, r#"one of ["Teaser"]"#);
+    let shown = check(r#"--carry Teaser={"url":"https://a.example","price":7}"#).expect(0, "").out;
+    assert_has(&shown, &[r#"{"name":"Blend 1","price":7.0}"#]);
+}

@@ -294,3 +294,59 @@ fn items_may_be_generic_and_pages_may_be_xml() {
     assert_eq!(stories[0].as_ref().unwrap().day.to_string(), "2026-03-03");
     assert!(stories[1].as_ref().is_err_and(|error| error.to_string().contains("from row 2 of")));
 }
+
+#[test]
+fn readable_text_has_its_line_breaks_and_no_scripts() {
+    #[derive(Item)]
+    struct Post {
+        #[css("div", readable)]
+        text: String,
+    }
+    let html = "<div> <p>First.</p><p>Sec<b>ond</b><br>line \n two<style>a{}</style></p>\
+        <table><tr><td>a<td>b</table><pre>x\n  y</pre><script>go()</script></div>after";
+    assert_eq!(Post::extract(&page(html)).unwrap().text, "First.\nSecond\nline two\na b\nx\n  y");
+}
+
+#[test]
+fn a_row_reaches_the_page_with_css_and_json_ld_is_read_as_sites_write_it() {
+    #[derive(Item)]
+    #[item(each = css("li"))]
+    struct Row {
+        #[css("h1", absolute)]
+        list: String,
+        #[json_ld("Thing", "/name")]
+        name: String,
+        #[json_ld("Thing", "/name", raw)]
+        raw: String,
+    }
+    let json = r#"{"@type": "Thing", "name": "O&#39;Brien &amp; ,] ?a&copy=1", "a": [1, ], }"#;
+    let row = Row::extract(&page(&format!(
+        "<h1>Teas</h1><li><script type=application/ld+json>{json}</script>"
+    )))
+    .unwrap();
+    assert_eq!(
+        [row.list, row.name, row.raw],
+        ["Teas", "O'Brien & ,] ?a&copy=1", "O&#39;Brien &amp; ,] ?a&copy=1"]
+    );
+}
+
+#[test]
+fn one_selector_may_have_several_formats_and_a_zone() {
+    #[derive(Debug, Item)]
+    struct Story {
+        #[css("time", zone = "Europe/Paris")]
+        #[css("time", format = "%B %d, %Y", zone = "Europe/Paris")]
+        #[css("b::text", zone = "UTC")]
+        at: typed_spider::jiff::Timestamp,
+    }
+    let read = |text| Story::extract(&page(&format!("<time>{text}</time><b>2000-01-01</b>")));
+    for (text, moment) in [
+        ("2026-04-20T09:30-05:00", "2026-04-20T14:30:00Z"),
+        ("2026-04-20 09:30", "2026-04-20T07:30:00Z"),
+        ("January 5, 2026", "2026-01-04T23:00:00Z"),
+        ("", "2000-01-01T00:00:00Z"),
+    ] {
+        assert_eq!(read(text).unwrap().at.to_string(), moment);
+    }
+    assert_eq!(read("soon").unwrap_err().fields().len(), 2);
+}

@@ -274,8 +274,8 @@ impl<const N: u8> Spider for Build<N> {
         self.0.clone()
     }
 
-    fn pipeline(&self) -> Pipeline<Self> {
-        Pipeline::new().unique_by(|note: &Note| note.text.clone())
+    fn pipeline(&self, pipeline: Pipeline<Self>) -> Pipeline<Self> {
+        pipeline.unique_by(|note| &note.text)
     }
 }
 
@@ -432,4 +432,28 @@ fn an_old_feed_outlasts_a_failed_login_and_a_config_that_append_overrides() {
     ))
     .expect(0, "");
     assert_eq!(column(&fs::read_to_string(feed).unwrap(), "title"), ["new", "old"]);
+}
+
+#[tokio::test]
+async fn a_page_that_failed_after_a_redirect_is_tried_again_from_its_own_url() {
+    let site = Site::new(|asked| match (&*asked.path, asked.attempt) {
+        ("/", _) => links(["/item/1", "/item/2"]),
+        ("/item/1", 0) => redirect("/blocked"),
+        ("/item/2", _) => redirect("/item/moved"),
+        ("/blocked" | "/item/moved", 0) => html(""),
+        (path, _) => titled(path),
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let crawl = |more| {
+        run(&mut example(
+            "site",
+            folder.path(),
+            &format!("{} --job job --delay 0 {more}", site.url("/")),
+        ))
+    };
+    assert!(crawl("").err.contains("2 requests failed"));
+    assert_eq!(
+        column(&crawl("--retry-failed").expect(0, "").out, "title"),
+        ["/item/1", "/item/moved"]
+    );
 }

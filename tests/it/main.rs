@@ -13,6 +13,7 @@ mod inspection;
 mod items;
 mod jobs;
 mod links;
+mod login;
 #[cfg(all(unix, feature = "postgres"))]
 mod postgres;
 mod program;

@@ -246,11 +246,11 @@ async fn a_pipeline_changes_drops_and_deduplicates() {
             Settings::new("tidy").start_urls([HOME])
         }
 
-        fn pipeline(&self) -> Pipeline<Self> {
-            Pipeline::new()
+        fn pipeline(&self, pipeline: Pipeline<Self>) -> Pipeline<Self> {
+            pipeline
                 .then(Self::lower)
                 .then(Self::check)
-                .unique_by(|note: &Note| note.text.chars().next())
+                .unique_by_key(|note| note.text.chars().next())
         }
     }
     rules! { for Tidy; start => home }

@@ -19,6 +19,8 @@ struct Film {
     #[css("p", join)]
     notes: String,
     forgotten: String,
+    #[css("time", zone = "Paris")]
+    seen: typed_spider::jiff::Timestamp,
 }
 
 fn main() {}

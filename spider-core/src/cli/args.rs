@@ -136,6 +136,9 @@ pub struct Args {
     /// A saved copy of the page for --check
     #[arg(long, value_name = "PAGE", requires = "check", help_heading = "Looking inside")]
     pub(super) file: Option<PathBuf>,
+    /// For --check, send the page to the `carrying` rule of this type, with this value
+    #[arg(long, value_name = "TYPE=JSON", requires = "check", help_heading = "Looking inside")]
+    pub(super) carry: Option<String>,
     /// Print the rules, or which of them takes this URL
     #[arg(long, value_name = "URL", num_args = 0..=1, default_missing_value = "", conflicts_with = "check", help_heading = "Looking inside")]
     pub(super) routes: Option<String>,

@@ -10,7 +10,7 @@ use super::Args;
 use crate::failure::CrawlResult;
 use crate::{CrawlError, Settings};
 
-const ONLY_FLAGS: [&str; 4] = ["config", "check", "file", "routes"];
+const ONLY_FLAGS: [&str; 5] = ["config", "carry", "check", "file", "routes"];
 
 pub(super) fn apply(path: &Path, settings: Settings) -> CrawlResult<Settings> {
     let name = path.display();

@@ -45,6 +45,10 @@ fn verdict(engine: &Engine, url: &Url) -> String {
             format!("Taken by {}", named(rule))
         }
         Ok(rule) => format!("Taken, if the link is in its `within` region, by {}", named(rule)),
+        Err(Unclaimed::NoMatch) if carried_types(engine).next().is_some() => {
+            "No rule takes a link to it. For a `carrying` rule, use --check with --carry TYPE=JSON."
+                .into()
+        }
         Err(Unclaimed::NoMatch) => "No rule: no `allow` pattern has a match in it.".into(),
         Err(Unclaimed::Denied(rule)) => format!("No rule: it is denied by {}", named(rule)),
         Err(Unclaimed::Condition(rule)) => format!("No rule: `when` is false for {}", named(rule)),
@@ -54,9 +58,16 @@ fn verdict(engine: &Engine, url: &Url) -> String {
     }
 }
 
-pub(super) async fn check(engine: &Engine, url: &str, file: Option<&Path>) -> CrawlResult {
+pub(super) async fn check(
+    engine: &Engine,
+    url: &str,
+    file: Option<&Path>,
+    carry: Option<&str>,
+) -> CrawlResult {
     let url = parse_web_url(url).map_err(CrawlError::usage)?;
-    let Checked { page, harvest } = engine.check(url, file.map(read_page).transpose()?).await?;
+    let carry = carry.map(|text| carrying_rule(engine, text)).transpose()?;
+    let Checked { page, harvest } =
+        engine.check(url, file.map(read_page).transpose()?, carry).await?;
     let rules = engine.router.table.rules;
     let mut text = String::new();
     let (url, size) = (without_password(page.url()), page.body().len());
@@ -67,11 +78,9 @@ pub(super) async fn check(engine: &Engine, url: &str, file: Option<&Path>) -> Cr
     );
 
     let taken = harvest.tally.rules.iter().map(|&(rule, _)| rules[rule].written.to_owned());
-    let unclaimed = engine
-        .router
-        .claim(page.url(), true)
-        .is_err()
-        .then(|| format!("(as a start page; as a link: {})", verdict(engine, page.url())));
+    let is_unclaimed = carry.is_none() && engine.router.claim(page.url(), true).is_err();
+    let unclaimed =
+        is_unclaimed.then(|| format!("Handled as a start page. {}", verdict(engine, page.url())));
     section(&mut text, "rule", taken.chain(unclaimed));
     section(&mut text, "fields", at_most(SHOWN_FIELDS, fields(&page)));
     let items = harvest.items.iter().map(|item| item.record.json.clone());
@@ -98,6 +107,24 @@ pub(super) async fn check(engine: &Engine, url: &str, file: Option<&Path>) -> Cr
         true => Ok(()),
         false => Err(CrawlError::failed("this page would fail in a crawl")),
     }
+}
+
+/// Each `carrying` rule, with the name of its type.
+fn carried_types(engine: &Engine) -> impl Iterator<Item = (usize, &'static str)> {
+    let rules = engine.router.table.rules.iter().enumerate();
+    rules.filter_map(|(index, rule)| {
+        Some((index, rule.label.strip_prefix("carrying(")?.strip_suffix(')')?))
+    })
+}
+
+/// The rule that `TYPE=JSON` names, and the value.
+fn carrying_rule<'a>(engine: &Engine, text: &'a str) -> CrawlResult<(usize, &'a str)> {
+    let (name, json) = text.split_once('=').unwrap_or((text, "null"));
+    let rule = carried_types(engine).find(|&(_, own)| own == name).map(|(rule, _)| (rule, json));
+    rule.ok_or_else(|| {
+        let names: Vec<_> = carried_types(engine).map(|(_, name)| name).collect();
+        CrawlError::usage(format!("write --carry TYPE=JSON, where TYPE is one of {names:?}"))
+    })
 }
 
 fn read_page(path: &Path) -> CrawlResult<Vec<u8>> {

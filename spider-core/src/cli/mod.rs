@@ -80,13 +80,19 @@ fn run_erased(
     Box::pin(async move {
         let progress = Progress::start();
         let (check, file, routes) = (args.check.clone(), args.file.clone(), args.routes.clone());
+        let carry = args.carry.clone();
         let status = async {
             let settings = resolve(settings, args)?;
             if let Some(url) = routes {
                 inspect::routes(&*Engine::for_inspection(spider, settings)?, &url)?;
             } else if let Some(url) = check {
-                inspect::check(&*Engine::for_inspection(spider, settings)?, &url, file.as_deref())
-                    .await?;
+                inspect::check(
+                    &*Engine::for_inspection(spider, settings)?,
+                    &url,
+                    file.as_deref(),
+                    carry.as_deref(),
+                )
+                .await?;
             } else {
                 return watch::crawl(spider, settings, progress).await;
             }

@@ -25,13 +25,23 @@ impl Engine {
     }
 
     /// Handles `url` as a start page if it is one or no rule claims it, and otherwise as a link.
-    pub async fn check(&self, url: Url, saved: Option<Vec<u8>>) -> CrawlResult<Checked> {
+    /// `carry` is a `carrying` rule that is to take it instead, and its value.
+    pub async fn check(
+        &self,
+        url: Url,
+        saved: Option<Vec<u8>>,
+        carry: Option<(usize, &str)>,
+    ) -> CrawlResult<Checked> {
         self.fetcher.scope.add_start(&url, true);
         let mut entry = self.router.start(url).entry;
         if entry.route.rule.is_some()
             && !self.fetcher.settings.start_urls.contains(&entry.request.url)
         {
             entry.route.role = Role::Link;
+        }
+        if let Some((rule, json)) = carry {
+            (entry.route.role, entry.route.rule) = (Role::Link, Some(self.router.key_of(rule)));
+            entry.request.extras_mut().carried = Some(json.into());
         }
         if saved.is_none() {
             self.fetcher.start_browser().await?;
@@ -46,7 +56,8 @@ impl Engine {
     async fn look_at(&self, mut entry: Entry, saved: Option<Vec<u8>>) -> Result<Checked, Miss> {
         let (page, rule) = match saved {
             Some(bytes) => {
-                let rule = self.router.claim(&entry.request.url, false).ok();
+                let rule =
+                    entry.route.rule.and_then(|key| self.router.rule_of(key, &entry.request));
                 (Page::new(entry.request.url.clone(), None, bytes), rule)
             }
             None => {

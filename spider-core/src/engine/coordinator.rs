@@ -181,6 +181,10 @@ impl<'a> Coordinator<'a> {
             Err(Miss::Fatal(error)) => return Err(error),
             _ => return Ok(()),
         };
+        if tally.pages == 0 && failures.is_empty() {
+            // It was passed over, as for robots.txt.
+            self.pages_left += 1;
+        }
         if !entry.emitted.is_empty() {
             let emitted: HashSet<_> = entry.emitted.iter().collect();
             items.retain(|item| !emitted.contains(&item.hash()));

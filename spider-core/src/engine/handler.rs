@@ -65,7 +65,11 @@ struct Typed<S: Rules> {
 }
 
 pub(crate) fn erase<S: Rules>(spider: S) -> Arc<dyn Handler> {
-    Arc::new(Typed { pipeline: spider.pipeline(), schemas: S::Item::schemas(), spider })
+    Arc::new(Typed {
+        pipeline: spider.pipeline(Pipeline::new()),
+        schemas: S::Item::schemas(),
+        spider,
+    })
 }
 
 impl<S: Rules> Typed<S> {

@@ -6,6 +6,7 @@ mod coordinator;
 mod files;
 mod frontier;
 pub(crate) mod handler;
+mod login;
 pub(crate) mod process;
 pub(crate) mod router;
 pub(crate) mod scope;
@@ -28,7 +29,7 @@ use crate::fetch::{Fetcher, Miss};
 use crate::mock::MockPages;
 use crate::store::{self, Candidate, Entry, Key, Lease, Note, Seen, Store};
 use crate::sync::lock;
-use crate::{CrawlError, Ending, Session, Settings};
+use crate::{CrawlError, Ending, Settings};
 
 pub(crate) type ItemSender = mpsc::Sender<Box<dyn AnyItem>>;
 
@@ -48,6 +49,7 @@ pub(crate) struct Engine {
     pub router: Router,
     answered: Mutex<visit::Answered>,
     files: files::InFlight,
+    login: login::Login,
     coordinator: mpsc::Sender<Message>,
 }
 
@@ -125,18 +127,11 @@ impl Engine {
                 router,
                 answered: Mutex::default(),
                 files: Default::default(),
+                login: Default::default(),
                 coordinator,
             }),
             messages,
         ))
-    }
-
-    async fn log_in(&self) -> CrawlResult {
-        if self.fetcher.settings.offline {
-            return Ok(());
-        }
-        let login = self.fetcher.spider.login(&Session::new(Arc::clone(&self.fetcher))).await;
-        login.map_err(|error| CrawlError::failed(format!("login failed: {error}")))
     }
 
     /// Takes in what earlier runs, or other workers, have learned.

@@ -14,6 +14,7 @@ use super::{Engine, files};
 use crate::failure::Skip;
 use crate::feed::row;
 use crate::fetch::{LARGE_PAGE, Miss};
+use crate::lazy::LazySelector;
 use crate::route::callback::Call;
 use crate::store::{Candidate, Entry, Record, Role};
 use crate::summary::Tally;
@@ -116,11 +117,15 @@ pub(super) async fn read(
                 groups: rule.groups_in(entry.route.matched.as_deref().unwrap_or(page.url())),
                 carried: entry.request.extras().carried.as_deref(),
                 failed_rows: Default::default(),
+                found_no_rows: false.into(),
             };
             let mut result =
                 catch_panic(engine.fetcher.spider.call(index, &call), page.url(), &mut harvest)
                     .await;
             result.errors.extend(crate::sync::lock(&call.failed_rows).drain(..).map(Error::from));
+            if call.found_no_rows.into_inner() {
+                harvest.tally.skip(Skip::NoRows);
+            }
             gather(engine, result, page.url(), entry, &mut harvest);
         }
         harvest.tally.rules.push((index, harvest.failures.len() > failures));
@@ -138,10 +143,23 @@ pub(super) async fn read(
             Format::Json | Format::Other => harvest.tally.skip(Skip::NotMarkup),
         }
     }
-    if page.document().format() == Format::Html && page.document().is_flattened() {
-        harvest.tally.warn(page.url(), "elements nested past 512 levels were read as siblings");
+    if let Some(warning) = warning(page, entry.route.is_seed && harvest.requests.is_empty()) {
+        harvest.tally.warn(page.url(), &warning);
     }
     harvest
+}
+
+fn warning(page: &Page, is_dead_start: bool) -> Option<String> {
+    static SITEMAP: LazySelector = LazySelector::xpath("/urlset | /sitemapindex");
+    match page.document().format() {
+        Format::Html if page.document().is_flattened() => {
+            Some("elements nested past 512 levels were read as siblings".into())
+        }
+        Format::Xml if is_dead_start && !page.select(SITEMAP.get()).is_empty() => {
+            Some("this is a sitemap; to crawl its URLs, give it with --sitemap".into())
+        }
+        _ => page.json_ld_fault().map(|fault| format!("a JSON-LD script is malformed: {fault}")),
+    }
 }
 
 /// Tells the spider of a request that could not be fetched.

@@ -220,7 +220,11 @@ impl Router {
         if is_parked {
             tally.skip(Skip::TooDeep);
         }
-        Candidate { entry: Entry { request, route, depth, emitted: Vec::new() }, key, is_parked }
+        Candidate {
+            entry: Entry { request, route, depth, emitted: Vec::new(), claimed: None },
+            key,
+            is_parked,
+        }
     }
 }
 

@@ -99,28 +99,26 @@ pub(super) async fn fetch(engine: &Engine, entry: &Entry) -> Result<Arrival, Mis
 }
 
 async fn reach(engine: &Arc<Engine>, lease: Lease, entry: &mut Entry) -> Result<Harvest, Miss> {
-    let Arrival { page, route, mut rule, request, was_redirected } = fetch(engine, entry).await?;
+    let arrival = engine.logged_in(|| fetch(engine, entry)).await?;
+    let Arrival { page, route, rule, request, was_redirected } = arrival;
     if entry.route.role == Role::Sitemap {
         return sitemaps::read(engine, page, entry.route.is_seed).await;
     }
 
     let fingerprint = Fingerprint::of_url(&request.url);
-    let is_plain = is_plain(&entry.request);
     let guest = guest_action(engine, &route, rule);
-    if was_redirected && (!is_plain || fingerprint != entry.request.fingerprint()) {
-        let mut moved = Entry { request, route, ..entry.clone() };
+    let mut moved = Entry { request, route, ..entry.clone() };
+    if is_plain(&entry.request) {
         let key = guest.map_or(fingerprint, |action| fingerprint.and(action));
-        if is_plain && !claim(engine, lease, key, &mut moved).await? {
+        let has_moved = was_redirected && fingerprint != entry.request.fingerprint();
+        if has_moved && !claim(engine, lease, key, entry, &mut moved).await? {
             return Err(Miss::Skipped(Skip::Duplicate, page.url().clone()));
         }
-        rule = rule.filter(|_| moved.route.rule.is_some());
-        // What a POST or a carried value leads to is theirs alone, so a retry starts from them.
-        if is_plain { *entry = moved } else { entry.route.matched = moved.route.matched }
+        if guest.is_none() {
+            lock(&engine.answered).insert(fingerprint);
+        }
     }
-    if is_plain && guest.is_none() {
-        lock(&engine.answered).insert(fingerprint);
-    }
-    process::page(engine, page, entry, rule).await
+    process::page(engine, page, &moved, rule.filter(|_| moved.route.rule.is_some())).await
 }
 
 /// Whether the URL alone says what the page is, so that another way to it is a duplicate.
@@ -142,18 +140,23 @@ async fn claim(
     engine: &Engine,
     lease: Lease,
     fingerprint: Fingerprint,
+    entry: &mut Entry,
     moved: &mut Entry,
 ) -> Result<bool, Miss> {
     let is_start = moved.route.role == Role::Start;
-    let key = Key { fingerprint, tag: if is_start { START_TAG } else { 0 } };
-    match engine.claim(lease, key, moved.clone()).await? {
-        // A link has the page's rule in hand, but `start` has yet to run on it.
-        Seen::Differs if is_start && moved.route.is_seed => {
-            moved.route.rule = None;
-            Ok(engine.claim(lease, late_start_key(key), moved.clone()).await? == Seen::New)
-        }
-        seen => Ok(seen == Seen::New),
+    let mut key = Key { fingerprint, tag: if is_start { START_TAG } else { 0 } };
+    let ask = async |key: Key, moved: &Entry| match entry.claimed == Some(key.fingerprint.0) {
+        true => Ok(Seen::New),
+        false => engine.claim(lease, key, moved.clone()).await,
+    };
+    let mut seen = ask(key, moved).await?;
+    // A link has the page's rule in hand, but `start` has yet to run on it.
+    if seen == Seen::Differs && is_start && moved.route.is_seed {
+        (key, moved.route.rule) = (late_start_key(key), None);
+        seen = ask(key, moved).await?;
     }
+    entry.claimed = Some(key.fingerprint.0).filter(|_| seen == Seen::New);
+    Ok(seen == Seen::New)
 }
 
 /// The route of an entry as its redirects change it.
@@ -192,6 +195,7 @@ impl Guide for Trail<'_> {
     fn hop(&mut self, request: &Parts) -> Result<(), Miss> {
         let (url, router) = (&request.url, &self.engine.router);
         let skip = |skip| Err(Miss::Skipped(skip, url.clone()));
+        self.engine.check_logged_in(&self.first.url, url)?;
         let stays_at_seed = self.route.is_seed && url.host() == self.first.url.host();
         if !(request.extras().offsite || stays_at_seed || self.engine.fetcher.scope.contains(url)) {
             return skip(Skip::OutOfScope);

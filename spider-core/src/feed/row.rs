@@ -20,7 +20,7 @@ pub(crate) enum Cell<'a> {
 
 /// The JSON of each column, or `null` for one that serde left out.
 pub(crate) fn split<'a>(schema: &Schema, json: &'a str) -> Result<Vec<&'a str>, String> {
-    let values = serde_json::Deserializer::from_str(json).deserialize_map(Columns(&schema.columns));
+    let values = serde_json::Deserializer::from_str(json).deserialize_map(Columns(schema));
     values.map_err(|error| format!("an item does not fit the columns of {}: {error}", schema.name))
 }
 
@@ -69,7 +69,7 @@ pub(super) fn check_tabular(schema: &Schema) -> Result<(), String> {
     Err(format!("a table cannot hold {}, since {reason}; use a .jsonl feed", schema.name))
 }
 
-struct Columns<'s>(&'s [Column]);
+struct Columns<'s>(&'s Schema);
 
 #[derive(serde::Deserialize)]
 struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
@@ -82,13 +82,17 @@ impl<'a> Visitor<'a> for Columns<'_> {
     }
 
     fn visit_map<Map: MapAccess<'a>>(self, mut map: Map) -> Result<Self::Value, Map::Error> {
-        let (mut values, mut expected) = (vec!["null"; self.0.len()], 0);
+        let Schema { columns, not_a_table, .. } = self.0;
+        let (mut values, mut expected) = (vec!["null"; columns.len()], 0);
         while let Some((Name(name), value)) = map.next_entry::<_, &RawValue>()? {
-            let mut likeliest_first = (expected..self.0.len()).chain(0..expected);
-            let index = likeliest_first.find(|&index| self.0[index].name == name);
-            let index = index
-                .ok_or_else(|| de::Error::custom(format!("it has the unknown field {name:?}")))?;
-            (values[index], expected) = (value.get(), index + 1);
+            let mut likeliest_first = (expected..columns.len()).chain(0..expected);
+            match likeliest_first.find(|&index| columns[index].name == name) {
+                Some(index) => (values[index], expected) = (value.get(), index + 1),
+                None if not_a_table.is_some() => {}
+                None => {
+                    return Err(de::Error::custom(format!("it has the unknown field {name:?}")));
+                }
+            }
         }
         Ok(values)
     }

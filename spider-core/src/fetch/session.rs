@@ -1,12 +1,16 @@
 //! Requests outside the queue, for logging in.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use url::Url;
 
 use super::{Fetcher, Guide, Miss, Purpose};
 use crate::engine::scope::Scope;
 use crate::failure::Skip;
+use crate::lazy::LazySelector;
 use crate::request::Parts;
+use crate::sync::lock;
 use crate::{Failure, Page, Request, Result};
 
 /// What [`Spider::login`](crate::Spider::login) sends its requests with.
@@ -16,11 +20,17 @@ use crate::{Failure, Page, Request, Result};
 pub struct Session {
     fetcher: Arc<Fetcher>,
     has_sent: AtomicBool,
+    forms: Mutex<Vec<Url>>,
 }
 
 impl Session {
     pub(crate) fn new(fetcher: Arc<Fetcher>) -> Self {
-        Self { fetcher, has_sent: AtomicBool::new(false) }
+        Self { fetcher, has_sent: AtomicBool::new(false), forms: Mutex::default() }
+    }
+
+    /// The pages that had a password field.
+    pub(crate) fn into_forms(self) -> Vec<Url> {
+        std::mem::take(&mut lock(&self.forms))
     }
 
     /// Fetches a URL.
@@ -43,9 +53,14 @@ impl Session {
         }
         let mut guide = BodiesStayHome { first: request.url.clone(), scope };
         let fetched = self.fetcher.fetch(&mut request, Purpose::Login, &mut guide).await;
-        Ok(fetched
+        let page = fetched
             .map_or_else(Miss::into_result, |page| Ok(Ok(page)))?
-            .map_err(Failure::without_query)?)
+            .map_err(Failure::without_query)?;
+        static PASSWORD: LazySelector = LazySelector::css("input[type=password i]");
+        if !page.select(PASSWORD.get()).is_empty() {
+            lock(&self.forms).push(page.url().clone());
+        }
+        Ok(page)
     }
 }
 
@@ -57,7 +72,7 @@ impl std::fmt::Debug for Session {
 
 /// A login may pass through other sites, but a redirect may not take its password to them.
 struct BodiesStayHome<'a> {
-    first: url::Url,
+    first: Url,
     scope: &'a Scope,
 }
 

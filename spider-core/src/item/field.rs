@@ -149,18 +149,27 @@ impl<'a> Fields<'a> {
         converts: &[Convert<T>],
         default: Option<fn() -> F>,
     ) -> Option<F> {
-        let mut only_gaps = None;
+        let (mut only_gaps, earlier_errors) = (None, self.errors.len());
+        let mut failed: Option<&Source> = None;
         for (source, convert) in sources.iter().zip(converts) {
+            // A value that does not convert may be read another way, but not passed over for another.
+            if failed.is_some_and(|failed| !source.has_origin_of(failed)) {
+                continue;
+            }
             let errors = self.errors.len();
             let place = Place { name, source, many: F::MANY, has_gaps: F::HAS_GAPS };
             let values = self.values(place, convert);
             if self.errors.len() > errors {
-                return None;
+                failed = Some(source);
             } else if values.iter().any(Option::is_some) {
+                self.errors.truncate(earlier_errors);
                 return F::build(values);
             } else if !values.is_empty() {
                 only_gaps.get_or_insert(values);
             }
+        }
+        if failed.is_some() {
+            return None;
         }
         only_gaps.and_then(F::build).or_else(|| default.map(|default| default())).or_else(|| {
             let mut joined = sources.iter().zip(converts).filter(|(s, _)| s.options.join.is_some());
@@ -222,7 +231,7 @@ impl<'a> Fields<'a> {
 
     fn each_row(&mut self, place: Place, read: &mut dyn FnMut(&mut Fields)) {
         let Origin::Selector(selector) = &place.source.origin else { return };
-        let rows = self.scope.select(selector).into_iter();
+        let rows = place.source.select(self.scope, selector.get()).into_iter();
         for (index, row) in rows.take(if place.many { usize::MAX } else { 1 }).enumerate() {
             let mut fields = Fields::new(Scope { page: self.scope.page, row: Some(&row) });
             read(&mut fields);
@@ -233,16 +242,11 @@ impl<'a> Fields<'a> {
         }
     }
 
-    fn text<'t>(&self, text: &'t str, source: &Source) -> Text<'t>
+    fn text<'t>(&self, text: &'t str, source: &'t Source) -> Text<'t>
     where
         'a: 't,
     {
-        Text {
-            text,
-            page: self.scope.page,
-            format: source.options.format,
-            decimal: source.options.decimal,
-        }
+        Text { text, page: self.scope.page, options: &source.options }
     }
 
     fn report_absence<F>(&mut self, name: &str, sources: &[Source]) -> Option<F> {

@@ -19,7 +19,7 @@ fn is_padding(character: char) -> bool {
 
 /// The number in the form that Rust parses: without currency signs and grouping.
 fn plain(text: &Text) -> Result<String> {
-    let (decimal, grouping) = if text.decimal == ',' { (',', '.') } else { ('.', ',') };
+    let (decimal, grouping) = if text.decimal() == ',' { (',', '.') } else { ('.', ',') };
     let signed = text.trim_matches(is_padding);
     let unsigned =
         signed.strip_prefix(['-', '−', '+']).unwrap_or(signed).trim_start_matches(is_padding);
@@ -68,8 +68,8 @@ fn not_an_integer(text: &Text, kind: &IntErrorKind, plain: &str, type_name: &str
     Error::new(match kind {
         IntErrorKind::InvalidDigit if plain.contains(['.', 'e', 'E']) => format!(
             "is not a whole number; make the field an `f64`, or add `decimal = '{}'` if `{}` groups thousands",
-            if text.decimal == ',' { '.' } else { ',' },
-            text.decimal,
+            if text.decimal() == ',' { '.' } else { ',' },
+            text.decimal(),
         ),
         _ => format!("does not fit in `{type_name}`; give the field a wider or a signed type"),
     })

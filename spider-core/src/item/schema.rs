@@ -52,20 +52,20 @@ impl Schema {
     }
 
     /// Adds the columns of a `#[serde(flatten)]` field.
-    pub fn flatten(&mut self, inner: Vec<Self>) {
+    pub fn flatten(&mut self, inner: Vec<Self>, reason_if_not: &'static str) {
         match <[Self; 1]>::try_from(inner) {
             Ok([inner]) => {
                 self.columns.extend(inner.columns);
                 self.not_a_table = self.not_a_table.or(inner.not_a_table);
             }
-            Err(_) => self.not_a_table = Some("it flattens a field that is not an item struct"),
+            Err(_) => self.not_a_table = Some(reason_if_not),
         }
     }
 
     /// The schema of an enum's variant.
     pub fn of_variant<T: Item>(name: &'static str) -> Self {
         let mut schema = Self { is_variant: true, ..Self::new(name) };
-        schema.flatten(T::schemas());
+        schema.flatten(T::schemas(), "it holds another enum");
         schema
     }
 }
@@ -81,6 +81,12 @@ impl<T: Scalar + ?Sized> Probe<T> {
 }
 
 impl<T: Item> Probe<T> {
+    pub fn schemas(&self) -> Vec<Schema> {
+        T::schemas()
+    }
+}
+
+impl<T: Item> Probe<Option<T>> {
     pub fn schemas(&self) -> Vec<Schema> {
         T::schemas()
     }

@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use serde_json::Value;
-use typed_spider_select::{Match, Selection, Selector};
+use typed_spider_select::{Match, Selection, Selector, unescaped};
 
 use crate::Page;
 use crate::lazy::{LazyRegex, LazySelector};
@@ -21,25 +21,33 @@ pub enum Origin {
     JsonLd { type_name: &'static str, pointer: &'static str },
 }
 
+#[derive(Debug)]
 pub struct Options {
     pub join: Option<&'static str>,
     pub format: Option<&'static str>,
+    pub zone: Option<&'static str>,
     pub decimal: char,
     pub raw: bool,
     pub html: bool,
     pub squash: bool,
+    pub readable: bool,
     pub json: bool,
+    /// Whether its selector starts at the page, even in a row.
+    pub absolute: bool,
 }
 
 impl Options {
     pub const NONE: Self = Self {
         join: None,
         format: None,
+        zone: None,
         decimal: '.',
         raw: false,
         html: false,
         squash: false,
+        readable: false,
         json: false,
+        absolute: false,
     };
 }
 
@@ -50,23 +58,22 @@ pub(crate) struct Scope<'a> {
     pub row: Option<&'a Match<'a>>,
 }
 
-impl<'a> Scope<'a> {
-    pub fn select(self, selector: &LazySelector) -> Selection<'a> {
-        self.run(selector.get())
-    }
-
-    pub fn run(self, selector: &Selector) -> Selection<'a> {
-        match self.row {
-            Some(row) => row.select(selector),
-            None => self.page.select(selector),
-        }
-    }
-}
-
 /// Each match's text, or `None` where `re` misses it.
 type Texts<'a> = Box<dyn Iterator<Item = Option<Cow<'a, str>>> + 'a>;
 
 impl Source {
+    pub(crate) fn select<'a>(&self, scope: Scope<'a>, selector: &Selector) -> Selection<'a> {
+        match scope.row.filter(|_| !self.options.absolute) {
+            Some(row) => row.select(selector),
+            None => scope.page.select(selector),
+        }
+    }
+
+    /// Whether both read the same matches, and so differ only in how they convert them.
+    pub(crate) fn has_origin_of(&self, other: &Self) -> bool {
+        self.describe() == other.describe()
+    }
+
     /// The texts for the field: one for each match, or one in all with `join`.
     pub(crate) fn texts<'a>(&'a self, scope: Scope<'a>) -> Texts<'a> {
         let Some(separator) = self.options.join else { return self.pieces(scope) };
@@ -80,10 +87,12 @@ impl Source {
         let finish = move |text| self.pick(self.tidy(text, keeps_space), keeps_space);
         match &self.origin {
             Origin::Selector(selector) => {
-                let selection = scope.select(selector);
+                let selection = self.select(scope, selector.get());
                 let selection = if keeps_space { selection.raw() } else { selection };
-                let text = |found: Match<'a>| {
-                    if self.options.html { found.html().into() } else { found.text() }
+                let text = |found: Match<'a>| match self.options {
+                    Options { html: true, .. } => found.html().into(),
+                    Options { readable: true, .. } => found.readable_text().into(),
+                    _ => found.text(),
                 };
                 Box::new(selection.into_iter().map(text).map(finish))
             }
@@ -98,6 +107,10 @@ impl Source {
         match value.get("@value").unwrap_or(value) {
             Value::Null => "".into(),
             _ if self.options.json => value.to_string().into(),
+            // Templates escape these strings as if they were HTML.
+            Value::String(text) if !self.options.raw && text.contains('&') => {
+                unescaped(text).into()
+            }
             Value::String(text) => text.into(),
             // JSON's own numbers always have a point, whatever the site's strings have.
             Value::Number(number) => {
@@ -136,7 +149,7 @@ impl Source {
     pub(crate) fn explain_absence(&self, scope: Scope) -> (Option<String>, String) {
         let first = match &self.origin {
             Origin::Selector(selector) => {
-                scope.select(selector).raw().first().map(|found| found.text())
+                self.select(scope, selector.get()).raw().first().map(|found| found.text())
             }
             Origin::JsonLd { type_name, pointer } => {
                 let first =

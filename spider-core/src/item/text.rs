@@ -4,6 +4,7 @@ use std::ops::Deref;
 
 use url::Url;
 
+use super::source::Options;
 use crate::{Error, Page, Result};
 
 /// A type that a field, or a named group of a rule, can have.
@@ -51,8 +52,7 @@ pub trait FromText: Sized {
 pub struct Text<'a> {
     pub(crate) text: &'a str,
     pub(crate) page: &'a Page,
-    pub(crate) format: Option<&'static str>,
-    pub(crate) decimal: char,
+    pub(crate) options: &'a Options,
 }
 
 impl<'a> Text<'a> {
@@ -63,12 +63,12 @@ impl<'a> Text<'a> {
 
     /// The field's `format` option.
     pub fn format(&self) -> Option<&'static str> {
-        self.format
+        self.options.format
     }
 
     /// The field's `decimal` option, which is `.` by default.
     pub fn decimal(&self) -> char {
-        self.decimal
+        self.options.decimal
     }
 }
 

@@ -33,7 +33,15 @@ pub(super) fn describe(sources: &[Source], scope: Scope, errors: &[FieldError]) 
 
 fn explain_miss(source: &Source, scope: Scope) -> String {
     match &source.origin {
-        Origin::Selector(selector) => selector.get().explain_miss(|part| scope.run(part).len()),
-        Origin::JsonLd { .. } => format!("nothing matches {}", source.describe()),
+        Origin::Selector(selector) => {
+            selector.get().explain_miss(|part| source.select(scope, part).len())
+        }
+        Origin::JsonLd { .. } => {
+            let fault = scope
+                .page
+                .json_ld_fault()
+                .map(|fault| format!(", and a script is malformed: {fault}"));
+            format!("nothing matches {}{}", source.describe(), fault.unwrap_or_default())
+        }
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Page;
-use crate::lazy::LazySelector;
+use crate::lazy::{LazyRegex, LazySelector};
 
 #[derive(Default)]
 pub(super) struct Blocks {
@@ -28,8 +28,9 @@ impl Page {
         found.into_iter().flat_map(each).collect()
     }
 
+    /// Why a script could not be read, if a field has asked for them.
     pub(crate) fn json_ld_fault(&self) -> Option<&str> {
-        self.blocks().fault.as_deref()
+        self.json_ld.get()?.fault.as_deref()
     }
 
     fn blocks(&self) -> &Blocks {
@@ -45,17 +46,28 @@ impl Page {
                     .find_map(|mark| text.strip_prefix(mark))
                     .unwrap_or(text);
                 let text = text.trim_start_matches(['/', '*', ' ']);
-                let mut values = serde_json::Deserializer::from_str(text).into_iter();
-                match values.next() {
-                    Some(Ok(value)) => blocks.values.push(value),
-                    Some(Err(error)) => blocks.fault = Some(error.to_string()),
-                    None => {}
+                let read = |text: &str| {
+                    let mut values = serde_json::Deserializer::from_str(text).into_iter();
+                    let first: Option<Value> = values.next().transpose()?;
+                    serde_json::Result::Ok(
+                        first.into_iter().chain(values.map_while(Result::ok)).collect::<Vec<_>>(),
+                    )
+                };
+                match read(text)
+                    .or_else(|error| read(&without_trailing_commas(text)).or(Err(error)))
+                {
+                    Ok(values) => blocks.values.extend(values),
+                    Err(error) => blocks.fault = Some(error.to_string()),
                 }
-                blocks.values.extend(values.map_while(Result::ok));
             }
             blocks
         })
     }
+}
+
+fn without_trailing_commas(json: &str) -> String {
+    static STRING_OR_COMMA: LazyRegex = LazyRegex::new(r#"("(?:[^"\\]|\\.)*")|, *([}\]])"#);
+    STRING_OR_COMMA.get().replace_all(json, "$1$2").into()
 }
 
 /// serde_json limits nesting to 128 levels, and so this recursion.

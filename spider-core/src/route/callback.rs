@@ -6,12 +6,14 @@
 #![allow(missing_docs, reason = "public only for `__private`")]
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::de::DeserializeOwned;
 
 use super::output::Output;
 use crate::error::quoted;
 use crate::item::from_page::{ManyPerPage, OnePerPage};
+use crate::item::source::Options;
 use crate::{Error, Extract, ExtractError, FromText, Page, Result, Spider, Text};
 
 /// A callback argument: the page's body, read as JSON.
@@ -43,17 +45,19 @@ pub struct Call<'a> {
     pub(crate) carried: Option<&'a str>,
     /// Rows that could not be read, which do not stop the callback.
     pub(crate) failed_rows: Mutex<Vec<ExtractError>>,
+    pub(crate) found_no_rows: AtomicBool,
 }
 
 impl Call<'_> {
     fn rows<T: Extract>(&self) -> Vec<T> {
         let mut failed = crate::sync::lock(&self.failed_rows);
         let rows = T::extract_all(self.page).into_iter();
+        self.found_no_rows.fetch_or(rows.len() == 0, Ordering::Relaxed);
         rows.filter_map(|row| row.map_err(|error| failed.push(error)).ok()).collect()
     }
 
     fn group<T: FromText>(&self, index: usize, text: &str) -> Result<T> {
-        T::from_text(&Text { text, page: self.page, format: None, decimal: '.' }).map_err(|error| {
+        T::from_text(&Text { text, page: self.page, options: &Options::NONE }).map_err(|error| {
             Error::new(format!(
                 "group `{}` of the URL: {} {error}",
                 self.group_names[index],

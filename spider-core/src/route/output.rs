@@ -85,7 +85,7 @@ impl<S: Spider> Carries<()> for S {
 #[diagnostic::on_unimplemented(
     message = "a callback of `{S}` cannot return `{Self}`",
     label = "this callback's result",
-    note = "return `()`, the spider's item, a `Request`, an `Output<Self>`, or an `Option`, `Vec`, `Result` or tuple of those",
+    note = "return `()`, the spider's item, a `Request`, an `Output<Self>`, or an `Option`, `Vec`, `Result` or tuple of those; `collect` an iterator into a `Vec`",
     note = "an item must be the spider's `type Item` or one of its variants, and `Request<T>` needs a `carrying(T)` rule"
 )]
 pub trait Returned<S: Spider, Kind> {

@@ -29,16 +29,18 @@ pub trait Spider: Sized + Send + Sync + 'static {
         Starts::new(std::iter::empty::<Request>())
     }
 
-    /// Runs before the crawl, and again whenever a job resumes. Its cookies serve the whole crawl,
-    /// and what it sends is never stored. An error ends the crawl.
+    /// Runs before the crawl, whenever a job resumes, and when a page is redirected to where it met
+    /// a password field. That page is then fetched again, or else fails as "logged out".
+    ///
+    /// Its cookies serve the whole crawl, and what it sends is never stored. An error ends the crawl.
     fn login(&self, session: &Session) -> impl Future<Output = Result<()>> + Send {
         let _ = session;
         async { Ok(()) }
     }
 
-    /// The stages that each item passes before it is stored.
-    fn pipeline(&self) -> Pipeline<Self> {
-        Pipeline::new()
+    /// Adds the stages that each item passes before it is stored.
+    fn pipeline(&self, pipeline: Pipeline<Self>) -> Pipeline<Self> {
+        pipeline
     }
 
     /// Wraps every HTTP exchange: each retry and redirect, robots.txt and downloads too. It can

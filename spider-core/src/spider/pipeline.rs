@@ -10,7 +10,7 @@ use crate::{Error, Fingerprint, Output, Result, Returned, Spider};
 type Run<S> = dyn for<'a> Fn(&'a S, <S as Spider>::Item) -> BoxFuture<'a, Output<S>> + Send + Sync;
 type Key<S> = dyn Fn(&<S as Spider>::Item) -> serde_json::Result<Vec<u8>> + Send + Sync;
 
-/// The result of [`Spider::pipeline`]: async methods that each item passes in turn.
+/// Async methods that each item passes in turn. [`Spider::pipeline`] adds them.
 ///
 /// ```
 /// # use typed_spider::prelude::*;
@@ -18,8 +18,8 @@ type Key<S> = dyn Fn(&<S as Spider>::Item) -> serde_json::Result<Vec<u8>> + Send
 /// # struct Tea { sku: u32, name: String, price: f64 }
 /// # struct Shop;
 /// # impl Spider for Shop { type Item = Tea; fn settings(&self) -> Settings { Settings::new("shop") }
-/// fn pipeline(&self) -> Pipeline<Self> {
-///     Pipeline::new().then(Self::drop_samples).unique_by(|tea: &Tea| tea.sku)
+/// fn pipeline(&self, pipeline: Pipeline<Self>) -> Pipeline<Self> {
+///     pipeline.then(Self::drop_samples).unique_by(|tea| &tea.sku)
 /// }
 /// # }
 /// # impl Shop {
@@ -62,8 +62,7 @@ where
 }
 
 impl<S: Spider> Pipeline<S> {
-    /// A pipeline that lets everything through.
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self { stages: Vec::new(), key: None }
     }
 
@@ -75,10 +74,19 @@ impl<S: Spider> Pipeline<S> {
         self
     }
 
-    /// Keeps only the first item with each key, across restarts of a job too. This is checked
-    /// after all stages, as the item is stored. An item whose key is `None` is always kept.
-    /// A pipeline has one key, which may be a tuple.
-    pub fn unique_by<K: Serialize>(
+    /// Keeps only the first item with each value of a field, across restarts of a job too. This is
+    /// checked after all stages, as the item is stored. An item whose value is `None` is always kept.
+    pub fn unique_by<K: Serialize + ?Sized>(
+        mut self,
+        field: impl Fn(&S::Item) -> &K + Send + Sync + 'static,
+    ) -> Self {
+        self.key = Some(Box::new(move |item| serde_json::to_vec(field(item))));
+        self
+    }
+
+    /// As [`unique_by`](Self::unique_by), for a key that is computed, such as a tuple. A pipeline
+    /// has one key.
+    pub fn unique_by_key<K: Serialize>(
         mut self,
         key: impl Fn(&S::Item) -> K + Send + Sync + 'static,
     ) -> Self {
@@ -107,12 +115,6 @@ impl<S: Spider> Pipeline<S> {
         let key =
             key.map_err(|error| Error::new(format!("the item's key cannot be stored: {error}")))?;
         Ok(key.filter(|key| key != b"null").map(|key| Fingerprint::of_bytes(&key).and("item")))
-    }
-}
-
-impl<S: Spider> Default for Pipeline<S> {
-    fn default() -> Self {
-        Self::new()
     }
 }
 

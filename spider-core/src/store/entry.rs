@@ -13,6 +13,8 @@ pub(crate) struct Entry {
     pub depth: u32,
     /// Hashes of the items that an earlier, partly failed, visit has already stored.
     pub emitted: Vec<u64>,
+    /// The key of the page that its redirects led to then, which is no duplicate of itself.
+    pub claimed: Option<u128>,
 }
 
 /// What is to be done with a response.
@@ -49,6 +51,8 @@ struct Stored {
     #[serde(default, skip_serializing_if = "is_default")]
     emitted: Vec<u64>,
     #[serde(default, skip_serializing_if = "is_default")]
+    claimed: Option<u128>,
+    #[serde(default, skip_serializing_if = "is_default")]
     extras: Option<StoredExtras>,
 }
 
@@ -80,7 +84,7 @@ impl Entry {
     }
 
     pub fn into_json(self) -> String {
-        let Self { request: Parts { url, extras }, route, depth, emitted } = self;
+        let Self { request: Parts { url, extras }, route, depth, emitted, claimed } = self;
         let extras = extras.map(|extras| StoredExtras {
             method: extras.method.to_string(),
             headers: extras
@@ -95,12 +99,12 @@ impl Entry {
             render: extras.render,
             carried: extras.carried,
         });
-        serde_json::to_string(&Stored { url, route, depth, emitted, extras })
+        serde_json::to_string(&Stored { url, route, depth, emitted, claimed, extras })
             .expect("these fields are plain data")
     }
 
     pub fn from_json(json: &str) -> crate::Result<Self> {
-        let Stored { url, route, depth, emitted, extras } = serde_json::from_str(json)?;
+        let Stored { url, route, depth, emitted, claimed, extras } = serde_json::from_str(json)?;
         let mut request = Parts::get(url);
         if let Some(StoredExtras {
             method,
@@ -128,6 +132,6 @@ impl Entry {
                 fault: None,
             };
         }
-        Ok(Self { request, route, depth, emitted })
+        Ok(Self { request, route, depth, emitted, claimed })
     }
 }

@@ -12,7 +12,13 @@ fn key(name: &str, tag: i64) -> Key {
 }
 
 fn entry(request: Request<impl Sized>) -> Entry {
-    Entry { request: request.parts, route: Route::default(), depth: 0, emitted: Vec::new() }
+    Entry {
+        request: request.parts,
+        route: Route::default(),
+        depth: 0,
+        emitted: Vec::new(),
+        claimed: None,
+    }
 }
 
 fn link(url: &str) -> Candidate {
@@ -70,7 +76,13 @@ fn keeps_every_part_of_a_request(open: Reopen) {
         .carry([1]);
     let matched = Some(Box::new(Url::parse("http://a/old").unwrap()));
     let route = Route { role: Role::Start, is_seed: true, rule: Some(u64::MAX), matched };
-    let original = Entry { route, depth: 3, emitted: vec![u64::MAX], ..entry(request) };
+    let original = Entry {
+        route,
+        depth: 3,
+        emitted: vec![u64::MAX],
+        claimed: Some(u128::MAX),
+        ..entry(request)
+    };
     store.offer(vec![Candidate { entry: original.clone(), key: None, is_parked: false }]).unwrap();
     let (_, taken) = store.take("a").unwrap().unwrap();
     assert!(
@@ -78,6 +90,7 @@ fn keeps_every_part_of_a_request(open: Reopen) {
             && taken.request.extras() == original.request.extras()
     );
     assert!(taken.route == original.route && (taken.depth, taken.emitted) == (3, original.emitted));
+    assert_eq!(taken.claimed, original.claimed);
 }
 
 fn finishes_a_page_with_its_items_and_links(open: Reopen) {

@@ -9,7 +9,7 @@ use crate::store::Seen;
 #[derive(Default)]
 pub(crate) struct Tally {
     pub seeds: u64,
-    pub(super) pages: u64,
+    pub pages: u64,
     pub(super) unrouted: u64,
     /// Each rule that ran, and whether it failed.
     pub rules: Vec<(usize, bool)>,

@@ -13,10 +13,11 @@ use crate::selector::SelectorLit;
 
 /// Pairs of options that cannot both be honoured.
 const CONFLICTS: &[(&str, &[&str])] = &[
-    ("raw", &["squash"]),
-    ("parse", &["json", "format", "decimal"]),
-    ("json", &["format", "decimal"]),
-    ("exists", &["join", "default", "parse", "json", "format", "decimal"]),
+    ("raw", &["squash", "readable"]),
+    ("html", &["readable"]),
+    ("parse", &["json", "format", "zone", "decimal"]),
+    ("json", &["format", "zone", "decimal"]),
+    ("exists", &["join", "default", "parse", "json", "format", "zone", "decimal"]),
 ];
 
 pub fn check(item: &mut Struct, errors: &mut Errors) {
@@ -68,15 +69,22 @@ fn check_field(field: &Field, errors: &mut Errors) {
 fn check_origin(source: &Source, is_row: bool) -> syn::Result<()> {
     match &source.origin {
         Origin::Selector(selector) => check_selector(selector, source, is_row),
-        Origin::JsonLd { pointer, .. } => match (pointer.value(), source.options.name("html")) {
-            (_, Some(html)) => Err(error(html, "JSON-LD has no markup", "drop `html`")),
-            (text, _) if text.is_empty() || text.starts_with('/') => Ok(()),
-            (text, _) => {
-                let help =
-                    format!("write \"/{}\"", text.trim_start_matches(['$', '.']).replace('.', "/"));
-                Err(error(pointer, "a JSON pointer starts with `/`", help))
+        Origin::JsonLd { pointer, .. } => {
+            match (pointer.value(), source.options.name("html").or(source.options.name("readable")))
+            {
+                (_, Some(option)) => {
+                    Err(error(option, "JSON-LD has no markup", format!("drop `{option}`")))
+                }
+                (text, _) if text.is_empty() || text.starts_with('/') => Ok(()),
+                (text, _) => {
+                    let help = format!(
+                        "write \"/{}\"",
+                        text.trim_start_matches(['$', '.']).replace('.', "/")
+                    );
+                    Err(error(pointer, "a JSON pointer starts with `/`", help))
+                }
             }
-        },
+        }
     }
 }
 
@@ -139,6 +147,11 @@ fn check_options(source: &Source, field: &Field, errors: &mut Errors) {
             "it reads dates and times: make the field a `jiff::civil::Date`",
         ),
         (
+            "zone",
+            is_date && shape.kind != Kind::Time || is_own,
+            "it places a date in time: make the field a `jiff::Timestamp`",
+        ),
+        (
             "decimal",
             shape.kind == Kind::Number || is_own,
             "it reads numbers: make the field an `f64`",
@@ -159,7 +172,24 @@ fn check_options(source: &Source, field: &Field, errors: &mut Errors) {
         errors.add(decimal, "this is not a decimal mark", "write `','` or `'.'`");
     }
     if let Some(format) = source.format.as_ref().filter(|_| is_date) {
-        errors.keep(check_format(format, shape.kind));
+        // A zone makes a moment of any date.
+        errors.keep(check_format(
+            format,
+            if source.zone.is_some() && !format.value().contains("%s") {
+                Kind::Date
+            } else {
+                shape.kind
+            },
+        ));
+    }
+    if let Some(zone) =
+        source.zone.as_ref().filter(|zone| jiff::tz::TimeZone::get(&zone.value()).is_err())
+    {
+        errors.add(
+            zone,
+            "this time zone is not known",
+            "write \"UTC\", or an IANA name such as \"Europe/Paris\"",
+        );
     }
 }
 
@@ -197,7 +227,7 @@ fn check_format(literal: &LitStr, kind: Kind) -> syn::Result<()> {
         }
         _ => (
             parts.to_timestamp().is_ok() || parts.iana_time_zone().is_some(),
-            "a date, a time and an offset (%z); without an offset, use `jiff::civil::DateTime`",
+            "a date, a time and an offset (%z); without an offset, add `zone`",
         ),
     };
     match is_enough {

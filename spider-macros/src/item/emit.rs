@@ -9,7 +9,8 @@ use syn::{Expr, ExprLit, Lit};
 use super::model::{Field, Origin, Source, Struct};
 use crate::errors::place_of;
 
-const TEXT_OPTIONS: [&str; 7] = ["join", "re", "raw", "html", "squash", "format", "decimal"];
+const TEXT_OPTIONS: [&str; 9] =
+    ["join", "re", "raw", "html", "squash", "readable", "format", "zone", "decimal"];
 
 pub fn extract(item: &Struct) -> TokenStream {
     if !item.is_extracted() {
@@ -104,15 +105,19 @@ fn source(source: &Source) -> TokenStream {
     };
     let re = optional(source.re.as_ref().map(|re| quote!(__ts::LazyRegex::new(#re))));
     let join = source.join.iter();
-    let (format, decimal) = (source.format.iter(), source.decimal.iter());
-    let flags =
-        ["raw", "html", "squash", "json"].into_iter().filter_map(|flag| source.options.name(flag));
+    let (format, zone, decimal) = (source.format.iter(), source.zone.iter(), source.decimal.iter());
+    let absolute = source.starts_at_page();
+    let flags = ["raw", "html", "squash", "readable", "json"]
+        .into_iter()
+        .filter_map(|flag| source.options.name(flag));
     quote!(__ts::Source {
         origin: #origin,
         re: #re,
         options: __ts::Options {
             #(join: ::core::option::Option::Some(#join),)*
             #(format: ::core::option::Option::Some(#format),)*
+            #(zone: ::core::option::Option::Some(#zone),)*
+            absolute: #absolute,
             #(decimal: #decimal,)*
             #(#flags: true,)*
             ..__ts::Options::NONE

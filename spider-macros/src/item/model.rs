@@ -23,10 +23,12 @@ const SOURCE_OPTIONS: &[Known] = &[
     ("raw", "raw"),
     ("html", "html"),
     ("squash", "squash"),
+    ("readable", "readable"),
     ("default", "default = value"),
     ("exists", "exists"),
     ("parse", "parse = your_fn"),
     ("format", "format = \"%d.%m.%Y\""),
+    ("zone", "zone = \"Europe/Paris\""),
     ("decimal", "decimal = ','"),
     ("json", "json"),
     ("absolute", "absolute"),
@@ -59,6 +61,7 @@ pub struct Source {
     pub re: Option<LitStr>,
     pub parse: Option<ExprPath>,
     pub format: Option<LitStr>,
+    pub zone: Option<LitStr>,
     pub decimal: Option<LitChar>,
 }
 
@@ -177,6 +180,7 @@ impl Source {
             re: options.value("re", errors),
             parse: options.value("parse", errors),
             format: options.value("format", errors),
+            zone: options.value("zone", errors),
             decimal: options.value("decimal", errors),
             options,
         })
@@ -184,6 +188,12 @@ impl Source {
 
     pub fn has(&self, option: &str) -> bool {
         self.options.name(option).is_some()
+    }
+
+    /// CSS has no way of its own to leave a row, as XPath has in `/`.
+    pub fn starts_at_page(&self) -> bool {
+        self.has("absolute")
+            && matches!(&self.origin, Origin::Selector(selector) if selector.language == Language::Css)
     }
 }
 

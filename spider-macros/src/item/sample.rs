@@ -80,9 +80,13 @@ fn check_matches(item: &Struct, samples: &[Sample], errors: &mut Errors) {
     for field in item.fields.iter().filter(|field| !field.is_broken) {
         let Some(selectors) = selectors_of(field) else { continue };
         let is_found_in = |sample: &&Sample| {
-            selectors.iter().any(|(selector, _)| match &each {
-                Some((rows, _)) => !sample.document.select(rows).select(selector).raw().is_empty(),
-                None => !sample.document.select(selector).raw().is_empty(),
+            selectors.iter().zip(&field.sources).any(|((selector, _), source)| {
+                match each.as_ref().filter(|_| !source.starts_at_page()) {
+                    Some((rows, _)) => {
+                        !sample.document.select(rows).select(selector).raw().is_empty()
+                    }
+                    None => !sample.document.select(selector).raw().is_empty(),
+                }
             })
         };
         let (name, literal) = (field.name, selectors[0].1);

@@ -37,7 +37,11 @@ pub fn of_struct(input: &DeriveInput, fields: &FieldsNamed) -> TokenStream {
         let probe = quote!(__ts::Probe::<#ty>(::core::marker::PhantomData));
         Some(match () {
             () if own.has(&["skip", "skip_serializing"]) => return None,
-            () if own.has(&["flatten"]) => quote!(schema.flatten(#probe.schemas());),
+            () if own.has(&["flatten"]) => {
+                let reason =
+                    format!("its field `{written}` is flattened, and is not an item struct");
+                quote!(schema.flatten(#probe.schemas(), #reason);)
+            }
             () if own.has(&["with", "serialize_with"]) => {
                 quote!(schema.column(#name, __ts::ColumnKind::Json);)
             }

@@ -2,6 +2,13 @@
 
 use html5ever::data::{C1_REPLACEMENTS, NAMED_ENTITIES};
 
+/// `text` with its character references resolved, as in an attribute.
+pub fn unescaped(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    unescape(text, true, &mut out);
+    out
+}
+
 /// Appends `text` to `out` with its character references resolved.
 ///
 /// In an attribute, a name without its semicolon stays as it is if `=`, a letter or a digit

@@ -4,6 +4,7 @@ mod draft;
 mod links;
 mod names;
 mod namespaces;
+mod readable;
 mod serialize;
 mod siblings;
 mod sieve;
