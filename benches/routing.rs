@@ -31,7 +31,7 @@ macro_rules! spider {
     };
 }
 
-fn race<S: Rules>(patterns: &[&str], urls: &[Url]) -> Result<()> {
+fn race<S: Rules>(site: &str, patterns: &[&str], urls: &[Url]) -> Result<()> {
     let set = RegexSet::new(patterns)?;
     let theirs = |url: &Url| set.matches(url.as_str()).iter().next();
     let ours = |url: &Url| S::table().first_match(url);
@@ -41,11 +41,24 @@ fn race<S: Rules>(patterns: &[&str], urls: &[Url]) -> Result<()> {
         support::best_seconds(1.0, all) * 1e9 / urls.len() as f64
     };
     let (ours, theirs, rules) = (time(&ours), time(&theirs), patterns.len());
-    println!("{rules} rules: {ours:.0} ns a URL, RegexSet {theirs:.0} ns, {:.1}x", theirs / ours);
+    println!(
+        "{rules} rules, {site}: {ours:.0} ns a URL, RegexSet {theirs:.0} ns, {:.1}x",
+        theirs / ours
+    );
     Ok(())
 }
 
 fn main() -> Result<()> {
+    for (site, run) in [("20 links a host", 20), ("1 link a host", 1)] {
+        let urls = urls(run)?;
+        race::<Small>(site, Small::PATTERNS, &urls)?;
+        race::<Large>(site, Large::PATTERNS, &urls)?;
+    }
+    Ok(())
+}
+
+/// The host changes after each `run` of them.
+fn urls(run: usize) -> Result<Vec<Url>> {
     let urls = (0..4000).map(|n| {
         let word = ["books", "teas", "mats", "about", "help"][n % 5];
         let path = match n % 7 {
@@ -57,11 +70,10 @@ fn main() -> Result<()> {
             5 => format!("people/{n}/reviews?start=20&limit=20"),
             _ => format!("{word}/"),
         };
-        Url::parse(&format!("https://shop.example/{path}"))
+        let host = if n / run % 2 == 0 { "shop".into() } else { format!("shop{}", n / run) };
+        Url::parse(&format!("https://{host}.example/{path}"))
     });
-    let urls = urls.collect::<Result<Vec<_>, _>>()?;
-    race::<Small>(Small::PATTERNS, &urls)?;
-    race::<Large>(Large::PATTERNS, &urls)
+    Ok(urls.collect::<Result<_, _>>()?)
 }
 
 spider! { Small:

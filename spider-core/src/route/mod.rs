@@ -26,7 +26,7 @@ impl RuleTable {
     /// The first rule that allows `url`, does not deny it, and for which `holds`. A link found in
     /// a page must also not lead to a skipped type of file.
     pub(crate) fn claim(
-        &self,
+        &'static self,
         url: &Url,
         is_link: bool,
         mut holds: impl FnMut(usize) -> bool,
@@ -55,12 +55,12 @@ impl RuleTable {
     }
 
     /// The first rule whose patterns take `url`, for the benchmarks.
-    pub fn first_match(&self, url: &Url) -> Option<usize> {
+    pub fn first_match(&'static self, url: &Url) -> Option<usize> {
         self.claim(url, false, |_| true).ok()
     }
 
     /// A rule names an extension if it would not match the URL with another.
-    fn skips_extension(&self, rule: &Rule, url: &Url) -> bool {
+    fn skips_extension(&'static self, rule: &Rule, url: &Url) -> bool {
         extensions::skipped_extension(url).is_some_and(|extension| {
             let mut other = url[..Position::AfterQuery].to_owned();
             other.replace_range(extension.clone(), &"q".repeat(extension.len()));
@@ -68,7 +68,7 @@ impl RuleTable {
         })
     }
 
-    pub(crate) fn denies(&self, rule: usize, url: &Url) -> bool {
+    pub(crate) fn denies(&'static self, rule: usize, url: &Url) -> bool {
         self.scan(&url[..Position::AfterQuery]).any_of(self.rules[rule].deny.clone())
     }
 

@@ -2,6 +2,7 @@
 
 #![allow(missing_docs, reason = "public only for `__private`")]
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use smallvec::SmallVec;
@@ -15,6 +16,20 @@ pub struct RuleTable {
     pub automata: &'static [Automaton],
     /// The patterns whose automaton would be too large, with their numbers.
     pub oversized: &'static [(u16, LazyRegex)],
+}
+
+/// A table's automata after the origin of a URL.
+#[derive(Default)]
+struct Scanned {
+    table: usize,
+    origin: String,
+    states: Vec<usize>,
+    matched: Matched,
+}
+
+thread_local! {
+    /// URLs come a page at a time and mostly share its origin, so they go on from the latest.
+    static LATEST: RefCell<Scanned> = RefCell::default();
 }
 
 pub struct Rule {
@@ -59,32 +74,71 @@ pub struct Automaton {
 }
 
 /// A set of pattern numbers.
+#[derive(Default)]
 pub(crate) struct Matched(SmallVec<[u64; 8]>);
 
 impl RuleTable {
-    pub(crate) fn scan(&self, url: &str) -> Matched {
-        let mut matched = Matched(SmallVec::from_elem(0, self.owners.len().div_ceil(64)));
-        self.automata.iter().for_each(|automaton| automaton.scan(url.as_bytes(), &mut matched));
+    pub(crate) fn scan(&'static self, url: &str) -> Matched {
+        let mut matched = Matched::default();
+        LATEST.with_borrow_mut(|latest| {
+            if latest.table != std::ptr::from_ref(self).addr() || !url.starts_with(&latest.origin) {
+                self.scan_origin(url, latest);
+            }
+            matched.0.extend_from_slice(&latest.matched.0);
+            for (automaton, &state) in self.automata.iter().zip(&latest.states) {
+                let state = automaton.scan(state, &url[latest.origin.len()..], &mut matched);
+                automaton.end(state, &mut matched);
+            }
+        });
         let oversized = self.oversized.iter().filter(|(_, regex)| regex.get().is_match(url));
         oversized.for_each(|&(pattern, _)| matched.insert(pattern));
         matched
     }
+
+    fn scan_origin(
+        &'static self,
+        url: &str,
+        Scanned { table, origin, states, matched }: &mut Scanned,
+    ) {
+        let slashes = url.bytes().enumerate().filter(|&(_, byte)| byte == b'/');
+        url[..slashes.map(|(at, _)| at + 1).nth(2).unwrap_or(url.len())].clone_into(origin);
+        *table = std::ptr::from_ref(self).addr();
+        *matched = Matched(SmallVec::from_elem(0, self.owners.len().div_ceil(64)));
+        states.clear();
+        states.extend(self.automata.iter().map(|automaton| automaton.scan(0, origin, matched)));
+    }
 }
 
 impl Automaton {
+    /// Each byte waits for the look-up of the one before, so that is all that its loop does.
     #[inline]
-    fn scan(&self, url: &[u8], matched: &mut Matched) {
-        let (mut state, mut noted) = (0, 0);
-        let mut step = |column: usize| {
-            state = u32::from_le_bytes(self.transitions[state + column]) as usize;
-            if state >= self.first_match && state != noted {
-                noted = state;
-                let patterns = self.matches[(state - self.first_match) / self.row_len];
-                patterns.iter().for_each(|&pattern| matched.insert(pattern));
+    fn scan(&self, mut state: usize, text: &str, matched: &mut Matched) -> usize {
+        for byte in text.bytes() {
+            let before = state;
+            state = self.step(state, self.classes[usize::from(byte)].into());
+            if state >= self.first_match && state != before {
+                self.note(state, matched);
             }
-        };
-        url.iter().for_each(|&byte| step(self.classes[usize::from(byte)].into()));
-        step(self.row_len - 1);
+        }
+        state
+    }
+
+    fn end(&self, state: usize, matched: &mut Matched) {
+        let state = self.step(state, self.row_len - 1);
+        if state >= self.first_match {
+            self.note(state, matched);
+        }
+    }
+
+    #[inline]
+    fn step(&self, state: usize, column: usize) -> usize {
+        u32::from_le_bytes(self.transitions[column..][state]) as usize
+    }
+
+    #[cold]
+    fn note(&self, state: usize, matched: &mut Matched) {
+        let patterns = self.matches[(state - self.first_match) / self.row_len];
+        patterns.iter().for_each(|&pattern| matched.insert(pattern));
     }
 }
 

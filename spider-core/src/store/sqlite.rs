@@ -19,6 +19,9 @@ const DATABASE: &str = "job.db";
 /// "TSpj", which marks the file as ours.
 const APPLICATION_ID: i32 = 0x5453_706a;
 const BATCH: usize = 1000;
+/// In a large table, each new fingerprint would rewrite a page of its own. So this many gather in a
+/// table that fits the cache, and then move over in order.
+const SEEN_LATELY: u32 = if cfg!(test) { 2 } else { 400_000 };
 
 /// A row's id, fingerprint, tag and entry.
 type Parked = (i64, Option<[u8; 16]>, Option<i64>, String);
@@ -28,6 +31,7 @@ pub(super) struct Sqlite {
     id: String,
     counts: Counts,
     last_entry: i64,
+    seen_lately: u32,
     woken: HashSet<String>,
     read_notes: HashSet<Note>,
     committed_changes: u64,
@@ -160,7 +164,9 @@ impl Sqlite {
             host = next;
             woken.insert(host.clone());
         }
+        let seen_lately = database.one("SELECT count(*) FROM seen_lately", [], |row| row.get(0))?;
         Ok(Self {
+            seen_lately: seen_lately.unwrap_or_default(),
             database,
             id,
             counts,
@@ -227,12 +233,20 @@ impl Tables for Sqlite {
     fn see(&mut self, key: Key, remember: bool) -> CrawlResult<Seen> {
         let fingerprint = key.fingerprint.0.to_be_bytes();
         let tag = self.database.one(
-            "SELECT tag FROM seen WHERE fingerprint = ?",
+            "SELECT tag FROM seen_lately WHERE fingerprint = ?1 \
+             UNION ALL SELECT tag FROM seen WHERE fingerprint = ?1",
             [fingerprint],
             |row| row.get(0),
         )?;
         if tag.is_none() && remember {
-            self.database.run("INSERT INTO seen VALUES (?, ?)", params![fingerprint, key.tag])?;
+            self.database
+                .run("INSERT INTO seen_lately VALUES (?, ?)", params![fingerprint, key.tag])?;
+            self.seen_lately += 1;
+            if self.seen_lately >= SEEN_LATELY {
+                self.database
+                    .batch("INSERT INTO seen SELECT * FROM seen_lately; DELETE FROM seen_lately")?;
+                self.seen_lately = 0;
+            }
         }
         Ok(key.compare(tag))
     }

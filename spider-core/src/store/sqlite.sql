@@ -1,6 +1,7 @@
 -- Format 1 of a job. `entry` columns hold a request and its route as JSON.
 CREATE TABLE job (id TEXT NOT NULL, spider TEXT NOT NULL, counts TEXT NOT NULL, last_entry INTEGER NOT NULL);
 CREATE TABLE seen (fingerprint BLOB PRIMARY KEY, tag INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE seen_lately (fingerprint BLOB PRIMARY KEY, tag INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE queue (
     host TEXT, priority INTEGER, id INTEGER, entry TEXT NOT NULL,
     PRIMARY KEY (host, priority DESC, id)

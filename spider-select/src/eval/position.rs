@@ -5,8 +5,8 @@ use std::ops::ControlFlow::{Break, Continue};
 use super::axis::following_start;
 use super::filter::FEW;
 use super::{Evaluator, Focus, Nodes, Value, put_in_order};
-use crate::plan::{Axis, Comparison, Expr, Function, Step};
-use crate::tree::NodeId;
+use crate::plan::{Axis, Comparison, Expr, Function, Step, Test};
+use crate::tree::{Kind, NodeId};
 
 /// How much of an axis the first positional predicate can accept.
 #[derive(Clone, Copy)]
@@ -18,8 +18,16 @@ enum Reach {
 impl<'a> Evaluator<'a> {
     pub(super) fn positional_step(&self, from: &[NodeId], step: &'a Step) -> Nodes {
         let reach = self.reach(&step.positional[0]);
+        // As for CSS's `+`: no search goes past the next element.
+        let is_next_door = matches!(step.axis, Axis::FollowingSibling | Axis::PrecedingSibling)
+            && matches!(
+                (&step.test, &step.filters[..], reach),
+                (Test::AnyName, [], Reach::First(1))
+            )
+            && from.iter().all(|&node| self.tree.kind(node) == Kind::Element);
         // Many nodes that each search far would cover the same ground, so they share one search.
         let is_shared = from.len() >= FEW
+            && !is_next_door
             && !matches!(step.axis, Axis::Ancestor | Axis::AncestorOrSelf)
             && step.axis.far_inverse().is_some()
             && !from.iter().any(|node| node.is_owned());

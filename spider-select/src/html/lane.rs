@@ -160,7 +160,7 @@ pub(super) enum Lane {
 pub(super) fn look(
     builder: &TreeBuilder<Handle, Sink>,
     current: u32,
-    manner_of: &dyn Fn(NameId) -> Manner,
+    manner_of: &dyn Fn(&Handle) -> Manner,
 ) -> Lane {
     let walk = Walk {
         place: Place { parent: 0, around: 0, depth: 0 },
@@ -182,7 +182,7 @@ pub(super) fn look(
 /// The builder lists its open elements, outermost first, and then its formatting elements.
 struct Survey<'a> {
     current: u32,
-    manner_of: &'a dyn Fn(NameId) -> Manner,
+    manner_of: &'a dyn Fn(&Handle) -> Manner,
     walk: RefCell<Walk>,
 }
 
@@ -216,6 +216,6 @@ impl Tracer for Survey<'_> {
             _ if is_formatting(&handle.name) => walk.formatting.push(handle.node),
             _ => {}
         }
-        walk.place = walk.place.inside(handle.node, (self.manner_of)(handle.id));
+        walk.place = walk.place.inside(handle.node, (self.manner_of)(handle));
     }
 }

@@ -150,7 +150,9 @@ impl<'a> Parser<'a> {
             && !self.is_after_body
             && self.measured.0 < MAX_LANE_DEPTH
         {
-            true => lane::look(&self.builder, self.current_node(), &|id| self.names.manner(id)),
+            true => lane::look(&self.builder, self.current_node(), &|open| {
+                self.names.manner(open.id, &open.name)
+            }),
             false => Lane::Closed,
         };
     }

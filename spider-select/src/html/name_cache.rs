@@ -51,9 +51,9 @@ impl NameCache {
     }
 
     /// For a name that a tag has had, or else one that the builder has implied.
-    pub fn manner(&self, id: NameId) -> Manner {
+    pub fn manner(&self, id: NameId, atom: &LocalName) -> Manner {
         let known = self.elements.get(id.index()).and_then(Option::as_ref);
-        known.map_or_else(|| Manner::of("", &LocalName::default()), |&(_, manner)| manner)
+        known.map_or_else(|| Manner::of(atom, atom), |&(_, manner)| manner)
     }
 }
 
