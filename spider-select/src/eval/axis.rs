@@ -173,7 +173,7 @@ impl Evaluator<'_> {
     }
 
     /// `principal` is the kind of node that names refer to on the axis.
-    #[inline]
+    #[inline(always)]
     fn passes(&self, node: NodeId, test: &Test, principal: Kind) -> bool {
         let (tree, kind) = (self.tree, self.tree.kind(node));
         match test {

@@ -1,7 +1,5 @@
 //! Predicates that ignore position: tests of attributes, of siblings' counts, and of paths.
 
-use std::borrow::Cow;
-
 use super::{Evaluator, Focus, Nodes};
 use crate::plan::{
     Among, AttributeTest, Axis, Expr, Function, Nth, Operator, Path, Start, Step, Test,
@@ -59,7 +57,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn has_attribute(&self, test: &AttributeTest, node: NodeId) -> bool {
         let found = self.tree.attribute(node.index(), self.name(test.name));
         found.is_some_and(|value| !node.is_owned() && value_passes(test, value))
@@ -96,26 +94,47 @@ impl<'a> Evaluator<'a> {
     }
 }
 
+#[inline(always)]
 fn value_passes(test: &AttributeTest, value: &str) -> bool {
+    value.len() >= test.value.len()
+        && match test.ignore_case {
+            true => lowered_passes(test, value),
+            false => compare(test, value),
+        }
+}
+
+#[inline(never)]
+fn lowered_passes(test: &AttributeTest, value: &str) -> bool {
+    compare(test, &value.to_ascii_lowercase())
+}
+
+#[inline(always)]
+fn compare(test: &AttributeTest, value: &str) -> bool {
     let wanted = &*test.value;
-    if value.len() < wanted.len() {
-        return false;
-    }
-    let value =
-        if test.ignore_case { value.to_ascii_lowercase().into() } else { Cow::Borrowed(value) };
     match test.operator {
         Operator::Exists => true,
         Operator::Equals => value == wanted,
-        Operator::HasWord => has_word(&value, wanted),
-        Operator::Language => is_language(&value, wanted),
+        Operator::HasWord => has_word(value, wanted),
+        Operator::Language => is_language(value, wanted),
         Operator::StartsWith => value.starts_with(wanted),
         Operator::EndsWith => value.ends_with(wanted),
         Operator::Contains => value.contains(wanted),
     }
 }
 
+/// Most lists are short and lack the word, so this looks for its first byte rather than splitting.
+#[inline]
 pub(super) fn has_word(words: &str, word: &str) -> bool {
-    words.split_ascii_whitespace().any(|each| each == word)
+    let (words, word) = (words.as_bytes(), word.as_bytes());
+    let Some(&first) = word.first() else { return false };
+    let is_edge = |at: usize| words.get(at).is_none_or(u8::is_ascii_whitespace);
+    words.windows(word.len()).enumerate().any(|(at, found)| {
+        found[0] == first
+            && is_edge(at.wrapping_sub(1))
+            && is_edge(at + word.len())
+            && found == word
+            && !word.iter().any(u8::is_ascii_whitespace)
+    })
 }
 
 /// Whether `tag` is `language`, or a variant of it as `en-GB` is of `en`.
