@@ -70,7 +70,8 @@ fn urls(run: usize) -> Result<Vec<Url>> {
             5 => format!("people/{n}/reviews?start=20&limit=20"),
             _ => format!("{word}/"),
         };
-        let host = if n / run % 2 == 0 { "shop".into() } else { format!("shop{}", n / run) };
+        let host =
+            if (n / run).is_multiple_of(2) { "shop".into() } else { format!("shop{}", n / run) };
         Url::parse(&format!("https://{host}.example/{path}"))
     });
     Ok(urls.collect::<Result<_, _>>()?)

@@ -119,7 +119,7 @@ async fn no_cookie_is_kept_for_a_public_suffix_and_the_jar_is_bounded() {
     );
     assert_eq!(site.asked("/full")[0].headers["cookie"].split(|&byte| byte == b';').count(), 180);
     let kept = String::from_utf8_lossy(&site.asked("/full")[0].headers["cookie"]).into_owned();
-    assert!(["own=", "c0=", "c299="].iter().all(|name| kept.contains(name)));
+    assert!(kept.contains("c299=") && !kept.contains("c0="));
 }
 
 #[tokio::test]
@@ -202,7 +202,10 @@ async fn no_link_draws_a_secret_to_plain_http_or_another_port() {
         "ann",
         "pw",
     );
-    let settings = settings.header("x-key", "k").header("accept-language", "de");
+    let settings = settings
+        .start_urls(["http://blog.a.example/"])
+        .header("x-key", "k")
+        .header("accept-language", "de");
     try_collect(Started(mirrored(settings, &site), "https://a.example/")).await.1.unwrap();
     assert_eq!([paths_with(&site, "authorization"), paths_with(&site, "x-key")], [["/"], ["/"]]);
     assert_eq!(paths_with(&site, "accept-language"), ["/", "/plain", "/port"]);
@@ -210,13 +213,29 @@ async fn no_link_draws_a_secret_to_plain_http_or_another_port() {
 
 #[tokio::test]
 async fn a_password_in_a_request_stays_out_of_its_item() {
+    struct Asker(Settings);
+    impl Spider for Asker {
+        type Item = Entry;
+
+        fn settings(&self) -> Settings {
+            self.0.clone()
+        }
+    }
+    rules! { for Asker; start => home, allow("/item/") => item(Entry) }
+    impl Asker {
+        async fn home(&self) -> Request {
+            Request::get("https://ann:pw@a.example/item/1")
+        }
+    }
     let site = Site::new(|asked| titled(asked.header("authorization").unwrap_or("none")));
-    let settings = mirrored(Settings::new("started").obey_robots(false), &site);
-    let (items, _) = try_collect(Started(settings, "https://ann:pw@a.example/item/1")).await;
+    let (items, _) = try_collect(Asker(mirrored(from("https://a.example/"), &site))).await;
     assert_eq!(
         (items[0].url.as_str(), &*items[0].title),
         ("https://a.example/item/1", "Basic YW5uOnB3")
     );
+
+    let started = Started(mirrored(Settings::new("started"), &site), "https://ann:pw@a.example/");
+    assert!(try_collect(started).await.1.unwrap_err().to_string().contains("basic_auth"));
 }
 
 #[tokio::test]

@@ -319,14 +319,18 @@ fn a_row_reaches_the_page_with_css_and_json_ld_is_read_as_sites_write_it() {
         #[json_ld("Thing", "/name", raw)]
         raw: String,
     }
-    let json = r#"{"@type": "Thing", "name": "O&#39;Brien &amp; ,] ?a&copy=1", "a": [1, ], }"#;
+    let json = r#"{"@type": "Thing", "name": "O&#39;Brien &amp; ,] ?a&copy=1&reg_id=5;&copy", "a": [1, ], }"#;
     let row = Row::extract(&page(&format!(
         "<h1>Teas</h1><li><script type=application/ld+json>{json}</script>"
     )))
     .unwrap();
     assert_eq!(
         [row.list, row.name, row.raw],
-        ["Teas", "O'Brien & ,] ?a&copy=1", "O&#39;Brien &amp; ,] ?a&copy=1"]
+        [
+            "Teas",
+            "O'Brien & ,] ?a&copy=1&reg_id=5;&copy",
+            "O&#39;Brien &amp; ,] ?a&copy=1&reg_id=5;&copy"
+        ]
     );
 }
 

@@ -170,3 +170,17 @@ async fn a_callback_keeps_its_redirect_though_a_link_has_followed_the_target() {
     });
     assert_eq!(walk(from(site.url("/"))).await.0, ["y"]);
 }
+
+#[tokio::test]
+async fn a_first_page_that_leads_home_does_not_repeat_its_items() {
+    spider!(Blog);
+    rules! { for Blog; start => list, allow("/page/") => list }
+    impl Blog {
+        async fn list(&self, page: &Page) -> Note {
+            note(page.url().path())
+        }
+    }
+    let site = MockSite::new().page(HOME, "<a href=/page/1>");
+    let site = site.respond(Request::get(format!("{HOME}page/1")), 301, [("location", "/")], "");
+    assert_eq!(texts(&site.crawl(Blog).await.unwrap().items), ["/"]);
+}

@@ -61,9 +61,9 @@ impl Engine {
                 (Page::new(entry.request.url.clone(), None, bytes), rule)
             }
             None => {
-                let arrival = visit::fetch(self, &entry).await?;
-                entry.route = arrival.route;
-                (arrival.page, arrival.rule)
+                let (page, moved, rule) = visit::fetch(self, &entry).await?;
+                entry = moved;
+                (page, rule)
             }
         };
         let page = page.traced();

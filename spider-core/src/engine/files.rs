@@ -12,8 +12,9 @@ use tempfile::TempPath;
 use url::Url;
 
 use super::Engine;
+use super::login::StaysLoggedIn;
 use crate::download::{Download, Outcome};
-use crate::fetch::{Miss, Purpose, Unguided};
+use crate::fetch::{Miss, Purpose};
 use crate::request::is_web;
 use crate::summary::Tally;
 use crate::sync::lock;
@@ -134,10 +135,11 @@ async fn fetch(engine: &Engine, url: &Url, page: &Url) -> Result<Outcome, Miss> 
             // Another process may be fetching the same file into the same folder.
             let draft = stem.with_extension(crate::store::unique_id() + DRAFT_ENDING);
             let draft = TempPath::try_from_path(draft).map_err(on_disk)?;
-            let response = engine
-                .fetcher
-                .fetch(&mut request.parts.clone(), Purpose::File(&draft), &mut Unguided)
-                .await?;
+            let fetch = || async {
+                let (mut request, mut guide) = (request.parts.clone(), StaysLoggedIn(engine, url));
+                engine.fetcher.fetch(&mut request, Purpose::File(&draft), &mut guide).await
+            };
+            let response = engine.logged_in(fetch).await?;
             // The spider's own `fetch` may answer without the network, and so without a file.
             if !response.body().is_empty() {
                 tokio::fs::write(&draft, response.body()).await.map_err(on_disk)?;

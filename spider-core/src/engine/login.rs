@@ -9,12 +9,14 @@ use url::Url;
 
 use super::Engine;
 use crate::failure::CrawlResult;
-use crate::fetch::Miss;
+use crate::fetch::{Guide, Miss};
+use crate::request::Parts;
 use crate::sync::lock;
 use crate::{CrawlError, Failure, Session};
 
 const LOGGED_OUT: &str = "logged out";
 /// A page may be closed to this user for good, and a site may lock an account that keeps logging in.
+const USELESS_BEFORE_REST: u32 = 3;
 const REST: Duration = Duration::from_secs(300);
 
 #[derive(Default)]
@@ -22,8 +24,8 @@ pub(super) struct Login {
     /// The pages on which the spider has met a password field.
     forms: Mutex<HashSet<Url>>,
     count: AtomicU64,
-    /// When a login last did not help. It is held while one is under way.
-    was_useless: tokio::sync::Mutex<Option<Instant>>,
+    /// How many logins in a row have not helped, and when the last was. It is held during each.
+    useless: tokio::sync::Mutex<Option<(u32, Instant)>>,
 }
 
 impl Engine {
@@ -43,7 +45,8 @@ impl Engine {
     pub(super) fn check_logged_in(&self, asked: &Url, target: &Url) -> Result<(), Failure> {
         let forms = lock(&self.login.forms);
         let is_form = |url| forms.iter().any(|form| is_page_of(form, url));
-        match is_form(target) && !is_form(asked) {
+        let is_spelling = target.path().strip_suffix('/') == Some(asked.path());
+        match is_form(target) && !is_form(asked) && !is_spelling {
             true => Err(Failure::new(asked, LOGGED_OUT, "it leads to the login form")),
             false => Ok(()),
         }
@@ -61,10 +64,12 @@ impl Engine {
             if !is_out(&result) {
                 return result;
             }
-            let mut was_useless = self.login.was_useless.lock().await;
+            let mut useless = self.login.useless.lock().await;
             if logins() > before {
                 continue;
-            } else if was_useless.is_some_and(|then| then.elapsed() < REST) {
+            } else if useless
+                .is_some_and(|(count, then)| count >= USELESS_BEFORE_REST && then.elapsed() < REST)
+            {
                 return result;
             }
             tracing::info!("the session has ended; logging in again");
@@ -74,18 +79,29 @@ impl Engine {
                 if self.fetcher.control.is_stopping() { Miss::Stopping } else { Miss::Fatal(error) }
             })?;
             let result = Box::pin(fetch()).await;
-            *was_useless = is_out(&result).then(Instant::now);
+            *useless = is_out(&result)
+                .then(|| (useless.map_or(1, |(count, _)| count + 1), Instant::now()));
             return result;
         }
     }
 }
 
-/// A query may pick the page, as `index.php?do=login` does, or only hold the path to go to next.
+/// Follows a download's redirects, unless they lead to the login form.
+pub(super) struct StaysLoggedIn<'a>(pub &'a Engine, pub &'a Url);
+
+impl Guide for StaysLoggedIn<'_> {
+    fn hop(&mut self, request: &Parts) -> Result<(), Miss> {
+        Ok(self.0.check_logged_in(self.1, &request.url)?)
+    }
+}
+
+/// At a site's front door, only a query such as `?do=login` tells the form from the home page.
+/// Elsewhere the query holds what differs each time, such as where to go next.
 fn is_page_of(form: &Url, url: &Url) -> bool {
+    let is_front_door = form.path() == "/" || form.path().contains("/index.");
     let picking: Vec<_> = form.query_pairs().filter(|(_, value)| !value.contains('/')).collect();
-    // Sites send visitors home for many other reasons.
-    let is_home = picking.is_empty() && (form.path() == "/" || form.path().starts_with("/index."));
-    !is_home
-        && (form.host(), form.path()) == (url.host(), url.path())
-        && picking.iter().all(|pair| url.query_pairs().any(|other| other == *pair))
+    let is_picked = || {
+        !picking.is_empty() && picking.iter().all(|pair| url.query_pairs().any(|own| own == *pair))
+    };
+    (form.host(), form.path()) == (url.host(), url.path()) && (!is_front_door || is_picked())
 }

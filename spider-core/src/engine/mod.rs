@@ -1,5 +1,6 @@
 //! The crawl. A page travels one way: store, visit (fetch, route, callbacks), one commit, feeds.
 
+mod arrival;
 pub(crate) mod check;
 pub(crate) mod control;
 mod coordinator;
@@ -12,6 +13,7 @@ pub(crate) mod router;
 pub(crate) mod scope;
 mod seeds;
 mod sitemaps;
+mod trail;
 mod visit;
 
 use std::sync::{Arc, Mutex};
@@ -47,7 +49,7 @@ pub(crate) struct Plan {
 pub(crate) struct Engine {
     pub fetcher: Arc<Fetcher>,
     pub router: Router,
-    answered: Mutex<visit::Answered>,
+    answered: Mutex<arrival::Answered>,
     files: files::InFlight,
     login: login::Login,
     coordinator: mpsc::Sender<Message>,

@@ -15,7 +15,7 @@ pub(crate) struct Scope {
     domains: RwLock<HashSet<String>>,
     /// Only these may have a private address.
     named: RwLock<HashSet<String>>,
-    /// The site, scheme and port of each start that is not on https and port 443.
+    /// The domain, scheme and port of each start that is not on https and port 443.
     endpoints: RwLock<HashSet<String>>,
     /// Without `allowed_domains`, every start host is in scope.
     follows_starts: bool,
@@ -47,27 +47,25 @@ impl Scope {
     /// Notes a URL that the crawl starts at, and says whether that changed anything. One from the
     /// command line joins even a scope that `allowed_domains` has set.
     pub fn add_start(&self, url: &Url, is_given: bool) -> bool {
-        let host = url.host_str().unwrap_or_default().trim_end_matches('.');
-        // `www.gov.uk` is not all of `gov.uk`.
-        let bare = host.strip_prefix("www.").filter(|rest| psl::domain_str(rest).is_some());
-        let joins = (self.follows_starts || is_given)
-            && !read(&self.domains).contains(bare.unwrap_or(host));
+        let domain = start_domain(url);
+        let joins = (self.follows_starts || is_given) && !read(&self.domains).contains(domain);
         if joins {
-            write(&self.domains).insert(bare.unwrap_or(host).into());
+            write(&self.domains).insert(domain.into());
         }
         self.add_own(url) || joins
     }
 
     /// Notes a URL that the user gave, without widening the scope, and says whether it is news.
     pub fn add_own(&self, url: &Url) -> bool {
-        let is_new_endpoint =
-            !self.may_have_secrets(url) && write(&self.endpoints).insert(endpoint(url));
+        let is_new_endpoint = !self.may_have_secrets(url)
+            && write(&self.endpoints).insert(endpoint(start_domain(url), url));
         self.name(url.host_str().unwrap_or_default()) || is_new_endpoint
     }
 
     /// No link may draw a secret to plain http or to another port, unless the user starts there.
     pub fn may_have_secrets(&self, url: &Url) -> bool {
-        is_plain_https(url) || read(&self.endpoints).contains(&endpoint(url))
+        is_plain_https(url)
+            || domains_of(url).any(|domain| read(&self.endpoints).contains(&endpoint(domain, url)))
     }
 
     /// Lets the host have a private address, and says whether that is new.
@@ -96,9 +94,14 @@ pub(crate) fn is_plain_https(url: &Url) -> bool {
     url.scheme() == "https" && url.port().is_none()
 }
 
-fn endpoint(url: &Url) -> String {
-    let site = url.domain().and_then(psl::domain_str).or(url.host_str()).unwrap_or_default();
-    format!("{}://{site}:{}", url.scheme(), url.port_or_known_default().unwrap_or_default())
+/// The host without its `www.`, unless that leaves a public suffix: `www.gov.uk` is not `gov.uk`.
+fn start_domain(url: &Url) -> &str {
+    let host = url.host_str().unwrap_or_default().trim_end_matches('.');
+    host.strip_prefix("www.").filter(|rest| psl::domain_str(rest).is_some()).unwrap_or(host)
+}
+
+fn endpoint(domain: &str, url: &Url) -> String {
+    format!("{}://{domain}:{}", url.scheme(), url.port_or_known_default().unwrap_or_default())
 }
 
 /// A host name or an address, as URLs spell it.

@@ -51,6 +51,9 @@ pub(super) fn offer(
     for (place, seed) in batch {
         tally.seeds += 1;
         let seed = seed.and_then(|seed| match &seed {
+            Seed::HandMade((request, _)) if request.url.password().is_some() => Err(Error::new(
+                "its URL holds a password, which its links would lack; use `Settings::basic_auth`",
+            )),
             Seed::HandMade((request, _)) => {
                 request.extras().fault.clone().map_or(Ok(seed), |fault| Err(Error::new(fault)))
             }

@@ -65,9 +65,11 @@ impl Found {
         let has_column = |column: &Column| self.columns.iter().any(|name| name == column.name);
         let fits =
             self.columns.len() == schema.columns.len() && schema.columns.iter().all(has_column);
+        let is_emptied =
+            own.is_some_and(|own| own.count > 0) && !self.has_rows && !schema.is_variant;
         match (own, existing) {
             _ if self.columns.is_empty() => Ok(None),
-            (own, Existing::Replace) if own.is_none() || !fits => Ok(None),
+            (own, Existing::Replace) if own.is_none() || !fits || is_emptied => Ok(None),
             (None, Existing::Refuse) if self.has_rows => Err(Fault::exists()),
             _ if !fits => Err(Fault::other_columns(&self.columns, schema)),
             (own, _) => Ok(Some(own.unwrap_or_default())),

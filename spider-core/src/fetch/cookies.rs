@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::RwLock;
 
 use cookie_store::{Cookie, CookieDomain};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use http::header::{HeaderMap, HeaderValue, SET_COOKIE};
 use url::Url;
 
@@ -25,12 +25,22 @@ struct State {
     domains: HashMap<String, Vec<Cookie<'static>>>,
     /// By domain, path and name. `None` is a cookie that has gone.
     changes: BTreeMap<String, Option<String>>,
+    /// The keys of those that the latest login was given, which are never evicted.
+    from_login: HashSet<String>,
 }
 
 impl Jar {
-    pub fn header_for(&self, url: &Url) -> Option<HeaderValue> {
+    pub fn begin_login(&self) {
+        write(&self.0).from_login.clear();
+    }
+
+    /// A login gets only its own cookies, since a site may not show its form to one who has a session.
+    pub fn header_for(&self, url: &Url, is_login: bool) -> Option<HeaderValue> {
         let state = read(&self.0);
-        let mut cookies: Vec<_> = state.matches(url).collect();
+        let mut cookies: Vec<_> = state
+            .matches(url)
+            .filter(|cookie| !is_login || state.from_login.contains(&key_of(cookie)))
+            .collect();
         cookies.sort_by_key(|&cookie| (std::cmp::Reverse(cookie.path.len()), cookie.name()));
         let pairs: Vec<_> =
             cookies.iter().map(|cookie| format!("{}={}", cookie.name(), cookie.value())).collect();
@@ -51,7 +61,7 @@ impl Jar {
             .collect()
     }
 
-    pub fn store_from(&self, url: &Url, headers: &HeaderMap) {
+    pub fn store_from(&self, url: &Url, headers: &HeaderMap, is_login: bool) {
         for header in
             headers.get_all(SET_COOKIE).iter().filter(|header| header.len() <= MAX_COOKIE_LEN)
         {
@@ -68,7 +78,10 @@ impl Jar {
             }
             let mut state = write(&self.0);
             let stored = serde_json::to_string(&cookie).ok().filter(|_| !cookie.is_expired());
-            let key = [&String::from(&cookie.domain), &*cookie.path, cookie.name()].join("\n");
+            let key = key_of(&cookie);
+            if is_login {
+                state.from_login.insert(key.clone());
+            }
             let evicted = state.put(&key, stored.is_some().then_some(cookie));
             state.changes.extend(evicted.map(|key| (key, None)));
             state.changes.insert(key, stored);
@@ -99,9 +112,12 @@ impl State {
         cookies.retain(|other| (&*other.path, other.name()) != (path, name));
         cookies.push(cookie?);
         cookies.get(MAX_COOKIES_A_DOMAIN)?;
-        // A site may set one for each page. The earliest hold the login, and the latest are in use.
-        let evicted = cookies
-            .remove(cookies.iter().position(Cookie::is_expired).unwrap_or(cookies.len() / 2));
-        Some([domain, &evicted.path, evicted.name()].join("\n"))
+        let oldest = || cookies.iter().position(|other| !self.from_login.contains(&key_of(other)));
+        let evicted = cookies.iter().position(Cookie::is_expired).or_else(oldest).unwrap_or(0);
+        Some(key_of(&cookies.remove(evicted)))
     }
+}
+
+fn key_of(cookie: &Cookie) -> String {
+    [&String::from(&cookie.domain), &*cookie.path, cookie.name()].join("\n")
 }

@@ -177,7 +177,7 @@ impl Fetcher {
             response = outgoing.send() => response.map_err(Fault::of)?,
             () = &mut deadline => return Err(Fault::Timeout),
         };
-        self.jar.store_from(url, response.headers());
+        self.jar.store_from(url, response.headers(), purpose == Purpose::Login);
         let status = response.status();
         let body = Body {
             response: &mut response,
@@ -237,7 +237,7 @@ impl Fetcher {
             headers.insert(header::AUTHORIZATION, credential.header.clone());
         }
         headers.extend(request.extras().headers.clone());
-        if let Some(stored) = self.jar.header_for(url) {
+        if let Some(stored) = self.jar.header_for(url, purpose == Purpose::Login) {
             let both = headers
                 .get(header::COOKIE)
                 .map(|own| [own.as_bytes(), b"; ", stored.as_bytes()].concat());

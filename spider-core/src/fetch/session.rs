@@ -15,8 +15,8 @@ use crate::{Failure, Page, Request, Result};
 
 /// What [`Spider::login`](crate::Spider::login) sends its requests with.
 ///
-/// They share the crawl's cookies, politeness and retries, and follow redirects. They skip the
-/// rules, robots.txt and the duplicate filter, and are never stored.
+/// They share the crawl's politeness and retries, give it their cookies, and follow redirects. They
+/// skip the rules, robots.txt and the duplicate filter, and are never stored.
 pub struct Session {
     fetcher: Arc<Fetcher>,
     has_sent: AtomicBool,
@@ -25,6 +25,7 @@ pub struct Session {
 
 impl Session {
     pub(crate) fn new(fetcher: Arc<Fetcher>) -> Self {
+        fetcher.jar.begin_login();
         Self { fetcher, has_sent: AtomicBool::new(false), forms: Mutex::default() }
     }
 

@@ -30,9 +30,11 @@ pub trait Spider: Sized + Send + Sync + 'static {
     }
 
     /// Runs before the crawl, whenever a job resumes, and when a page is redirected to where it met
-    /// a password field. That page is then fetched again, or else fails as "logged out".
+    /// a password field. That page is then fetched again, or else fails as "logged out". After
+    /// three logins in a row that did not help, none is tried for five minutes.
     ///
-    /// Its cookies serve the whole crawl, and what it sends is never stored. An error ends the crawl.
+    /// It starts without cookies. Those that it gets serve the whole crawl, and what it sends is
+    /// never stored. An error ends the crawl.
     fn login(&self, session: &Session) -> impl Future<Output = Result<()>> + Send {
         let _ = session;
         async { Ok(()) }

@@ -2,10 +2,20 @@
 
 use html5ever::data::{C1_REPLACEMENTS, NAMED_ENTITIES};
 
-/// `text` with its character references resolved, as in an attribute.
+/// `text` with its character references resolved. It may not be HTML, so each needs its `;`.
 pub fn unescaped(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
-    unescape(text, true, &mut out);
+    for piece in text.split_inclusive(';') {
+        let (plain, reference) = piece.split_at(piece.rfind('&').unwrap_or(0));
+        out.push_str(plain);
+        let name = reference.strip_prefix('&').and_then(|rest| rest.strip_suffix(';'));
+        match name.is_some_and(|name| {
+            name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'#')
+        }) {
+            true => unescape(reference, true, &mut out),
+            false => out.push_str(reference),
+        }
+    }
     out
 }
 

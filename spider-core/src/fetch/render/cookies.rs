@@ -62,7 +62,7 @@ impl<'a> Cookies<'a> {
             );
             let site = Url::parse(&format!("https://{}/", domain.trim_start_matches('.')));
             if let (Ok(site), Ok(line)) = (site, HeaderValue::try_from(line)) {
-                self.jar.store_from(&site, &[(SET_COOKIE, line)].into_iter().collect());
+                self.jar.store_from(&site, &[(SET_COOKIE, line)].into_iter().collect(), false);
             }
         }
         Ok(())
