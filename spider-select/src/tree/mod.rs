@@ -201,7 +201,7 @@ impl Tree {
         if node.kind == Kind::Element { node.data.start..node.data.end } else { 0..0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn attribute(&self, index: u32, name: NameId) -> Option<&str> {
         let Range { start, end } = self.attribute_range(index);
         let found = self.attributes[start as usize..end as usize].iter().find(|a| a.name == name);
