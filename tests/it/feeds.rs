@@ -264,3 +264,12 @@ async fn a_feed_that_cannot_hold_the_item_fails_before_the_first_request() {
         .unwrap_err();
     assert!(error.is_usage() && error.to_string().contains("use a .jsonl feed"), "{error}");
 }
+
+#[tokio::test]
+async fn append_refuses_a_file_in_another_encoding() {
+    let folder = tempfile::tempdir().unwrap();
+    let feed = folder.path().join("a.csv");
+    fs::write(&feed, b"text\r\nCaf\xe9\r\n").unwrap();
+    let refused = write(vec![note("茶")], |settings| settings.feed(&feed).append(true)).await;
+    assert!(refused.unwrap_err().to_string().contains("not UTF-8"));
+}

@@ -1,7 +1,7 @@
 //! A text file that grows at its end, and can be cut back to what its job has recorded.
 
 use std::fs::{File, OpenOptions};
-use std::io::{BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -96,6 +96,7 @@ pub(super) fn check<S: Syntax>(
         (_, None, Existing::Refuse) => return Err(Fault::exists()),
         (Some(file), None, Existing::Append) => {
             check_columns(file, &syntax)?;
+            check_utf8(file)?;
             let length = file.metadata()?.len();
             let (overwritten, lead, has_items) = syntax.end_of(&bytes_before(file, length)?)?;
             let length = length - overwritten as u64;
@@ -129,6 +130,17 @@ pub(super) fn check<S: Syntax>(
 fn check_columns(mut file: &File, syntax: &impl Syntax) -> Result<(), Fault> {
     file.rewind()?;
     syntax.check_columns(&mut BufReader::new(file))
+}
+
+/// A spreadsheet may have saved it in another encoding, and a mixture could not be read at all.
+fn check_utf8(mut file: &File) -> Result<(), Fault> {
+    file.rewind()?;
+    match BufReader::new(file).lines().find_map(Result::err) {
+        Some(error) if error.kind() == ErrorKind::InvalidData => {
+            Err(Fault::Refused("it is not UTF-8; save it as UTF-8".into()))
+        }
+        error => Ok(error.map_or(Ok(()), Err)?),
+    }
 }
 
 /// Whether the file is as the mark says, followed by nothing but a part of what comes next.
