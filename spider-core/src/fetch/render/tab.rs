@@ -1,6 +1,6 @@
 //! Loads one page in a tab of its own, and waits until it is drawn.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use chromiumoxide::Page as Tab;
 use chromiumoxide::cdp::browser_protocol::fetch::EventRequestPaused;
@@ -25,8 +25,8 @@ const QUIET: Duration = Duration::from_millis(500);
 
 /// A dialog would stop the page, and a new window would outlive it.
 const NO_DIALOGS: &str = "alert = print = open = prompt = () => null; confirm = () => true";
-const SNAPSHOT: &str = "location.protocol.startsWith('http') && document.readyState != 'loading' && \
-    ((document.doctype ? new XMLSerializer().serializeToString(document.doctype) : '') + \
+const IS_READY: &str = "location.protocol.startsWith('http') && document.readyState != 'loading'";
+const MARKUP: &str = "((document.doctype ? new XMLSerializer().serializeToString(document.doctype) : '') + \
     document.documentElement.outerHTML).toWellFormed()";
 
 /// A context of its own leaves a page nothing from earlier ones but the crawl's cookies.
@@ -62,12 +62,21 @@ async fn load(
     let watch = async {
         // `Page.navigate` would give up on a page that politeness makes slow.
         evaluate(tab, &format!("location.href = {}", Value::from(page.url().as_str()))).await;
+        let (snapshot, mut ready_since) = (format!("{IS_READY} && {MARKUP}"), None);
         loop {
             tokio::time::sleep(LOOK_EVERY).await;
+            if until.is_none() {
+                // A busy browser may not have begun to make its requests, so it must be ready first.
+                let is_ready = evaluate(tab, IS_READY).await == Some(Value::Bool(true));
+                ready_since = is_ready.then(|| ready_since.unwrap_or_else(Instant::now));
+                if ready_since.is_none_or(|since| since.elapsed().min(relay.idle_for()) < QUIET) {
+                    continue;
+                }
+            }
+            let Some(Value::String(html)) = evaluate(tab, &snapshot).await else { continue };
             if until.is_none() && relay.idle_for() < QUIET {
                 continue;
             }
-            let Some(Value::String(html)) = evaluate(tab, SNAPSHOT).await else { continue };
             if html.len() as u64 > fetcher.settings.max_body_size {
                 return Err(failure("the drawn page is too large; raise --max-body-size".into()));
             }
