@@ -1,20 +1,4 @@
-use typed_spider::prelude::*;
-
-#[derive(Item, serde::Serialize)]
-struct Film {
-    #[css("h1")]
-    name: String,
-}
-
-struct Films;
-
-impl Spider for Films {
-    type Item = Film;
-
-    fn settings(&self) -> Settings {
-        Settings::new("films")
-    }
-}
+include!("support/films.rs");
 
 rules! {
     for Films;
