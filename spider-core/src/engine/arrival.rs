@@ -33,11 +33,12 @@ pub(super) fn is_known(
     route: &Route,
     rule: Option<usize>,
 ) -> bool {
+    let target = next.fingerprint();
     is_plain(first)
         && !route.is_seed
         && guest_action(engine, route, rule).is_none()
-        && next.fingerprint() != first.fingerprint()
-        && lock(&engine.answered).0.contains(&next.fingerprint())
+        && target != first.fingerprint()
+        && lock(&engine.answered).0.contains(&target)
 }
 
 /// Whether this visit is the one to process the page at which `entry` has become `moved`.

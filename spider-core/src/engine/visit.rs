@@ -48,17 +48,14 @@ pub(super) async fn fetch(
     let mut request = entry.request.clone();
     let mut trail = Trail::new(engine, entry, rule.flatten());
     let purpose = if entry.route.role == Role::Sitemap { Purpose::Sitemap } else { Purpose::Page };
-    let page = engine.fetcher.fetch(&mut request, purpose, &mut trail).await?;
-    let page = match trail.render().filter(|_| purpose == Purpose::Page) {
-        Some(render) => engine.fetcher.render(page, &render).await?,
-        None => page,
-    };
-    // A script that moves the tab has made a redirect.
-    if trail.render().is_some()
-        && Fingerprint::of_url(page.url()) != Fingerprint::of_url(&request.url)
-    {
-        redirect::follow(&mut request, 303, page.url().clone());
-        trail.hop(&request)?;
+    let mut page = engine.fetcher.fetch(&mut request, purpose, &mut trail).await?;
+    if let Some(render) = trail.render().filter(|_| purpose == Purpose::Page) {
+        page = engine.fetcher.render(page, &render).await?;
+        // A script that moves the tab has made a redirect.
+        if Fingerprint::of_url(page.url()) != Fingerprint::of_url(&request.url) {
+            redirect::follow(&mut request, 303, page.url().clone());
+            trail.hop(&request)?;
+        }
     }
     Ok((page, Entry { request, route: trail.route, ..entry.clone() }, trail.rule))
 }
