@@ -11,6 +11,7 @@ pub(crate) mod decompress;
 mod exchange;
 mod fault;
 mod gate;
+mod headers;
 mod hosts;
 mod mirror;
 #[cfg(not(feature = "browser"))]
@@ -24,6 +25,7 @@ mod retry;
 pub(crate) mod robots;
 mod session;
 mod shared_gate;
+mod wire;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -126,7 +128,7 @@ impl Fetcher {
             proxies: proxy::Proxies::new(&settings.proxies),
             connections: Semaphore::new(settings.connections()),
             parsers: Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)),
-            default_headers: exchange::default_headers(&settings.user_agent),
+            default_headers: headers::default_headers(&settings.user_agent),
             summary: Arc::clone(&control.summary),
             budget: budget::Budget::new(),
             side_budget: budget::Budget::new(),
