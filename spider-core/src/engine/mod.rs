@@ -26,7 +26,7 @@ use self::coordinator::Coordinator;
 use self::handler::{AnyItem, Handler};
 use self::router::Router;
 use crate::failure::CrawlResult;
-use crate::feed::Feeds;
+use crate::feed::{Feeds, OldFeeds};
 use crate::fetch::{Fetcher, Miss};
 use crate::mock::MockPages;
 use crate::store::{self, Candidate, Entry, Key, Lease, Note, Seen, Store};
@@ -91,7 +91,7 @@ async fn crawl(Plan { spider, settings, control, stream, mock }: Plan) -> CrawlR
             settings.max_depth,
         )?;
         engine.read_notes(store)?;
-        // A login that fails must not cost a feed that was to be replaced.
+        // A login that fails must leave no empty feed behind.
         tokio::select! {
             biased;
             () = control.stopping() => return Ok(()),
@@ -100,9 +100,14 @@ async fn crawl(Plan { spider, settings, control, stream, mock }: Plan) -> CrawlR
         let mut feeds = Feeds::open(checked, store)?;
         lock(&control.summary).begin(&**spider, store.job_id().is_some(), earlier);
         let crawled = async {
-            Coordinator::new(&engine, store, &mut feeds, stream)?.run(seeds, messages).await
+            Coordinator::new(&engine, store, &mut feeds, stream)?.run(seeds, messages).await?;
+            store.counts()
         };
-        crawled.await.and(feeds.close())
+        let crawled = crawled.await;
+        let old_feeds = crawled.as_ref().map_or(OldFeeds::Keep, |&counts| {
+            OldFeeds::after(&lock(&control.summary), settings.strict, counts)
+        });
+        crawled.and(feeds.close(store, old_feeds))
     };
     let crawled = crawled.await;
     engine.fetcher.stop_browser().await;

@@ -2,12 +2,13 @@
 
 use std::fs::{File, OpenOptions};
 use std::io::{BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Checked, Context, Existing, Fault, Feed};
-use crate::store::Record;
+use super::disk::{self, Draft};
+use super::{Checked, Context, Existing, Fault, Feed, NewItems};
+use crate::store::{Record, Store};
 
 pub(super) trait Syntax: 'static {
     /// What follows the last item. It is written after each batch, and overwritten by the next.
@@ -46,9 +47,15 @@ struct Mark {
 struct TextFile<S> {
     syntax: S,
     file: File,
+    path: PathBuf,
     mark: Mark,
+    /// The file's length after our last write.
+    end: Option<u64>,
     /// The name of its mark, if there is a job.
     name: Option<String>,
+    /// Until it replaces an old feed: the draft that `file` is, and the old feed, for its lock. A
+    /// draft has no mark, so a job writes it anew in each run.
+    beside: Option<(Draft, File)>,
 }
 
 pub(super) fn check<S: Syntax>(
@@ -63,68 +70,90 @@ pub(super) fn check<S: Syntax>(
         Err(error) if error.kind() == ErrorKind::NotFound => None,
         opened => Some(opened?),
     };
-    file.iter().try_for_each(super::lock_file)?;
+    let mark = match &file {
+        Some(file) => {
+            disk::lock(file, &path)?;
+            find_mark(file, &name, &syntax, context)?
+        }
+        None => None,
+    };
+    let name = context.job_id.is_some().then_some(name);
+    Ok(Box::new(move || {
+        let (file, beside) = match file {
+            Some(file) if mark.is_some() => (file, None),
+            Some(old) => {
+                let draft = Draft::create(&path)?;
+                (draft.file.try_clone()?, Some((draft, old)))
+            }
+            None => {
+                disk::create_parent(&path)?;
+                let file = options.create_new(true).open(&path)?;
+                disk::lock(&file, &path)?;
+                (file, None)
+            }
+        };
+        let mark = mark.unwrap_or_else(|| Mark::new(&syntax));
+        if mark.length == 0 && file.metadata()?.len() > 0 {
+            file.set_len(0)?;
+        }
+        Ok(Box::new(TextFile { syntax, file, path, mark, end: None, name, beside }))
+    }))
+}
+
+impl Mark {
+    fn new(syntax: &impl Syntax) -> Self {
+        Self { lead: syntax.opening(), ..Self::default() }
+    }
+}
+
+/// Where to go on in a file that exists, or `None` if it is to be replaced.
+fn find_mark(
+    file: &File,
+    name: &str,
+    syntax: &impl Syntax,
+    context: &mut Context,
+) -> Result<Option<Mark>, Fault> {
+    let new = Mark::new(syntax);
+    let length = file.metadata()?.len();
+    if length == 0 {
+        return Ok(Some(new));
+    }
     let parse = |mark: &Option<String>| serde_json::from_str::<Mark>(mark.as_ref()?).ok();
-    let mut own_mark = context.marks.get(&name).and_then(parse);
+    let mut own_mark = context.marks.get(name).and_then(parse);
     // The file may have been moved, as it is with the folder around it.
-    if let (Some(file), None, false) = (&file, &own_mark, context.existing == Existing::Replace) {
+    if own_mark.is_none() && context.existing != Existing::Replace {
         for mark in context.marks.values().filter_map(parse).filter(|mark| mark.length > 0) {
-            if is_as_marked(file, &mark, &syntax, context)? {
+            if is_as_marked(file, &mark, syntax, context)? {
                 own_mark = Some(mark);
             }
         }
     }
-
-    let new = Mark { lead: syntax.opening(), ..Mark::default() };
     let is_shared = context.store.shared_hosts().is_some();
-    let mark = match (&file, own_mark, context.existing) {
-        (None, ..) => new,
-        (Some(file), ..) if file.metadata()?.len() == 0 => new,
-        (Some(file), Some(mark), _) if is_as_marked(file, &mark, &syntax, context)? => {
+    match (own_mark, context.existing) {
+        (Some(mark), _) if is_as_marked(file, &mark, syntax, context)? => {
             if mark.length > 0 {
-                check_columns(file, &syntax)?;
+                check_columns(file, syntax)?;
             }
-            mark
+            Ok(Some(mark))
         }
-        (_, _, Existing::Replace) => new,
+        (_, Existing::Replace) => Ok(None),
         // The mark may be that of a worker on another machine, for a file of the same name.
-        (Some(file), Some(_), _) if is_shared && is_as_marked(file, &new, &syntax, context)? => new,
-        (_, Some(_), _) => {
-            let reason = "it has changed since this job wrote it; move it away or pass -O, and the job writes it anew";
-            return Err(Fault::Refused(reason.into()));
+        (Some(_), _) if is_shared && is_as_marked(file, &new, syntax, context)? => Ok(Some(new)),
+        (Some(_), _) => {
+            let reason =
+                "it has changed since this job wrote it; move it away, and the job writes it anew";
+            Err(Fault::Refused(reason.into()))
         }
-        (_, None, Existing::Refuse) => return Err(Fault::exists()),
-        (Some(file), None, Existing::Append) => {
-            check_columns(file, &syntax)?;
+        (None, Existing::Refuse) => Err(context.exists(false)),
+        (None, Existing::Append) => {
+            check_columns(file, syntax)?;
             check_utf8(file)?;
-            let length = file.metadata()?.len();
             let (overwritten, lead, has_items) = syntax.end_of(&bytes_before(file, length)?)?;
             let length = length - overwritten as u64;
-            Mark {
-                position: 0,
-                length,
-                lead: lead.into(),
-                has_items,
-                check: check_before(file, length)?,
-            }
+            let check = check_before(file, length)?;
+            Ok(Some(Mark { position: 0, length, lead: lead.into(), has_items, check }))
         }
-    };
-    let name = context.job_id.is_some().then_some(name);
-    Ok(Box::new(move || {
-        let file = match file {
-            Some(file) => file,
-            None => {
-                super::create_parent(&path)?;
-                let file = options.create_new(true).open(&path)?;
-                super::lock_file(&file)?;
-                file
-            }
-        };
-        if mark.length == 0 && file.metadata()?.len() > 0 {
-            file.set_len(0)?;
-        }
-        Ok(Box::new(TextFile { syntax, file, mark, name }))
-    }))
+    }
 }
 
 fn check_columns(mut file: &File, syntax: &impl Syntax) -> Result<(), Fault> {
@@ -150,9 +179,7 @@ fn is_as_marked(
     syntax: &impl Syntax,
     context: &mut Context,
 ) -> Result<bool, Fault> {
-    if file.metadata()?.len() < mark.length
-        || mark.length > 0 && check_before(file, mark.length)? != mark.check
-    {
+    if !reaches(file, mark)? {
         return Ok(false);
     }
     file.seek(SeekFrom::Start(mark.length))?;
@@ -171,6 +198,12 @@ fn is_as_marked(
                 .all(|&byte| byte.is_ascii_whitespace() || matches!(byte, b']' | 0)));
         }
     }
+}
+
+/// Whether the file has the bytes that end at the mark.
+fn reaches(file: &File, mark: &Mark) -> std::io::Result<bool> {
+    Ok(mark.length == 0
+        || file.metadata()?.len() >= mark.length && check_before(file, mark.length)? == mark.check)
 }
 
 /// The bytes for the next items, with `mark` moved past them.
@@ -204,7 +237,26 @@ impl<S: Syntax> TextFile<S> {
         if self.file.metadata()?.len() > end {
             self.file.set_len(end)?;
         }
+        self.end = Some(end);
         Ok(())
+    }
+
+    fn cut_back(&mut self) -> std::io::Result<()> {
+        if self.mark.length > 0 {
+            return self.put(Vec::new());
+        }
+        self.end = Some(0);
+        self.file.set_len(0)
+    }
+
+    /// Checks that the file is still where and as we left it.
+    fn verify(&self) -> Result<(), Fault> {
+        let path = self.beside.as_ref().map_or(&*self.path, |(draft, _)| draft.path());
+        let length = self.file.metadata()?.len();
+        let is_intact = disk::is_at(&self.file, path)
+            && self.end.is_none_or(|end| end == length)
+            && reaches(&self.file, &self.mark)?;
+        if is_intact { Ok(()) } else { Err(Fault::disturbed(path)) }
     }
 }
 
@@ -214,22 +266,44 @@ impl<S: Syntax> Feed for TextFile<S> {
     }
 
     fn write(&mut self, records: &[Record]) -> Result<(), Fault> {
+        self.verify()?;
         let mut mark = self.mark.clone();
         let bytes = encode(&self.syntax, &mut mark, records)?;
         if let Err(error) = self.put(bytes) {
             // Shrinking needs no room, so even a full disk is left with whole items.
-            let _ = if self.mark.length == 0 { self.file.set_len(0) } else { self.put(Vec::new()) };
+            let _ = self.cut_back();
             return Err(error.into());
         }
-        if self.name.is_some() {
+        // A write to a file that was cut short a moment ago leaves a hole before it.
+        self.verify()?;
+        if self.name.is_some() && self.beside.is_none() {
             self.file.sync_data()?;
-            mark.check = check_before(&self.file, mark.length)?;
         }
+        mark.check = check_before(&self.file, mark.length)?;
         self.mark = mark;
         Ok(())
     }
 
     fn mark(&self) -> Option<(&str, String)> {
-        Some((self.name.as_deref()?, serde_json::json!(self.mark).to_string()))
+        let name = self.name.as_deref().filter(|_| self.beside.is_none())?;
+        Some((name, serde_json::json!(self.mark).to_string()))
+    }
+
+    fn finish(&mut self) -> Result<(), Fault> {
+        self.verify().inspect_err(|_| self.beside = None)
+    }
+
+    fn replace_old(&mut self, _: &mut dyn Store, _: u64) -> Result<(), Fault> {
+        if let Some((draft, _)) = &self.beside {
+            draft.publish()?;
+            draft.supersede();
+        }
+        self.beside = None;
+        Ok(())
+    }
+
+    fn keep_old(&mut self) -> Result<Option<NewItems>, Fault> {
+        let Some((draft, _)) = &self.beside else { return Ok(None) };
+        Ok(Some(draft.set_aside(self.mark.has_items)?))
     }
 }

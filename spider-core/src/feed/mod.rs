@@ -1,6 +1,7 @@
 //! Feeds. Each is written from the store's log of committed items, and remembers how far it is.
 
 mod csv;
+mod disk;
 mod file;
 mod json;
 #[cfg(feature = "parquet")]
@@ -22,9 +23,9 @@ use heck::ToSnakeCase;
 use self::target::Format;
 pub(crate) use self::target::Target;
 use crate::failure::CrawlResult;
-use crate::item::schema::Schema;
-use crate::store::{Note, Record, Store};
-use crate::{CrawlError, Settings};
+use crate::item::schema::{Column, Schema};
+use crate::store::{Counts, Note, Record, Store};
+use crate::{CrawlError, Ending, Settings, Summary};
 
 /// A batch has about this many bytes, going by the one before it.
 const BATCH_BYTES: usize = 2 << 20;
@@ -43,9 +44,46 @@ trait Feed {
         None
     }
 
-    fn close(self: Box<Self>) -> Result<(), Fault> {
+    /// Completes what it has written, and checks that all of it is still there.
+    fn finish(&mut self) -> Result<(), Fault> {
         Ok(())
     }
+
+    /// Puts the first `count` items of the log in place of the old feed, if it was written beside one.
+    fn replace_old(&mut self, _store: &mut dyn Store, _count: u64) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// Says where its items are, if it has an old feed that it has not replaced.
+    fn keep_old(&mut self) -> Result<Option<NewItems>, Fault> {
+        Ok(None)
+    }
+}
+
+/// What becomes of the feeds that `-O` is to replace.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum OldFeeds {
+    Replace,
+    Keep,
+}
+
+impl OldFeeds {
+    /// For a crawl that met no error. One that reached its limit has done what it was asked to.
+    pub fn after(summary: &Summary, is_strict: bool, counts: Counts) -> Self {
+        let is_result = match summary.ending {
+            // The failures may be those of an earlier run, or of another worker.
+            Ending::Finished => counts.items > 0 || counts.failed + summary.failed() == 0,
+            Ending::Limit => counts.items > 0,
+            _ => false,
+        };
+        if is_result && summary.conclude(is_strict).is_ok() { Self::Replace } else { Self::Keep }
+    }
+}
+
+/// Where the items are that have not replaced an old feed.
+enum NewItems {
+    None,
+    In(PathBuf),
 }
 
 enum Fault {
@@ -67,11 +105,30 @@ impl Fault {
         Self::Refused("it already exists; pass -O to replace it, or --append to add to it".into())
     }
 
+    fn in_use() -> Self {
+        Self::Refused("another crawl is writing it".into())
+    }
+
+    fn disturbed(path: &Path) -> Self {
+        Self::Failed(format!(
+            "another program has removed, replaced or changed {} during the crawl, so it may lack items",
+            path.display()
+        ))
+    }
+
     fn other_columns(found: &[String], schema: &Schema) -> Self {
         let wanted: Vec<_> = schema.columns.iter().map(|column| column.name).collect();
         Self::Refused(format!(
             "it has the columns {found:?}, but {} has {wanted:?}; choose another feed",
             schema.name
+        ))
+    }
+
+    fn other_type(schema: &Schema, column: &Column, found: &str, wanted: &str) -> Self {
+        Self::Refused(format!(
+            "its column `{0}` is {found}, but {1}.{0} needs {wanted}; \
+             change the column's type, or choose another feed",
+            column.name, schema.name
         ))
     }
 
@@ -100,6 +157,26 @@ struct Context<'a> {
     store: &'a mut dyn Store,
 }
 
+impl Context<'_> {
+    /// Refuses a feed that exists. `-O` and `--append` are advised only if no job has a stake in it:
+    /// a job's items may be in it already, and are lost to the one and repeated by the other.
+    fn exists(&mut self, is_of_a_job: bool) -> Fault {
+        let advice = match self.store.counts() {
+            Err(error) => return error.into(),
+            Ok(counts) if counts.items > 0 => {
+                ", and is not as this job left it; name a new feed, and the job writes all its items there"
+            }
+            Ok(_) if is_of_a_job => {
+                ", and another job wrote it; pass that --job to go on, or name a new feed"
+            }
+            Ok(_) => {
+                "; pass -O to replace its items with this crawl's, or --append if this crawl's are others"
+            }
+        };
+        Fault::Refused(format!("it already exists{advice}"))
+    }
+}
+
 /// A feed that has been checked without being changed. Calling it opens the feed.
 type Checked = Box<dyn FnOnce() -> Result<Box<dyn Feed>, Fault>>;
 
@@ -108,6 +185,8 @@ pub(crate) struct CheckedFeeds(Vec<(String, Checked)>);
 pub(crate) struct Feeds {
     feeds: Vec<(String, Box<dyn Feed>)>,
     batch: usize,
+    /// How many items of the log are due to the feeds.
+    count: u64,
     /// Whether the reader of standard output has gone.
     pub is_unwanted: bool,
 }
@@ -150,7 +229,8 @@ impl Feeds {
     }
 
     pub fn open(checked: CheckedFeeds, store: &mut dyn Store) -> CrawlResult<Self> {
-        let mut feeds = Self { feeds: Vec::new(), batch: SMALL_BATCH, is_unwanted: false };
+        let mut feeds =
+            Self { feeds: Vec::new(), batch: SMALL_BATCH, count: 0, is_unwanted: false };
         for (name, open) in checked.0 {
             let feed = open().map_err(|fault| fault.into_error(&name))?;
             // The job must own a file before anything is written to it.
@@ -166,17 +246,11 @@ impl Feeds {
 
     /// Brings every feed up to the first `count` items, all of which must be committed.
     pub fn write(&mut self, store: &mut dyn Store, count: u64) -> CrawlResult {
+        self.count = count;
         for (name, feed) in &mut self.feeds {
             while let lacking @ 1.. = count.saturating_sub(feed.position()) {
-                let records =
-                    store.items(feed.position(), lacking.min(self.batch as u64) as usize)?;
-                if records.is_empty() {
-                    return Err(Fault::Failed("the job has lost items from its log".into())
-                        .into_error(name));
-                }
-                let bytes: usize = records.iter().map(|record| record.json.len()).sum();
-                self.batch =
-                    (BATCH_BYTES / bytes.div_ceil(records.len()).max(1)).clamp(1, LARGEST_BATCH);
+                let records = read_log(store, feed.position(), lacking, &mut self.batch)
+                    .map_err(|fault| fault.into_error(name))?;
                 match feed.write(&records) {
                     Ok(()) => save_mark(&**feed, store)?,
                     Err(Fault::Closed) => {
@@ -193,14 +267,54 @@ impl Feeds {
         Ok(())
     }
 
-    /// Closes them all, and gives the first error.
-    pub fn close(self) -> CrawlResult {
-        let closed = self
-            .feeds
-            .into_iter()
-            .map(|(name, feed)| feed.close().map_err(|fault| fault.into_error(&name)));
-        closed.fold(Ok(()), Result::and)
+    /// Closes them all, and gives the first error. No old feed is replaced after one.
+    pub fn close(mut self, store: &mut dyn Store, old_feeds: OldFeeds) -> CrawlResult {
+        let mut result = Ok(());
+        for (name, feed) in &mut self.feeds {
+            result = result.and(feed.finish().map_err(|fault| fault.into_error(name)));
+        }
+        if result.is_ok() && old_feeds == OldFeeds::Replace {
+            result = self.replace_old(store);
+        }
+        for (name, feed) in &mut self.feeds {
+            let whereabouts = match feed.keep_old() {
+                Ok(None) => continue,
+                Ok(Some(NewItems::None)) => "there are no new items".into(),
+                Ok(Some(NewItems::In(path))) => format!("the new items are in {}", path.display()),
+                Err(fault) => {
+                    result = result.and(Err(fault.into_error(name)));
+                    continue;
+                }
+            };
+            tracing::warn!("{name} was not replaced; {whereabouts}");
+        }
+        result
     }
+
+    fn replace_old(&mut self, store: &mut dyn Store) -> CrawlResult {
+        for (name, feed) in &mut self.feeds {
+            feed.replace_old(store, self.count).map_err(|fault| fault.into_error(name))?;
+            save_mark(&**feed, store)?;
+            store.commit()?;
+        }
+        Ok(())
+    }
+}
+
+/// A batch of the `lacking` items that follow the first `after`. Sets the size of the next batch.
+fn read_log(
+    store: &mut dyn Store,
+    after: u64,
+    lacking: u64,
+    batch: &mut usize,
+) -> Result<Vec<Record>, Fault> {
+    let records = store.items(after, lacking.min(*batch as u64) as usize)?;
+    if records.is_empty() {
+        return Err(Fault::Failed("the job has lost items from its log".into()));
+    }
+    let bytes: usize = records.iter().map(|record| record.json.len()).sum();
+    *batch = (BATCH_BYTES / bytes.div_ceil(records.len()).max(1)).clamp(1, LARGEST_BATCH);
+    Ok(records)
 }
 
 fn save_mark(feed: &dyn Feed, store: &mut dyn Store) -> CrawlResult {
@@ -264,18 +378,4 @@ fn path_for(path: &Path, schema: &Schema, kinds: usize) -> PathBuf {
 
 fn table_name(schema: &Schema) -> String {
     schema.name.to_snake_case()
-}
-
-fn create_parent(path: &Path) -> std::io::Result<()> {
-    path.parent().map_or(Ok(()), std::fs::create_dir_all)
-}
-
-/// Keeps two crawls from writing one file. Windows would keep readers out too, so it goes without.
-fn lock_file(file: &std::fs::File) -> Result<(), Fault> {
-    match cfg!(unix).then(|| file.try_lock()) {
-        Some(Err(std::fs::TryLockError::WouldBlock)) => {
-            Err(Fault::Refused("another crawl is writing it".into()))
-        }
-        _ => Ok(()),
-    }
 }

@@ -1,8 +1,9 @@
 //! Parquet. A file is unreadable until its footer is written, so it is built under another name
 //! and moved into place when the crawl stops. The footer holds each job's position.
 
-use std::fs::{File, OpenOptions};
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::io::Seek;
+use std::path::Path;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -15,13 +16,13 @@ use parquet::file::metadata::{KeyValue, ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
-use tempfile::TempPath;
 
+use super::disk::{self, Draft};
 use super::position::Position;
 use super::row::{self, Cell};
-use super::{Checked, Context, Existing, Fault, Feed};
+use super::{Checked, Context, Existing, Fault, Feed, NewItems};
 use crate::item::schema::{Column, ColumnKind, Schema};
-use crate::store::Record;
+use crate::store::{Record, Store};
 
 /// A row group is written once its items take this much as JSON.
 const GROUP_BYTES: usize = 8 << 20;
@@ -35,9 +36,10 @@ struct Parquet {
     /// This job's key in the footer.
     key: Option<String>,
     position: Position,
-    /// Removed unless it is moved into place.
-    draft: TempPath,
-    path: PathBuf,
+    draft: Draft,
+    /// Whether there is an old feed that it has yet to replace.
+    is_beside: bool,
+    has_items: bool,
     has_failed: bool,
 }
 
@@ -52,67 +54,116 @@ struct Values {
     booleans: Vec<bool>,
 }
 
-pub(super) fn check(path: &Path, schema: Schema, context: &mut Context) -> Result<Checked, Fault> {
-    let fields = schema.columns.iter().map(field).collect::<Result<Vec<_>, _>>()?;
+/// A file whose rows are carried over, and this job's position in it.
+struct Kept {
+    file: File,
+    footer: ParquetMetaData,
+    position: Position,
+}
+
+pub(super) fn check(
+    path: &Path,
+    mut schema: Schema,
+    context: &mut Context,
+) -> Result<Checked, Fault> {
     let key = context.job_id.as_ref().map(|id| format!("{KEY_PREFIX}{id}"));
-    let (mut kept, mut position) = (None, Position::default());
-    if path.metadata().is_ok_and(|file| file.len() > 0) {
-        let file = File::open(path)?;
-        let footer = ParquetMetaDataReader::new().parse_and_finish(&file);
-        let own = footer.iter().flat_map(positions).find(|pair| Some(&pair.key) == key.as_ref());
-        let own =
-            match own.and_then(|pair| pair.value.as_deref()).map(Position::parse).transpose()? {
-                Some(own) if own.is_in_log(context)? => Some(own),
-                _ => None,
-            };
-        match (own, context.existing) {
-            (None, Existing::Refuse) => return Err(Fault::exists()),
-            (None, Existing::Replace) => {}
-            (own, _) => {
-                let footer = footer?;
-                let found = footer.file_metadata().schema().get_fields();
-                if found != fields {
-                    let describe = |field: &Arc<Type>| {
-                        format!("{} ({:?})", field.name(), field.get_basic_info().converted_type())
-                    };
-                    return Err(Fault::other_columns(
-                        &found.iter().map(describe).collect::<Vec<_>>(),
-                        &schema,
-                    ));
-                }
-                (kept, position) = (Some((file, footer)), own.unwrap_or_default());
-            }
-        }
-    }
+    let exists = path.metadata().is_ok_and(|file| file.len() > 0);
+    let kept = if exists { find_kept(path, key.as_ref(), &mut schema, context)? } else { None };
     let path = path.to_owned();
     Ok(Box::new(move || {
-        super::create_parent(&path)?;
-        let draft_path = path.with_added_extension("part");
-        let file = OpenOptions::new().write(true).create(true).truncate(false).open(&draft_path)?;
-        super::lock_file(&file)?;
-        let draft = TempPath::try_from_path(draft_path)?;
-        file.set_len(0)?;
-        let root = Type::group_type_builder(schema.name).with_fields(fields).build()?;
+        let draft = Draft::create(&path)?;
+        // Another crawl may have put its own file there since the check.
+        let is_as_checked = match &kept {
+            Some(kept) => disk::is_at(&kept.file, &path),
+            None => exists || !path.metadata().is_ok_and(|file| file.len() > 0),
+        };
+        if !is_as_checked {
+            return Err(Fault::in_use());
+        }
+        let root = Type::group_type_builder(schema.name).with_fields(fields(&schema)?).build()?;
         let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+        let file = draft.file.try_clone()?;
         let mut writer = SerializedFileWriter::new(file, Arc::new(root), Arc::new(properties))?;
-        if let Some((file, footer)) = kept {
-            copy_row_groups(&file, &footer, &mut writer)?;
-            let others = positions(&footer).filter(|pair| Some(&pair.key) != key.as_ref());
+        if let Some(Kept { file, footer, .. }) = &kept {
+            copy_row_groups(file, footer, &mut writer)?;
+            let others = positions(footer).filter(|pair| Some(&pair.key) != key.as_ref());
             others.for_each(|pair| writer.append_key_value_metadata(pair.clone()));
         }
-        let columns = schema.columns.iter().map(|_| Values::default()).collect();
         Ok(Box::new(Parquet {
             writer,
+            columns: schema.columns.iter().map(|_| Values::default()).collect(),
             schema,
-            columns,
             pending_bytes: 0,
             key,
-            position,
+            is_beside: exists && kept.is_none(),
+            position: kept.map(|kept| kept.position).unwrap_or_default(),
             draft,
-            path,
+            has_items: false,
             has_failed: false,
         }))
     }))
+}
+
+/// What to keep of a file that exists, or `None` if it is to be replaced.
+fn find_kept(
+    path: &Path,
+    key: Option<&String>,
+    schema: &mut Schema,
+    context: &mut Context,
+) -> Result<Option<Kept>, Fault> {
+    let file = File::open(path)?;
+    let footer = ParquetMetaDataReader::new().parse_and_finish(&file);
+    let own = footer.iter().flat_map(positions).find(|pair| Some(&pair.key) == key);
+    let own = match own.and_then(|pair| pair.value.as_deref()).map(Position::parse).transpose()? {
+        Some(own) if own.is_in_log(context)? => Some(own),
+        _ => None,
+    };
+    match (own, context.existing) {
+        (None, Existing::Refuse) => {
+            Err(context.exists(footer.iter().flat_map(positions).next().is_some()))
+        }
+        (None, Existing::Replace) => Ok(None),
+        (own, existing) => {
+            let footer = footer?;
+            match fit(schema, footer.file_metadata().schema().get_fields()) {
+                Ok(fitted) => *schema = fitted,
+                Err(_) if existing == Existing::Replace => return Ok(None),
+                Err(fault) => return Err(fault),
+            }
+            Ok(Some(Kept { file, footer, position: own.unwrap_or_default() }))
+        }
+    }
+}
+
+/// The schema under which items can be added to a file with these columns.
+fn fit(schema: &Schema, found: &[Arc<Type>]) -> Result<Schema, Fault> {
+    let names: Vec<String> = found.iter().map(|field| field.name().into()).collect();
+    if !names.iter().eq(schema.columns.iter().map(|column| column.name)) {
+        return Err(Fault::other_columns(&names, schema));
+    }
+    let mut fitted = schema.clone();
+    for (column, found) in fitted.columns.iter_mut().zip(found) {
+        let as_json = Column { kind: ColumnKind::Json, ..*column };
+        if column.kind == ColumnKind::Other && *found == field(&as_json)? {
+            *column = as_json;
+        }
+        let wanted = field(column)?;
+        if *found != wanted {
+            return Err(Fault::other_type(schema, column, &describe(found), &describe(&wanted)));
+        }
+    }
+    Ok(fitted)
+}
+
+/// As in `OPTIONAL INT64 price`.
+fn describe(field: &Type) -> String {
+    let mut text = Vec::new();
+    parquet::schema::printer::print_schema(&mut text, field);
+    format!("`{}`", String::from_utf8_lossy(&text).trim().trim_end_matches(';'))
+}
+
+fn fields(schema: &Schema) -> parquet::errors::Result<Vec<Arc<Type>>> {
+    schema.columns.iter().map(field).collect()
 }
 
 fn positions(footer: &ParquetMetaData) -> impl Iterator<Item = &KeyValue> {
@@ -126,7 +177,7 @@ fn positions(footer: &ParquetMetaData) -> impl Iterator<Item = &KeyValue> {
 
 fn field(column: &Column) -> parquet::errors::Result<Arc<Type>> {
     let (physical, logical) = match column.kind {
-        ColumnKind::Text => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
+        ColumnKind::Text | ColumnKind::Other => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
         ColumnKind::Json => (Physical::BYTE_ARRAY, Some(LogicalType::Json)),
         ColumnKind::Integer => (Physical::INT64, None),
         ColumnKind::Unsigned => (Physical::INT64, Some(LogicalType::integer(64, false))),
@@ -223,6 +274,7 @@ impl Parquet {
                     .push(cell, column.kind)
                     .ok_or_else(|| Fault::Failed(row::misfit(&self.schema, column)))?;
             }
+            self.has_items = true;
             self.pending_bytes += record.row().len();
             if self.pending_bytes >= GROUP_BYTES {
                 self.write_row_group()?;
@@ -231,7 +283,29 @@ impl Parquet {
         Ok(())
     }
 
+    /// Checks that the draft is still where and as long as we left it.
+    fn verify(&self) -> Result<(), Fault> {
+        let mut file = &self.draft.file;
+        let path = self.draft.path();
+        let is_intact =
+            disk::is_at(file, path) && file.metadata()?.len() == file.stream_position()?;
+        if is_intact { Ok(()) } else { Err(Fault::disturbed(path)) }
+    }
+
+    fn write_footer(&mut self) -> Result<(), Fault> {
+        if self.pending_bytes > 0 {
+            self.write_row_group()?;
+        }
+        if let Some(key) = self.key.take() {
+            self.writer.append_key_value_metadata(KeyValue::new(key, self.position.to_string()));
+        }
+        self.verify()?;
+        self.writer.finish()?;
+        Ok(())
+    }
+
     fn write_row_group(&mut self) -> Result<(), Fault> {
+        self.verify()?;
         let mut group = self.writer.next_row_group()?;
         for values in self.columns.iter_mut().map(std::mem::take) {
             let Some(mut column) = group.next_column()? else { break };
@@ -273,18 +347,29 @@ impl Feed for Parquet {
         Ok(())
     }
 
-    fn close(mut self: Box<Self>) -> Result<(), Fault> {
-        if self.has_failed {
-            return Ok(());
+    fn finish(&mut self) -> Result<(), Fault> {
+        if !self.has_failed {
+            self.write_footer().inspect_err(|_| self.has_failed = true)?;
+            if !self.is_beside {
+                self.draft.publish()?;
+            }
         }
-        if self.pending_bytes > 0 {
-            self.write_row_group()?;
+        Ok(())
+    }
+
+    fn replace_old(&mut self, _: &mut dyn Store, _: u64) -> Result<(), Fault> {
+        if self.is_beside {
+            self.draft.publish()?;
+            self.draft.supersede();
         }
-        if let Some(key) = self.key.take() {
-            self.writer.append_key_value_metadata(KeyValue::new(key, self.position.to_string()));
+        self.is_beside = false;
+        Ok(())
+    }
+
+    fn keep_old(&mut self) -> Result<Option<NewItems>, Fault> {
+        if !self.is_beside || self.has_failed {
+            return Ok(None);
         }
-        self.writer.finish()?;
-        self.writer.inner().sync_data()?;
-        Ok(self.draft.persist(&self.path)?)
+        Ok(Some(self.draft.set_aside(self.has_items)?))
     }
 }

@@ -31,8 +31,8 @@ impl Position {
         {
             return Ok(true);
         }
-        let reason =
-            "it has items that the job has since lost; pass -O, and the job writes it anew";
+        let reason = "it has items that the job has since lost; \
+            move it away or name a new feed, and the job writes all that it has there";
         if context.existing == Existing::Replace {
             Ok(false)
         } else {

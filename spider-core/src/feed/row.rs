@@ -29,8 +29,7 @@ pub(crate) fn cells<'a>(schema: &Schema, json: &'a str) -> Result<Vec<Cell<'a>>,
         use ColumnKind::*;
         Ok(match (value.as_bytes()[0], column.kind) {
             (b'n', _) => Cell::Null,
-            (_, Json) => Cell::Json(value),
-            (b'"', Text | Date | Time | DateTime | Timestamp) => {
+            (b'"', Text | Other | Date | Time | DateTime | Timestamp) => {
                 Cell::Text(match value.contains('\\') {
                     true => serde_json::from_str::<String>(value)
                         .map_err(|error| error.to_string())?
@@ -38,6 +37,7 @@ pub(crate) fn cells<'a>(schema: &Schema, json: &'a str) -> Result<Vec<Cell<'a>>,
                     false => value[1..value.len() - 1].into(),
                 })
             }
+            (_, Json | Other) => Cell::Json(value),
             (b'-' | b'0'..=b'9', Text) => Cell::Text(value.into()),
             (b'-' | b'0'..=b'9', Integer | Unsigned | Float) => Cell::Number(value),
             (first @ (b't' | b'f'), Boolean) => Cell::Boolean(first == b't'),

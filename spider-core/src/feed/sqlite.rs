@@ -47,7 +47,7 @@ pub(super) fn check(path: &Path, schema: &Schema, context: &mut Context) -> Resu
     }
     let (path, schema) = (path.to_owned(), schema.clone());
     Ok(Box::new(move || {
-        super::create_parent(&path)?;
+        super::disk::create_parent(&path)?;
         let (mut connection, name) = (connect(&path)?, table_name(&schema));
         let database = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         if job_id.is_some() {

@@ -2,6 +2,7 @@
 
 #![allow(missing_docs, reason = "public only for `__private`")]
 
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::marker::PhantomData;
 
 use super::Item;
@@ -35,6 +36,8 @@ pub enum ColumnKind {
     DateTime,
     Timestamp,
     Json,
+    /// Of a type that only serde knows. It may be written as a string, as a unit enum is.
+    Other,
 }
 
 impl Schema {
@@ -81,12 +84,20 @@ impl<T: Scalar + ?Sized> Probe<T> {
 }
 
 impl<T: Item> Probe<T> {
+    pub fn is_object(&self) -> bool {
+        T::schemas().iter().all(|schema| schema.not_a_table.is_none())
+    }
+
     pub fn schemas(&self) -> Vec<Schema> {
         T::schemas()
     }
 }
 
 impl<T: Item> Probe<Option<T>> {
+    pub fn is_object(&self) -> bool {
+        Probe::<T>(PhantomData).is_object()
+    }
+
     pub fn schemas(&self) -> Vec<Schema> {
         T::schemas()
     }
@@ -94,7 +105,11 @@ impl<T: Item> Probe<Option<T>> {
 
 pub trait Unknown {
     fn kind(&self) -> ColumnKind {
-        ColumnKind::Json
+        ColumnKind::Other
+    }
+
+    fn is_object(&self) -> bool {
+        false
     }
 
     fn schemas(&self) -> Vec<Schema> {
@@ -130,4 +145,24 @@ scalars! {
     Time: jiff::civil::Time;
     DateTime: jiff::civil::DateTime;
     Timestamp: jiff::Timestamp;
+    Json: serde_json::Value, serde_json::Map<String, serde_json::Value>,
+        Box<serde_json::value::RawValue>;
+}
+
+macro_rules! collections {
+    ($([$($parameters:tt)*] $type:ty;)*) => {$(
+        impl<$($parameters)*> Scalar for $type {
+            const KIND: ColumnKind = ColumnKind::Json;
+        }
+    )*};
+}
+collections! {
+    [T] Vec<T>;
+    [T] VecDeque<T>;
+    [T] Box<[T]>;
+    [T, const N: usize] [T; N];
+    [T] BTreeSet<T>;
+    [T, S] HashSet<T, S>;
+    [K, V] BTreeMap<K, V>;
+    [K, V, S] HashMap<K, V, S>;
 }

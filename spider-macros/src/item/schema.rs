@@ -43,9 +43,11 @@ pub fn of_struct(input: &DeriveInput, fields: &FieldsNamed) -> TokenStream {
                 quote!(schema.flatten(#probe.schemas(), #reason);)
             }
             () if own.has(&["with", "serialize_with"]) => {
-                quote!(schema.column(#name, __ts::ColumnKind::Json);)
+                quote!(schema.column(#name, __ts::ColumnKind::Other);)
             }
-            () => quote!(schema.column(#name, #probe.kind());),
+            () => quote! {
+                schema.column(#name, if #probe.is_object() { __ts::ColumnKind::Json } else { #probe.kind() });
+            },
         })
     });
     let tag = serde.text("tag").map(|tag| quote!(schema.column(#tag, __ts::ColumnKind::Text);));

@@ -54,8 +54,12 @@ pub(super) fn check(
     }
     let (mut link, has_job) = (Link::new(url, settings)?, context.job_id.is_some());
     let owner = context.job_id.clone().unwrap_or_else(crate::store::unique_id);
-    let mut table =
-        Table { schema: schema.clone(), name, owner, existing: context.existing, lost: None };
+    let mut schema = schema.clone();
+    // `jsonb` takes a string with its quotes.
+    for column in schema.columns.iter_mut().filter(|column| column.kind == ColumnKind::Other) {
+        column.kind = ColumnKind::Json;
+    }
+    let mut table = Table { schema, name, owner, existing: context.existing, lost: None };
     // Both of these are rolled back.
     table.lost = link
         .run(false, async |client| table.find(&client.transaction().await?).await)?
@@ -152,7 +156,7 @@ impl Feed for Writer {
         Ok(())
     }
 
-    fn close(mut self: Box<Self>) -> Result<(), Fault> {
+    fn finish(&mut self) -> Result<(), Fault> {
         if !self.has_job {
             let (sql, table) = (format!("{} AND job = $2", sql::FORGET_POSITIONS), &self.table);
             // The items are all there, and a row that stays does no harm.
@@ -184,7 +188,7 @@ fn sql_type(kind: ColumnKind) -> &'static str {
         ColumnKind::Time => "time",
         ColumnKind::DateTime => "timestamp",
         ColumnKind::Timestamp => "timestamptz",
-        ColumnKind::Json => "jsonb",
+        ColumnKind::Json | ColumnKind::Other => "jsonb",
     }
 }
 
