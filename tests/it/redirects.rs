@@ -81,14 +81,14 @@ async fn a_location_keeps_its_bytes() {
 }
 
 #[tokio::test]
-async fn only_an_immediate_refresh_outside_noscript_is_a_hop() {
+async fn only_a_prompt_refresh_outside_noscript_is_a_hop() {
     let meta =
         |content: &str| format!("<meta http-equiv=Refresh content=\"{content}\"><h1>stayed</h1>");
     let site = Site::new(move |asked| match &*asked.path {
         "/" => links((1..=6).map(|n| format!("/item/{n}"))),
         "/item/1" => html(meta("0; URL = '/item/a'")),
         "/item/2" => html(meta(" 0.5,/item/b")),
-        "/item/3" => html(meta("5; url=/item/c")),
+        "/item/3" => html(meta("60; url=/item/c")),
         "/item/4" => html(format!("<body><noscript>{}</noscript>", meta("0; url=/item/d"))),
         "/item/5" => html(meta("0; url=/item/5")),
         "/item/6" => reply(200, &["Refresh: 0;url=/item/e"], ""),
@@ -97,6 +97,26 @@ async fn only_an_immediate_refresh_outside_noscript_is_a_hop() {
     assert_eq!(
         walk(from(site.url("/"))).await.0,
         ["/item/a", "/item/b", "/item/e", "stayed", "stayed", "stayed"]
+    );
+}
+
+#[tokio::test]
+async fn a_delayed_refresh_replaces_a_notice_and_is_a_link_of_a_real_page() {
+    let meta = |content: &str, body: &str| {
+        html(format!("<meta http-equiv=refresh content=\"{content}\">{body}"))
+    };
+    let site = Site::new(move |asked| match &*asked.path {
+        "/" => links((1..=5).map(|n| format!("/item/{n}"))),
+        "/item/1" => meta("3; url='/item/a'", "<h1>We have moved</h1>"),
+        "/item/2" => reply(200, &["Refresh: 5; url=/item/é"], "<h1>One moment</h1>"),
+        "/item/3" => meta("5; url=/item/c", &format!("<h1>Slide</h1>{}", "Words. ".repeat(100))),
+        "/item/4" => meta("2; url=/item/setup.zip", "<h1>Program</h1>"),
+        "/item/5" => meta("1800; url=/item/logout", "<h1>Account</h1>"),
+        path => titled(path),
+    });
+    assert_eq!(
+        walk(from(site.url("/"))).await.0,
+        ["/item/%C3%A9", "/item/a", "/item/c", "Account", "Program", "Slide"]
     );
 }
 

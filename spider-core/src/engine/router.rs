@@ -86,7 +86,8 @@ impl Router {
         depth: u32,
         tally: &mut Tally,
     ) -> Result<Vec<Candidate>, Failure> {
-        let hrefs = page.hrefs();
+        let mut hrefs = page.hrefs();
+        hrefs.extend(crate::fetch::redirect::refresh_link(page).map(Into::into));
         let mut read = HashSet::with_capacity_and_hasher(hrefs.len(), Default::default());
         let mut origins: HashMap<&str, (Option<Url>, u64)> = HashMap::default();
         let mut regions: HashMap<usize, HashSet<Url>> = HashMap::default();

@@ -15,7 +15,7 @@ const SKIPPED: &[&str] = &[
 ];
 
 /// Where in the URL its extension is, if that is one of an image, an archive or the like.
-pub(super) fn skipped_extension(url: &Url) -> Option<Range<usize>> {
+pub(crate) fn skipped_extension(url: &Url) -> Option<Range<usize>> {
     let (_, extension) =
         url.path().rsplit_once('.').filter(|(_, extension)| extension.len() <= 5)?;
     SKIPPED.binary_search(&&*extension.to_ascii_lowercase()).ok()?;

@@ -1,7 +1,7 @@
 //! Which rule takes a URL, and how its callback is called.
 
 pub(crate) mod callback;
-mod extensions;
+pub(crate) mod extensions;
 pub(crate) mod output;
 pub(crate) mod table;
 
