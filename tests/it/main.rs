@@ -9,6 +9,7 @@ mod feeds;
 mod fetching;
 mod forms;
 mod guards;
+mod http2;
 mod inspection;
 mod items;
 mod jobs;

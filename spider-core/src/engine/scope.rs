@@ -7,7 +7,6 @@ use url::{Host, Url};
 
 use crate::Settings;
 use crate::error::quoted;
-use crate::fetch::proxy;
 use crate::sync::{read, write};
 
 pub(crate) struct Scope {
@@ -37,10 +36,8 @@ impl Scope {
         for url in settings.replaced_starts.iter().flatten() {
             scope.add_start(url, false);
         }
-        let relays =
-            settings.mirrors.iter().map(|mirror| &mirror.stand_in).chain(&settings.proxies);
+        let relays = settings.mirrors.iter().map(|mirror| &mirror.stand_in);
         relays.filter_map(Url::host_str).for_each(|host| _ = scope.name(host));
-        proxy::hosts_in_environment().for_each(|host| _ = scope.name(&host));
         scope
     }
 

@@ -38,7 +38,7 @@ fn is_localhost(host: &str) -> bool {
     host.trim_end_matches('.').rsplit('.').next() == Some("localhost")
 }
 
-fn literal(url: &Url) -> Option<IpAddr> {
+pub(super) fn literal(url: &Url) -> Option<IpAddr> {
     match url.host()? {
         Host::Ipv4(address) => Some(address.into()),
         Host::Ipv6(address) => Some(address.into()),
@@ -48,11 +48,16 @@ fn literal(url: &Url) -> Option<IpAddr> {
 
 /// The system's resolver, without the answers that a host may not have. Connections are made to
 /// these very addresses, so a second answer cannot differ from the one that was checked.
-pub(super) struct GuardedResolver(pub Arc<Scope>);
+pub(super) struct GuardedResolver {
+    pub scope: Arc<Scope>,
+    /// The host of the client's proxy. It may be private, but no link may lead there for that.
+    pub proxy: Option<String>,
+}
 
 impl Resolve for GuardedResolver {
     fn resolve(&self, name: Name) -> Resolving {
-        let is_named = self.0.is_named(name.as_str());
+        let is_named =
+            self.scope.is_named(name.as_str()) || self.proxy.as_deref() == Some(name.as_str());
         Box::pin(async move {
             let answers = tokio::net::lookup_host((name.as_str(), 0)).await?;
             let allowed: Vec<_> =
@@ -126,7 +131,8 @@ mod tests {
     #[tokio::test]
     async fn an_answer_of_loopback_is_only_for_a_named_host() {
         let resolve = |settings| {
-            GuardedResolver(Arc::new(Scope::new(&settings))).resolve("localhost".parse().unwrap())
+            GuardedResolver { scope: Arc::new(Scope::new(&settings)), proxy: None }
+                .resolve("localhost".parse().unwrap())
         };
         assert!(
             resolve(Settings::new("test")).await.is_err_and(|error| error.is::<PrivateAddress>())

@@ -1,27 +1,29 @@
 //! Reads a response's body within its deadline, its size limit and the memory budget.
 
-use std::io::Read;
-use std::path::Path;
+use std::io::{self, Read};
 use std::pin::Pin;
 
 use bytes::Bytes;
+use http::{Version, header};
 use reqwest::Response;
-use tokio::io::AsyncWriteExt;
 use tokio::time::{Instant, Sleep};
 
 use super::budget::Share;
-use super::decompress::{self, Coding};
-use super::fault::Fault;
+use super::decompress::{self, Coding, damaged};
+use super::fault::{Fault, cause_of, describe};
 
 /// How much is decompressed before other tasks get a turn.
-const STEP: usize = 256 << 10;
-const MAX_CODINGS: usize = 5;
+pub(super) const STEP: usize = 256 << 10;
 
 pub(super) struct Body<'a> {
     pub response: &'a mut Response,
     pub deadline: Pin<&'a mut Sleep>,
     pub limit: u64,
     pub share: Share,
+    /// The length that a Content-Range has promised.
+    pub whole_len: Option<u64>,
+    /// How many bytes have come so far.
+    pub received: u64,
 }
 
 impl Body<'_> {
@@ -41,11 +43,7 @@ impl Body<'_> {
             self.make_room(data.len() + chunk.len(), 0).await?;
             data.extend_from_slice(&chunk);
         }
-        let codings = decompress::codings(self.response.headers());
-        if codings.len() > MAX_CODINGS {
-            return Err(Fault::CutBody(format!("it is compressed over {MAX_CODINGS} times")));
-        }
-        for coding in codings {
+        for coding in decompress::codings(self.response.headers())? {
             if !data.is_empty() {
                 data = self.decompress(coding, &data).await?;
             }
@@ -53,42 +51,38 @@ impl Body<'_> {
         Ok(Bytes::from_owner(Held(data, self.share)))
     }
 
-    /// Writes the body to a file as it arrives.
-    pub async fn save(mut self, path: &Path) -> Result<(), Fault> {
-        let on_disk = |error| Fault::Fatal(format!("cannot write {}: {error}", path.display()));
-        let file = std::fs::File::create(path).map_err(on_disk)?;
-        // The lock tells it from what a killed crawl has left. Not every file system has them.
-        let _ = file.try_lock();
-        let mut file = tokio::io::BufWriter::with_capacity(STEP, tokio::fs::File::from_std(file));
-        // Files are asked for without compression, so few servers use it.
-        if decompress::codings(self.response.headers()).is_empty() {
-            self.check_size(self.response.content_length().unwrap_or(0))?;
-            let mut size = 0;
-            while let Some(chunk) = self.next_chunk().await? {
-                size += chunk.len() as u64;
-                self.check_size(size)?;
-                file.write_all(&chunk).await.map_err(on_disk)?;
-            }
-        } else {
-            const MAX_IN_MEMORY: u64 = 64 << 20;
-            let data = Self { limit: self.limit.min(MAX_IN_MEMORY), ..self }.read().await?;
-            file.write_all(&data).await.map_err(on_disk)?;
-        }
-        file.flush().await.map_err(on_disk)?;
-        file.get_ref().sync_data().await.map_err(on_disk)
-    }
-
-    async fn next_chunk(&mut self) -> Result<Option<Bytes>, Fault> {
-        tokio::select! {
+    /// The next bytes as they were sent, or `None` after the last of a whole body.
+    pub async fn next_chunk(&mut self) -> Result<Option<Bytes>, Fault> {
+        let chunk = tokio::select! {
             biased;
-            () = self.deadline.as_mut() => Err(Fault::Timeout),
-            chunk = self.response.chunk() => chunk.map_err(|error| Fault::CutBody(super::fault::describe(error))),
+            () = self.deadline.as_mut() => return Err(Fault::Timeout),
+            chunk = self.response.chunk() => chunk,
+        };
+        let chunk = match chunk {
+            Err(error) if self.is_ended_by(&error) => None,
+            chunk => chunk.map_err(|error| Fault::CutBody(describe(error)))?,
+        };
+        match (&chunk, self.whole_len) {
+            (Some(chunk), _) => self.received += chunk.len() as u64,
+            (None, Some(len)) if len != self.received => {
+                return Err(Fault::CutBody(format!("{} of its {len} bytes came", self.received)));
+            }
+            (None, _) => {}
         }
+        Ok(chunk)
     }
 
-    async fn decompress(&mut self, coding: Coding, data: &[u8]) -> Result<Vec<u8>, Fault> {
-        let damaged =
-            |error: std::io::Error| Fault::CutBody(format!("its compression is damaged: {error}"));
+    /// A body without a length or chunks ends when its connection closes. Many servers do that
+    /// without TLS's `close_notify`, and browsers accept it.
+    fn is_ended_by(&self, error: &reqwest::Error) -> bool {
+        let headers = self.response.headers();
+        self.response.version() < Version::HTTP_2
+            && !headers.contains_key(header::CONTENT_LENGTH)
+            && !headers.contains_key(header::TRANSFER_ENCODING)
+            && cause_of(error).map(io::Error::kind) == Some(io::ErrorKind::UnexpectedEof)
+    }
+
+    pub async fn decompress(&mut self, coding: Coding, data: &[u8]) -> Result<Vec<u8>, Fault> {
         let mut decoder = decompress::decoder(coding, data).map_err(damaged)?;
         // Pages shrink to a fifth or so.
         let mut plain = Vec::with_capacity(STEP.min(data.len() * 6));
@@ -104,7 +98,7 @@ impl Body<'_> {
     }
 
     /// Waiting for memory is not the server's doing, so it does not count towards the deadline.
-    async fn make_room(&mut self, size: usize, besides: usize) -> Result<(), Fault> {
+    pub async fn make_room(&mut self, size: usize, besides: usize) -> Result<(), Fault> {
         self.check_size(size as u64)?;
         let started = Instant::now();
         self.share.grow_to(size + besides).await;

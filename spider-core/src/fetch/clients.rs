@@ -7,15 +7,16 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use reqwest::Client;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
 use url::{Position, Url};
 
-use super::address::{GuardedResolver, is_loopback};
+use super::address::GuardedResolver;
 use super::fault::Fault;
+use super::verifier::Verifier;
 use crate::engine::scope::Scope;
 use crate::failure::CrawlResult;
 use crate::sync::lock;
@@ -23,9 +24,42 @@ use crate::{CrawlError, Settings};
 
 /// With the connections in use, this stays under the common limit of 1,024 open files.
 const MAX_IDLE_CONNECTIONS: usize = 512;
+/// How much a host may send over HTTP/2 ahead of what has been read, shared among its streams.
+const HOST_WINDOW: u32 = 8 << 20;
+/// A pooled HTTP/2 connection is pinged after this much silence, and dropped after as much again.
+const PING_AFTER: Duration = Duration::from_secs(10);
+
+/// The way that one request takes.
+#[derive(Clone, Copy)]
+pub(super) struct Route<'a> {
+    pub url: &'a Url,
+    /// Where `url` is fetched from.
+    pub target: &'a Url,
+    pub proxy: Option<&'a Url>,
+    /// Whether to avoid idle connections, which the server may be about to close.
+    pub is_fresh: bool,
+}
+
+impl Route<'_> {
+    /// Whether a proxy reads the request, rather than a tunnel carrying it.
+    pub fn is_read_by_proxy(&self) -> bool {
+        self.target.scheme() == "http"
+            && self.proxy.is_some_and(|proxy| proxy.scheme().starts_with("http"))
+    }
+
+    fn origin(&self) -> &str {
+        &self.url[..Position::BeforePath]
+    }
+
+    fn key(&self) -> String {
+        [self.origin(), self.proxy.map_or("", Url::as_str)].join(" ")
+    }
+}
 
 pub(super) struct Clients {
     clients: Mutex<HashMap<String, Client>>,
+    /// The origins that have answered HTTP_1_1_REQUIRED.
+    http1_only: Mutex<HashSet<String>>,
     concurrency: usize,
     scope: Arc<Scope>,
     extra_roots: Vec<CertificateDer<'static>>,
@@ -39,6 +73,7 @@ impl Clients {
         let concurrency = settings.concurrency;
         Ok(Self {
             clients: Mutex::default(),
+            http1_only: Mutex::default(),
             concurrency,
             scope,
             extra_roots,
@@ -46,23 +81,16 @@ impl Clients {
         })
     }
 
-    /// The client for `url`, which is fetched from `target`. A `fresh` one has no idle connection
-    /// that the server may be about to close.
-    pub fn get(
-        &self,
-        url: &Url,
-        target: &Url,
-        proxy: Option<&Url>,
-        fresh: bool,
-    ) -> Result<Client, Fault> {
-        if fresh {
-            return self.build(target, proxy);
+    pub fn get(&self, route: Route) -> Result<Client, Fault> {
+        if route.is_fresh {
+            return self.build(route);
         }
-        let key = [&url[..Position::BeforePath], proxy.map_or("", Url::as_str)].join(" ");
+        let key = route.key();
         if let Some(client) = lock(&self.clients).get(&key) {
             return Ok(client.clone());
         }
-        let (client, mut clients) = (self.build(target, proxy)?, lock(&self.clients));
+        let client = self.build(route)?;
+        let mut clients = lock(&self.clients);
         if clients.len() * self.concurrency >= MAX_IDLE_CONNECTIONS {
             // Hosts are visited in turn, so the one used longest ago is the one needed next.
             clients.extract_if(|_, _| true).next();
@@ -70,45 +98,63 @@ impl Clients {
         Ok(clients.entry(key).or_insert(client).clone())
     }
 
-    fn build(&self, target: &Url, proxy: Option<&Url>) -> Result<Client, Fault> {
-        let builder = Client::builder()
+    /// Later requests get new connections. Those in flight keep theirs.
+    pub fn discard(&self, route: Route) {
+        lock(&self.clients).remove(&route.key());
+    }
+
+    pub fn fall_back_to_http1(&self, route: Route) {
+        lock(&self.http1_only).insert(route.origin().into());
+        self.discard(route);
+    }
+
+    fn build(&self, route: Route) -> Result<Client, Fault> {
+        // The connection's window has room for every stream's. Otherwise, bodies that wait for
+        // memory would fill it, and starve the one that is about to give some back.
+        let streams = u32::try_from(self.concurrency).unwrap_or(u32::MAX).max(1);
+        let stream_window = (HOST_WINDOW / streams).clamp(128 << 10, 2 << 20);
+        let window = stream_window.saturating_mul(streams).saturating_add(stream_window);
+        // Some proxies pass all but a connection's first request on as it is, with the proxy's
+        // password in it.
+        let max_idle = if route.is_read_by_proxy() { 0 } else { self.concurrency };
+        let mut builder = Client::builder()
             .redirect(reqwest::redirect::Policy::none())
             .referer(false)
             .no_decompression()
-            .dns_resolver(GuardedResolver(Arc::clone(&self.scope)))
-            .pool_max_idle_per_host(self.concurrency)
+            .no_proxy()
+            .dns_resolver(GuardedResolver {
+                scope: Arc::clone(&self.scope),
+                proxy: route.proxy.and_then(Url::host_str).map(String::from),
+            })
+            .pool_max_idle_per_host(max_idle)
             .pool_idle_timeout(Duration::from_secs(30))
             .http1_title_case_headers()
             .http1_allow_obsolete_multiline_headers_in_responses(true)
             .http1_allow_spaces_after_header_name_in_responses(true)
             .http1_ignore_invalid_headers_in_responses(true)
             .http1_max_headers(500)
+            .http2_initial_stream_window_size(stream_window)
+            .http2_initial_connection_window_size(window.min(i32::MAX.unsigned_abs()))
             .http2_max_header_list_size(256 << 10);
-        let (builder, may_use_tls) = match proxy {
-            Some(proxy) => {
-                // Some proxies pass all but a connection's first request on as it is, with the
-                // proxy's password in it.
-                let is_in_the_open =
-                    target.scheme() == "http" && proxy.scheme().starts_with("http");
-                let builder =
-                    if is_in_the_open { builder.pool_max_idle_per_host(0) } else { builder };
-                (
-                    builder.proxy(reqwest::Proxy::all(proxy.clone()).map_err(Fault::of)?),
-                    proxy.scheme() == "https",
-                )
-            }
-            // A proxy from the environment could not reach this machine's own loopback.
-            None if is_loopback(target) => (builder.no_proxy(), false),
-            None => (builder, super::proxy::hosts_in_environment().next().is_some()),
-        };
-        let tls = match may_use_tls || target.scheme() == "https" {
-            true => self.tls.get_or_init(|| tls_config(Some(&self.extra_roots))).clone(),
-            false => tls_config(None),
-        };
-        builder
-            .tls_backend_preconfigured(tls.map_err(Fault::Certificate)?)
-            .build()
-            .map_err(Fault::of)
+        // A retry is not pinged, so a server too busy to answer pings still gets all of --timeout.
+        if !route.is_fresh {
+            builder =
+                builder.http2_keep_alive_interval(PING_AFTER).http2_keep_alive_timeout(PING_AFTER);
+        }
+        if let Some(proxy) = route.proxy {
+            builder = builder.proxy(reqwest::Proxy::all(proxy.clone()).map_err(Fault::of)?);
+        }
+        let tls =
+            if route.proxy.into_iter().chain([route.target]).any(|url| url.scheme() == "https") {
+                self.tls.get_or_init(|| tls_config(Some(&self.extra_roots))).clone()
+            } else {
+                tls_config(None)
+            };
+        let mut tls = tls.map_err(Fault::Certificate)?;
+        if lock(&self.http1_only).contains(route.origin()) {
+            tls.alpn_protocols.retain(|protocol| protocol != b"h2");
+        }
+        builder.tls_backend_preconfigured(tls).build().map_err(Fault::of)
     }
 }
 
@@ -123,9 +169,7 @@ pub(crate) fn tls_config(
     let builder = match extra_roots {
         None => builder.with_root_certificates(RootCertStore::empty()),
         Some(roots) => {
-            let verifier =
-                rustls_platform_verifier::Verifier::new_with_extra_roots(roots.to_vec(), provider);
-            let verifier = verifier
+            let verifier = Verifier::new(roots, provider)
                 .map_err(|error| format!("cannot read the system's certificates: {error}"))?;
             builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier))
         }

@@ -5,12 +5,15 @@ use std::io::{self, ErrorKind, Read};
 use flate2::bufread::{DeflateDecoder, GzDecoder};
 use http::header::{CONTENT_ENCODING, HeaderMap};
 
+use super::fault::Fault;
+
 pub(super) const ACCEPTED: &str = "gzip, deflate, br, zstd";
 pub(crate) const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 /// Each costs a new decoder, and yields nothing that a size limit would count.
 const MAX_EMPTY_MEMBERS: usize = 100;
+const MAX_CODINGS: usize = 5;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Coding {
     Gzip,
     Deflate,
@@ -20,7 +23,7 @@ pub(super) enum Coding {
 
 /// In the order in which to undo them. Browsers pass over names that they do not know, such as
 /// `none` and `utf-8`.
-pub(super) fn codings(headers: &HeaderMap) -> Vec<Coding> {
+pub(super) fn codings(headers: &HeaderMap) -> Result<Vec<Coding>, Fault> {
     let values = headers.get_all(CONTENT_ENCODING).iter().filter_map(|value| value.to_str().ok());
     let known = values.flat_map(|value| value.split(',')).filter_map(|name| {
         match &*name.trim().to_ascii_lowercase() {
@@ -31,7 +34,15 @@ pub(super) fn codings(headers: &HeaderMap) -> Vec<Coding> {
             _ => None,
         }
     });
-    known.rev().collect()
+    let codings: Vec<_> = known.rev().collect();
+    if codings.len() > MAX_CODINGS {
+        return Err(Fault::CutBody(format!("it is compressed over {MAX_CODINGS} times")));
+    }
+    Ok(codings)
+}
+
+pub(super) fn damaged(error: io::Error) -> Fault {
+    Fault::CutBody(format!("its compression is damaged: {error}"))
 }
 
 pub(super) fn decoder(coding: Coding, data: &[u8]) -> io::Result<Box<dyn Read + Send + '_>> {

@@ -42,8 +42,7 @@ pub(crate) enum Miss {
 
 impl Fault {
     pub fn of(error: reqwest::Error) -> Self {
-        let causes = || std::iter::successors(error.source(), |&cause| cause.source());
-        if let Some(private) = causes().find_map(|cause| cause.downcast_ref::<PrivateAddress>()) {
+        if let Some(private) = cause_of::<PrivateAddress>(&error) {
             return Self::Private(private.to_string());
         }
         // rustls's error arrives inside several `io::Error`s, each of which hides its type.
@@ -85,7 +84,7 @@ impl Fault {
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Timeout => write!(f, "the download took longer than --timeout"),
+            Self::Timeout => write!(f, "the download took, or stalled for, longer than --timeout"),
             Self::TooLarge(limit) => {
                 write!(f, "it is over {limit} bytes; raise --max-body-size or --max-file-size")
             }
@@ -133,6 +132,12 @@ impl Miss {
             Self::Fatal(error) => Err(error),
         }
     }
+}
+
+/// The first of the error's causes that is an `E`.
+pub(super) fn cause_of<E: Error + 'static>(error: &reqwest::Error) -> Option<&E> {
+    std::iter::successors(error.source(), |&cause| cause.source())
+        .find_map(|cause| cause.downcast_ref())
 }
 
 /// reqwest's own words only say "error sending request", with the URL.

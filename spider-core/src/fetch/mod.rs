@@ -10,6 +10,7 @@ mod credentials;
 pub(crate) mod decompress;
 mod exchange;
 mod fault;
+mod file;
 mod gate;
 mod headers;
 mod hosts;
@@ -25,6 +26,7 @@ mod retry;
 pub(crate) mod robots;
 mod session;
 mod shared_gate;
+mod verifier;
 mod wire;
 
 use std::path::Path;
@@ -125,7 +127,7 @@ impl Fetcher {
         let scope = Arc::new(Scope::new(&settings));
         Ok(Self {
             clients: clients::Clients::new(&settings, Arc::clone(&scope))?,
-            proxies: proxy::Proxies::new(&settings.proxies),
+            proxies: proxy::Proxies::new(&settings.proxies)?,
             connections: Semaphore::new(settings.connections()),
             parsers: Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)),
             default_headers: headers::default_headers(&settings.user_agent),

@@ -1,37 +1,48 @@
 //! Proxies, which take turns, and rest while they fail.
 
-use std::sync::Mutex;
+mod environment;
+mod parse;
+
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use url::Url;
 
-use crate::error::without_password;
+use self::environment::NoProxy;
+pub(crate) use self::parse::parse_proxy;
+use crate::failure::CrawlResult;
 use crate::sync::lock;
 
-pub(crate) fn parse_proxy(text: &str) -> Result<Url, String> {
-    let url = Url::parse(text.trim()).ok().filter(|url| url.has_host());
-    let url = url.filter(|url| matches!(url.scheme(), "http" | "https" | "socks5" | "socks5h"));
-    // The text is not shown, since it may hold a password.
-    url.ok_or_else(|| {
-        "write a proxy as http://, https://, socks5:// or socks5h://[user:password@]host:port"
-            .into()
-    })
-}
-
-/// The hosts of the proxies that reqwest takes from the environment.
-pub(crate) fn hosts_in_environment() -> impl Iterator<Item = String> {
-    let names = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].into_iter();
-    let values = names
-        .flat_map(|name| [name.into(), name.to_lowercase()])
-        .filter_map(|name| std::env::var(name).ok());
-    values.filter_map(|value| {
-        Some(
-            Url::parse(&format!("http://{}", value.rsplit("://").next()?)).ok()?.host_str()?.into(),
-        )
-    })
-}
-
+/// Which proxies a URL goes through: those of the settings, or else that of the environment.
 pub(super) struct Proxies {
+    http: Arc<Pool>,
+    https: Arc<Pool>,
+    no_proxy: Option<NoProxy>,
+}
+
+impl Proxies {
+    pub fn new(given: &[Url]) -> CrawlResult<Self> {
+        if !given.is_empty() {
+            let pool = Pool::new(given);
+            return Ok(Self { http: Arc::clone(&pool), https: pool, no_proxy: None });
+        }
+        Ok(Self {
+            http: Pool::new(environment::proxy("HTTP_PROXY")?.as_slice()),
+            https: Pool::new(environment::proxy("HTTPS_PROXY")?.as_slice()),
+            no_proxy: Some(NoProxy::from_environment()),
+        })
+    }
+
+    /// `None` if `target` is reached directly.
+    pub fn pool_for(&self, target: &Url) -> Option<&Pool> {
+        let pool = if target.scheme() == "https" { &self.https } else { &self.http };
+        let is_direct =
+            pool.urls.is_empty() || self.no_proxy.as_ref().is_some_and(|no| no.contains(target));
+        (!is_direct).then_some(pool)
+    }
+}
+
+pub(super) struct Pool {
     pub urls: Vec<Url>,
     state: Mutex<(usize, Vec<Health>)>,
 }
@@ -42,19 +53,19 @@ struct Health {
     rests_until: Instant,
 }
 
-impl Proxies {
-    pub fn new(urls: &[Url]) -> Self {
+impl Pool {
+    fn new(urls: &[Url]) -> Arc<Self> {
         let health = Health { faults_in_a_row: 0, rests_until: Instant::now() };
-        Self { urls: urls.to_vec(), state: Mutex::new((0, vec![health; urls.len()])) }
+        Arc::new(Self { urls: urls.to_vec(), state: Mutex::new((0, vec![health; urls.len()])) })
     }
 
     /// The next one that is not resting, or else the one whose rest ends first.
-    pub fn pick(&self) -> Option<usize> {
+    pub fn pick(&self) -> usize {
         let ((next, health), now) = (&mut *lock(&self.state), Instant::now());
         let in_turn = (*next..health.len()).chain(0..*next);
-        let picked = in_turn.min_by_key(|&index| health[index].rests_until.max(now))?;
+        let picked = in_turn.min_by_key(|&index| health[index].rests_until.max(now)).unwrap_or(0);
         *next = picked + 1;
-        Some(picked)
+        picked
     }
 
     pub fn any_awake(&self) -> bool {
@@ -75,7 +86,7 @@ impl Proxies {
             url.port_or_known_default().unwrap_or(1080)
         );
         let probe =
-            tokio::time::timeout(Duration::from_secs(5), tokio::net::TcpStream::connect(address));
+            tokio::time::timeout(Duration::from_secs(5), tokio::net::TcpStream::connect(&address));
         let is_dead = was_refused || !matches!(probe.await, Ok(Ok(_)));
 
         let health = &mut lock(&self.state).1[index];
@@ -83,7 +94,7 @@ impl Proxies {
         let is_to_blame = is_dead || health.faults_in_a_row >= 3;
         if is_to_blame && health.rests_until <= Instant::now() {
             let rest = Duration::from_secs(15 << health.faults_in_a_row.min(6));
-            tracing::warn!("resting the proxy {} for {rest:?}", without_password(url));
+            tracing::warn!("resting the proxy {address} for {rest:?}");
             health.rests_until = Instant::now() + rest;
         }
         is_to_blame
