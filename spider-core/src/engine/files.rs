@@ -4,48 +4,24 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::{Arc, Mutex, Weak};
 
+use data_url::DataUrl;
 use foldhash::HashMap;
 use futures_util::{StreamExt, stream};
-use http::header::{CONTENT_TYPE, REFERER};
+use http::header::REFERER;
 use sha2::{Digest, Sha256};
 use tempfile::TempPath;
+use tokio::io::AsyncReadExt;
 use url::Url;
+use xxhash_rust::xxh3::xxh3_128;
 
-use super::Engine;
 use super::login::StaysLoggedIn;
+use super::{Engine, file_type};
 use crate::download::{Download, Outcome};
-use crate::fetch::{Miss, Purpose};
+use crate::fetch::{Fault, Miss, Purpose};
 use crate::request::is_web;
 use crate::summary::Tally;
 use crate::sync::lock;
 use crate::{CrawlError, Failure, Page, Request};
-
-/// The only extensions that a file can get, each with its media type. None of them is run by a
-/// shell or a browser, except SVG, which is too common to leave out.
-const TYPES: [(&str, &str); 22] = [
-    ("jpg", "image/jpeg"),
-    ("png", "image/png"),
-    ("gif", "image/gif"),
-    ("webp", "image/webp"),
-    ("avif", "image/avif"),
-    ("svg", "image/svg+xml"),
-    ("tif", "image/tiff"),
-    ("pdf", "application/pdf"),
-    ("epub", "application/epub+zip"),
-    ("zip", "application/zip"),
-    ("gz", "application/gzip"),
-    ("json", "application/json"),
-    ("xml", "application/xml"),
-    ("csv", "text/csv"),
-    ("txt", "text/plain"),
-    ("doc", "application/msword"),
-    ("xls", "application/vnd.ms-excel"),
-    ("docx", "application/vnd.openxmlformats-officedocument.wordprocessingml.document"),
-    ("xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
-    ("mp3", "audio/mpeg"),
-    ("mp4", "video/mp4"),
-    ("bin", "application/octet-stream"),
-];
 
 const DRAFT_ENDING: &str = ".typed-spider.part";
 
@@ -100,13 +76,19 @@ pub(super) async fn download_all(
 }
 
 async fn fetch(engine: &Engine, url: &Url, page: &Url) -> Result<Outcome, Miss> {
-    if !is_web(url) {
+    let is_inline = url.scheme() == "data";
+    if !is_web(url) && !is_inline {
         return Err(Failure::new(url, "not a web address", "").into());
     }
     // Many image hosts want to know the page. A browser would tell them its origin.
     let request = Request::from(url.clone())
         .header(REFERER.as_str(), page.origin().ascii_serialization() + "/");
-    let name = request.fingerprint().to_string();
+    // A fingerprint takes the order in a query not to matter, but in data it does.
+    let name = if is_inline {
+        format!("{:032x}", xxh3_128(url.as_str().as_bytes()))
+    } else {
+        request.fingerprint().to_string()
+    };
     let turn = engine.files.turn(&name);
     let _turn = turn.lock().await;
 
@@ -118,9 +100,8 @@ async fn fetch(engine: &Engine, url: &Url, page: &Url) -> Result<Outcome, Miss> 
             folder.display()
         )))
     };
-    let path = match TYPES
-        .iter()
-        .map(|(extension, _)| stem.with_extension(extension))
+    let path = match file_type::extensions()
+        .map(|extension| stem.with_extension(extension))
         .find(|path| path.exists())
     {
         Some(path) => path,
@@ -139,14 +120,17 @@ async fn fetch(engine: &Engine, url: &Url, page: &Url) -> Result<Outcome, Miss> 
                 let (mut request, mut guide) = (request.parts.clone(), StaysLoggedIn(engine, url));
                 engine.fetcher.fetch(&mut request, Purpose::File(&draft), &mut guide).await
             };
-            let response = engine.logged_in(fetch).await?;
+            let response = if is_inline {
+                decode_data(url, engine.fetcher.settings.max_file_size)?
+            } else {
+                engine.logged_in(fetch).await?
+            };
             // The spider's own `fetch` may answer without the network, and so without a file.
             if !response.body().is_empty() {
                 tokio::fs::write(&draft, response.body()).await.map_err(on_disk)?;
-            } else if !draft.exists() {
-                return Err(Failure::new(url, "no content", "").into());
             }
-            let path = stem.with_extension(extension(&response));
+            let head = read_head(&draft).await.map_err(on_disk)?;
+            let path = stem.with_extension(check(url, &response, head)?);
             tokio::fs::rename(&draft, &path).await.map_err(on_disk)?;
             path
         }
@@ -166,28 +150,40 @@ fn sweep(folder: &Path) {
     }
 }
 
-/// By the media type if that says anything, and otherwise by the URL.
-fn extension(response: &Page) -> &'static str {
-    let header = response
-        .headers()
-        .get(CONTENT_TYPE)
-        .and_then(|value| value.to_str().ok())
-        .unwrap_or_default();
-    let media_type = header.split(';').next().unwrap_or_default().trim();
-    let by_type = TYPES
-        .iter()
-        .find(|(extension, known)| known.eq_ignore_ascii_case(media_type) && *extension != "bin");
-    let written = response
-        .url()
-        .path()
-        .rsplit('.')
-        .next()
-        .unwrap_or_default()
-        .to_ascii_lowercase()
-        .replace("jpeg", "jpg");
-    by_type
-        .or_else(|| TYPES.iter().find(|(extension, _)| *extension == written))
-        .map_or("bin", |(extension, _)| extension)
+fn decode_data(url: &Url, limit: u64) -> Result<Page, Miss> {
+    let bad = |detail: String| Failure::new(url, "bad data URL", detail);
+    let data = DataUrl::process(url.as_str()).map_err(|error| bad(error.to_string()))?;
+    let (body, _) = data.decode_to_vec().map_err(|error| bad(error.to_string()))?;
+    if body.len() as u64 > limit {
+        return Err(Fault::TooLarge(limit).into_miss(url));
+    }
+    Ok(Page::new(url.clone(), Some(&data.mime_type().to_string()), body))
+}
+
+/// The first bytes of the file, if there is one.
+async fn read_head(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    if !path.exists() {
+        return Ok(None);
+    }
+    let mut head = Vec::new();
+    let file = tokio::fs::File::open(path).await?;
+    file.take(file_type::HEAD_LEN).read_to_end(&mut head).await?;
+    Ok(Some(head))
+}
+
+/// The file's extension, or why the response is not the file. Only plain text can be empty.
+fn check(url: &Url, response: &Page, head: Option<Vec<u8>>) -> Result<&'static str, Failure> {
+    let no_content = || Failure::new(url, "no content", "");
+    let head = head.ok_or_else(no_content)?;
+    let extension = file_type::extension(url, response, &head);
+    let is_text = response.status() == 200 && matches!(extension, Some("txt" | "csv" | "tsv"));
+    if head.is_empty() && !is_text {
+        return Err(no_content());
+    }
+    extension.ok_or_else(|| {
+        let detail = "the server sent HTML instead of the file, perhaps a login or an error page";
+        Failure::new(url, "a web page", detail)
+    })
 }
 
 fn checksum(path: &Path) -> io::Result<String> {

@@ -4,6 +4,7 @@ mod arrival;
 pub(crate) mod check;
 pub(crate) mod control;
 mod coordinator;
+mod file_type;
 mod files;
 mod frontier;
 pub(crate) mod handler;
