@@ -1,5 +1,6 @@
 //! Forms send what a browser would.
 
+use typed_spider::Form;
 use typed_spider::prelude::*;
 
 use crate::support::page;
@@ -109,11 +110,17 @@ fn multipart_keeps_names_and_files_apart() -> Result<()> {
     Ok(())
 }
 
+fn posted(controls: &str, send: fn(Form) -> Result<Request>) -> String {
+    let page = page(&format!("<form method=post>{controls}"));
+    let request = page.form(css!("form")).and_then(send);
+    request.map_or_else(|error| error.to_string(), |request| body(&request))
+}
+
 #[test]
-fn a_placeholder_sends_nothing_and_a_disabled_button_is_still_the_default() -> Result<()> {
+fn a_placeholder_sends_nothing() -> Result<()> {
     let page = page(
         "<form method=post><select name=a><option disabled selected value=''>Pick<option>A</select>\
-         <button disabled name=save value=1></button><button name=delete value=1></button>",
+         <button name=save value=1></button><button name=delete value=1></button>",
     );
     let request = page.form(css!("form"))?.submit()?;
     assert_eq!(
@@ -121,4 +128,64 @@ fn a_placeholder_sends_nothing_and_a_disabled_button_is_still_the_default() -> R
         ("save=1", "https://shop.example")
     );
     Ok(())
+}
+
+#[test]
+fn a_disabled_button_is_never_pressed_nor_passed_over() {
+    for first in [
+        "<button disabled name=go value=prev>Back</button>",
+        "<fieldset disabled><input type=submit name=go value=prev></fieldset>",
+        "<input type=image disabled name=go alt=prev>",
+    ] {
+        let controls = format!("{first}<button name=go value=next></button>");
+        assert!(posted(&controls, |form| form.submit()).contains("\"prev\" is disabled"));
+        assert!(posted(&controls, |form| form.click("prev")).contains("\"prev\" is disabled"));
+        assert_eq!(posted(&controls, |form| form.click("go")), "go=next");
+    }
+    let in_legend = "<fieldset disabled><legend><button name=go></button></legend><input name=a>";
+    assert_eq!(posted(in_legend, |form| form.submit()), "go=");
+    assert_eq!(posted("<input name=a><button disabled>Log in", |form| form.submit()), "a=");
+}
+
+#[test]
+fn a_form_can_be_sent_without_a_button() {
+    let controls =
+        "<input type=hidden name=__EVENTTARGET><input type=submit name=find formaction=/f>";
+    assert_eq!(posted(controls, |form| form.submit()), "__EVENTTARGET=&find=Submit");
+    assert_eq!(posted(controls, |form| form.submit_without_button()), "__EVENTTARGET=");
+    assert_eq!(posted(controls, |form| form.set_all("find", [""; 0])?.submit()), "__EVENTTARGET=");
+    assert_eq!(
+        posted(controls, |form| form.set("__EVENTTARGET", "p2")?.submit()),
+        "__EVENTTARGET=p2"
+    );
+}
+
+#[test]
+fn controls_send_what_the_standard_says() {
+    for (controls, expected) in [
+        (
+            "<datalist><input name=a></datalist><button commandfor=x name=b></button><input name=c>",
+            "c=",
+        ),
+        ("<input name=a value='x\ny'><input type=email name=b value=' e '>", "a=xy&b=e"),
+        ("<input type=number name=a value=1,5><input type=date name=b value=1.2.2026>", "a=&b="),
+        (
+            "<input type=range name=a><input type=range name=b min=1 max=8 step=2 value=99>",
+            "a=50&b=7",
+        ),
+        (
+            "<input type=color name=a><input type=color name=b value=#AABBCC>",
+            "a=%23000000&b=%23aabbcc",
+        ),
+        ("<p dir=rtl><input name=a dirname=a.dir>", "a=&a.dir=rtl"),
+        (
+            "<input name=_charset_ value=x><input type=hidden name=_charset_>",
+            "_charset_=x&_charset_=UTF-8",
+        ),
+        ("<input type=radio name=a checked><input type=radio name=a checked disabled>", ""),
+        ("<select name=a><option selected>1<optgroup disabled><option selected>2</select>", ""),
+    ] {
+        assert_eq!(posted(controls, |form| form.submit()), expected, "{controls}");
+    }
+    assert!(posted("<button formmethod=dialog>", |form| form.submit()).contains("closes a dialog"));
 }
