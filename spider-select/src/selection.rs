@@ -5,7 +5,7 @@ use std::fmt;
 
 use crate::Selector;
 use crate::eval::{Nodes, Value};
-use crate::tree::{Kind, NodeId, Tree};
+use crate::tree::{Kind, NodeId, Omit, Tree};
 
 /// The matches of a selector, in document order.
 ///
@@ -49,7 +49,7 @@ impl<'d> Selection<'d> {
         selector.borrow().evaluate(self.tree, &self.nodes)
     }
 
-    /// The same matches, with nothing trimmed or skipped.
+    /// The same matches, with nothing trimmed, skipped or added: each value is XPath's string-value.
     pub fn raw(self) -> Self {
         Self { is_raw: true, ..self }
     }
@@ -149,9 +149,13 @@ enum Found {
 }
 
 impl<'d> Match<'d> {
-    /// Its value: for an element, all the text inside. Trimmed, unless the selection is raw.
+    /// Its value, trimmed. For an element that is the text inside, without scripts and styles, and
+    /// with a space between what a browser shows apart. In a raw selection it is XPath's string-value.
     #[inline]
     pub fn text(&self) -> Cow<'d, str> {
+        if let Some(element) = self.container().filter(|_| !self.is_raw) {
+            return self.tree.shown_text(element, true);
+        }
         let text = match &self.found {
             Found::Node(node) => self.tree.string_value(*node),
             Found::Value(text) => Cow::Owned(text.clone()),
@@ -165,11 +169,29 @@ impl<'d> Match<'d> {
         }
     }
 
-    /// Its text as a reader sees it: without scripts and styles, with a line break at each block
-    /// and `br`, and with other white space collapsed outside `pre`.
+    /// As [`text`](Self::text) gives it outside a raw selection, but not trimmed.
+    #[doc(hidden)]
+    pub fn untrimmed_text(&self) -> Cow<'d, str> {
+        match self.container() {
+            Some(element) => self.tree.shown_text(element, false),
+            None => Self { is_raw: true, ..self.clone() }.text(),
+        }
+    }
+
+    /// Each place in its text, or its readable text, where only markup and white space part two
+    /// digits. A place is the number of digits before it.
+    #[doc(hidden)]
+    pub fn digit_breaks(&self, is_readable: bool) -> Vec<usize> {
+        let omit = if is_readable { Omit::Unseen } else { Omit::Code };
+        self.container().map_or_else(Vec::new, |element| self.tree.digit_breaks(element, omit))
+    }
+
+    /// Its text as a reader sees it: with a line break at each block and `br`, and with other white
+    /// space collapsed outside `pre`. It has no scripts, styles, ruby annotations or `noscript`, and
+    /// nothing that a `hidden` or `style` attribute hides.
     pub fn readable_text(&self) -> String {
-        match self.id().filter(|_| self.is_element()) {
-            Some(element) => self.tree.readable_text(element.index()),
+        match self.container() {
+            Some(element) => self.tree.readable_text(element),
             None => self.text().split_ascii_whitespace().collect::<Vec<_>>().join(" "),
         }
     }
@@ -218,6 +240,15 @@ impl<'d> Match<'d> {
         Some(Self { found: Found::Node(NodeId::new(form)), ..self.clone() })
     }
 
+    /// Its index, if it is an element or the document.
+    #[inline]
+    fn container(&self) -> Option<u32> {
+        let is_container =
+            |&node: &NodeId| matches!(self.tree.kind(node), Kind::Element | Kind::Document);
+        self.id().filter(is_container).map(NodeId::index)
+    }
+
+    #[inline]
     fn id(&self) -> Option<NodeId> {
         match self.found {
             Found::Node(node) => Some(node),

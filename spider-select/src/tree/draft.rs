@@ -159,6 +159,7 @@ impl Draft {
             flattened,
             form_owners,
             ordinals: OnceLock::new(),
+            layouts: OnceLock::new(),
         }
     }
 

@@ -1,6 +1,7 @@
 //! The flat tree: nodes in document order, so that a subtree is a range.
 
 mod draft;
+mod layout;
 mod links;
 mod names;
 mod namespaces;
@@ -15,6 +16,8 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 pub(crate) use draft::Draft;
+use layout::Layout;
+pub(crate) use layout::Omit;
 pub(crate) use names::{NameId, Names};
 use siblings::Ordinals;
 pub(crate) use sieve::Sieve;
@@ -136,6 +139,7 @@ pub(crate) struct Tree {
     /// Controls in order, each with the form that was open when the parser met it.
     pub form_owners: Vec<(u32, u32)>,
     ordinals: OnceLock<Vec<Ordinals>>,
+    layouts: OnceLock<Vec<Layout>>,
 }
 
 impl Tree {

@@ -1,64 +1,122 @@
-//! An element's text as a reader sees it, going by the tags alone.
+//! An element's text as a browser shows it: as a value, and as prose.
 
+use std::borrow::Cow;
+
+use super::layout::{Gap, Omit};
 use super::{Kind, Tree};
 
-/// What stands between two words.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Gap {
-    None,
-    Space,
-    Line,
-}
-
 impl Tree {
-    pub fn readable_text(&self, element: u32) -> String {
-        let (mut out, mut gap) = (String::new(), Gap::None);
-        // The end of each open element, and the gap that follows it.
-        let mut open: Vec<(u32, Gap)> = Vec::new();
-        let (mut index, mut verbatim_end) = (element, 0);
-        while index < self.node(element).end {
-            while let Some((_, after)) = open.pop_if(|(end, _)| *end <= index) {
-                gap = gap.max(after);
-            }
-            let node = self.node(index);
-            match (node.kind, self.names.get(node.name)) {
-                (Kind::Element, "script" | "style" | "template") if index != element => {
-                    index = node.end - 1
-                }
-                (Kind::Element, name) => {
-                    gap = gap.max(gap_around(name));
-                    open.push((node.end, gap_around(name)));
-                    if name == "pre" {
-                        verbatim_end = verbatim_end.max(node.end);
-                    }
-                }
-                (Kind::Text, _) => {
-                    let breaks = |c: char| index >= verbatim_end && c.is_ascii_whitespace();
-                    for (place, word) in self.strings.get(node.data).split(breaks).enumerate() {
-                        gap = gap.max(if place > 0 { Gap::Space } else { Gap::None });
-                        if !word.is_empty() {
-                            let before =
-                                ["", " ", "\n"][std::mem::replace(&mut gap, Gap::None) as usize];
-                            out.extend([if out.is_empty() { "" } else { before }, word]);
-                        }
-                    }
-                }
-                _ => {}
-            }
-            index += 1;
+    /// The text as written, with a space between what is shown apart and has none.
+    #[inline]
+    pub fn shown_text(&self, element: u32, is_trimmed: bool) -> Cow<'_, str> {
+        match self.only_text(element) {
+            Some(text) if is_trimmed => text.trim().into(),
+            Some(text) => text.into(),
+            None => self.joined_text(element, is_trimmed),
         }
+    }
+
+    /// The text of an element that holds nothing else, as most selected ones do.
+    #[inline]
+    fn only_text(&self, element: u32) -> Option<&str> {
+        match &self.nodes[element as usize + 1..self.node(element).end as usize] {
+            [] => Some(""),
+            [only] if only.kind == Kind::Text => Some(self.strings.get(only.data)),
+            _ => None,
+        }
+    }
+
+    fn joined_text(&self, element: u32, is_trimmed: bool) -> Cow<'_, str> {
+        const USUAL_BYTES_A_NODE: usize = 16;
+        let mut first = "";
+        let mut all = String::new();
+        self.each_run(element, Omit::Code, |run| {
+            if first.is_empty() {
+                first = if is_trimmed { run.text.trim_start() } else { run.text };
+                return;
+            }
+            if all.is_empty() {
+                let room = self.descendants(element).len() * USUAL_BYTES_A_NODE;
+                all = String::with_capacity(first.len() + run.text.len() + room);
+                all.push_str(first);
+            }
+            if needs_space(&all, run.gap, run.text) {
+                all.push(' ');
+            }
+            all.push_str(run.text);
+        });
+        if all.is_empty() {
+            return if is_trimmed { first.trim_end() } else { first }.into();
+        }
+        if is_trimmed {
+            all.truncate(all.trim_end().len());
+        }
+        all.into()
+    }
+
+    /// The text that a reader sees, in lines, with other white space collapsed.
+    pub fn readable_text(&self, element: u32) -> String {
+        let mut out = String::new();
+        let mut gap = Gap::None;
+        self.each_run(element, Omit::Unseen, |run| {
+            gap = gap.max(run.gap);
+            let breaks = |c: char| !run.is_verbatim && c.is_ascii_whitespace();
+            for (place, word) in run.text.split(breaks).enumerate() {
+                gap = gap.max(if place > 0 { Gap::Space } else { Gap::None });
+                if word.is_empty() {
+                    continue;
+                }
+                match std::mem::replace(&mut gap, Gap::None) {
+                    _ if out.is_empty() => {}
+                    Gap::Line => out.push('\n'),
+                    gap if needs_space(&out, gap, word) => out.push(' '),
+                    _ => {}
+                }
+                out.push_str(word);
+            }
+        });
         out
+    }
+
+    /// Each place where only markup and white space part two digits, as the number of digits before it.
+    pub fn digit_breaks(&self, element: u32, omit: Omit) -> Vec<usize> {
+        let mut breaks = Vec::new();
+        if self.only_text(element).is_some() {
+            return breaks;
+        }
+        let mut digits = 0;
+        let mut gap = Gap::None;
+        // The parent of the latest text, if that ends in a digit.
+        let mut holder = None;
+        self.each_run(element, omit, |run| {
+            gap = gap.max(run.gap);
+            let text = run.text.trim();
+            if text.is_empty() {
+                return;
+            }
+            let is_apart = holder.is_some_and(|holder| holder != run.parent || gap != Gap::None);
+            if is_apart && text.starts_with(is_digit) {
+                breaks.push(digits);
+            }
+            digits += text.bytes().filter(u8::is_ascii_digit).count();
+            holder = text.ends_with(is_digit).then_some(run.parent);
+            gap = Gap::None;
+        });
+        breaks
     }
 }
 
-#[rustfmt::skip]
-fn gap_around(name: &str) -> Gap {
-    match name {
-        "td" | "th" => Gap::Space,
-        "address" | "article" | "aside" | "blockquote" | "br" | "caption" | "center" | "dd"
-        | "details" | "div" | "dl" | "dt" | "fieldset" | "figcaption" | "figure" | "footer" | "form"
-        | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "header" | "hr" | "legend" | "li" | "main" | "nav"
-        | "ol" | "option" | "p" | "pre" | "section" | "summary" | "table" | "title" | "tr" | "ul" => Gap::Line,
-        _ => Gap::None,
+fn is_digit(character: char) -> bool {
+    character.is_ascii_digit()
+}
+
+#[inline]
+fn needs_space(before: &str, gap: Gap, after: &str) -> bool {
+    match gap {
+        Gap::None => false,
+        Gap::Baseline => before.ends_with(is_digit) && after.starts_with(is_digit),
+        Gap::Space | Gap::Line => {
+            !after.starts_with(char::is_whitespace) && !before.ends_with(char::is_whitespace)
+        }
     }
 }

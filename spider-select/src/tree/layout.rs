@@ -1,0 +1,149 @@
+//! How a browser lays out an element's text, going by the markup alone.
+
+use super::{Kind, NameId, NodeId, Tree};
+
+const XHTML: &str = "http://www.w3.org/1999/xhtml";
+
+/// What stands between two runs of text.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Gap {
+    None,
+    /// The edge of a superscript or a subscript, which parts digits but not letters.
+    Baseline,
+    Space,
+    Line,
+}
+
+/// Which text is left out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Omit {
+    /// Scripts, styles and other content that is not text.
+    Code,
+    /// Also what a reader does not see, or sees beside the text.
+    Unseen,
+}
+
+/// What an element's name says of its text.
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
+    gap: Gap,
+    omit: Option<Omit>,
+    is_verbatim: bool,
+}
+
+/// One text node.
+pub(super) struct Run<'a> {
+    pub text: &'a str,
+    pub parent: u32,
+    /// The widest gap since the run before.
+    pub gap: Gap,
+    pub is_verbatim: bool,
+}
+
+impl Layout {
+    #[rustfmt::skip]
+    fn of(name: &str) -> Self {
+        let gap = match name {
+            "sub" | "sup" => Gap::Baseline,
+            "button" | "desc" | "img" | "input" | "select" | "svg" | "td" | "text" | "textarea"
+            | "th" => Gap::Space,
+            "address" | "article" | "aside" | "blockquote" | "br" | "caption" | "center" | "dd"
+            | "details" | "dialog" | "dir" | "div" | "dl" | "dt" | "fieldset" | "figcaption" | "figure"
+            | "footer" | "form" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "header" | "hgroup" | "hr"
+            | "legend" | "li" | "listing" | "main" | "menu" | "nav" | "ol" | "optgroup" | "option" | "p"
+            | "plaintext" | "pre" | "search" | "section" | "summary" | "table" | "title" | "tr" | "ul"
+            | "xmp" => Gap::Line,
+            _ => Gap::None,
+        };
+        let omit = match name {
+            "iframe" | "noembed" | "noframes" | "script" | "style" | "template" => Some(Omit::Code),
+            "audio" | "canvas" | "datalist" | "desc" | "noscript" | "rp" | "rt" | "rtc" | "title"
+            | "video" => Some(Omit::Unseen),
+            _ => None,
+        };
+        let is_verbatim = matches!(name, "listing" | "plaintext" | "pre" | "textarea" | "xmp");
+        Self { gap, omit, is_verbatim }
+    }
+}
+
+impl Tree {
+    /// Visits the text inside `element`. The element itself is never left out, since it was asked for.
+    #[inline]
+    pub(super) fn each_run<'a>(&'a self, element: u32, omit: Omit, mut visit: impl FnMut(Run<'a>)) {
+        let layouts = self.layouts();
+        let own = self.node(element);
+        let is_verbatim = layouts.get(own.name.index()).is_some_and(|layout| layout.is_verbatim);
+        let mut verbatim_end = if is_verbatim { own.end } else { 0 };
+        let mut is_html = (!self.is_xml).then_some(true);
+        let mut gap = Gap::None;
+        let mut open = element;
+        let mut index = element + 1;
+        while index < own.end {
+            let node = self.node(index);
+            while open != node.parent {
+                let closed = self.node(open);
+                gap = gap.max(layouts[closed.name.index()].gap);
+                open = closed.parent;
+            }
+            if node.kind == Kind::Text {
+                visit(Run {
+                    text: self.strings.get(node.data),
+                    parent: open,
+                    gap: std::mem::replace(&mut gap, Gap::None),
+                    is_verbatim: index < verbatim_end,
+                });
+            } else if node.kind == Kind::Element {
+                let layout = layouts[node.name.index()];
+                let is_omitted = match omit {
+                    Omit::Code => layout.omit == Some(Omit::Code),
+                    Omit::Unseen => layout.omit.is_some() || self.is_hidden(index),
+                };
+                // In other XML than XHTML, an element named `style` or `title` holds data.
+                let is_xhtml = || self.namespace_uri(NodeId::new(index)) == XHTML;
+                if is_omitted && *is_html.get_or_insert_with(is_xhtml) {
+                    index = node.end;
+                    continue;
+                }
+                gap = gap.max(layout.gap);
+                open = index;
+                if layout.is_verbatim {
+                    verbatim_end = verbatim_end.max(node.end);
+                }
+            }
+            index += 1;
+        }
+    }
+
+    /// The layout of each of the document's names, so that a walk compares no strings.
+    fn layouts(&self) -> &[Layout] {
+        self.layouts.get_or_init(|| {
+            (0..self.names.len() as u32).map(|id| Layout::of(self.names.get(NameId(id)))).collect()
+        })
+    }
+
+    fn is_hidden(&self, element: u32) -> bool {
+        let mut is_closed = self.names.get(self.node(element).name) == "dialog";
+        for index in self.attribute_range(element) {
+            let attribute = self.attributes[index as usize];
+            let value = self.strings.get(attribute.value);
+            match self.names.get(attribute.name) {
+                // `until-found` marks a folded section, which a reader can open.
+                "hidden" if !value.eq_ignore_ascii_case("until-found") => return true,
+                "style" if style_hides(value) => return true,
+                "open" => is_closed = false,
+                _ => {}
+            }
+        }
+        is_closed
+    }
+}
+
+fn style_hides(style: &str) -> bool {
+    let is_set = |property: &str, hiding: &str| {
+        let mut declarations = style.rsplit(';').filter_map(|part| part.split_once(':'));
+        let last = declarations.find(|(name, _)| name.trim().eq_ignore_ascii_case(property));
+        let value = last.and_then(|(_, value)| value.split('!').next());
+        value.is_some_and(|value| value.trim().eq_ignore_ascii_case(hiding))
+    };
+    is_set("display", "none") || is_set("visibility", "hidden")
+}
