@@ -247,7 +247,7 @@ fn json_ld_is_found_in_arrays_and_graphs() {
         #[json_ld("Recipe", "/name")]
         recipe: Option<String>,
     }
-    let html = r#"<script type="application/ld+json">{broken</script>
+    let html = r#"<script type="application/ld+json">{"@type": "WebSite", broken</script>
         <script type="application/ld+json">//<![CDATA[
         [{"@type": "Store", "name": "Shop"}, {"@graph": [{"@type": ["Thing", "https://schema.org/Product"],
           "name": "Green
@@ -353,4 +353,24 @@ fn one_selector_may_have_several_formats_and_a_zone() {
         assert_eq!(read(text).unwrap().at.to_string(), moment);
     }
     assert_eq!(read("soon").unwrap_err().fields().len(), 2);
+}
+
+#[test]
+fn a_column_keeps_a_place_for_each_element() {
+    #[derive(Item)]
+    struct Columns {
+        #[css("li > a::text")]
+        names: Vec<Option<String>>,
+        #[css("a:is(.x, :not(.x))::attr(data-id)")]
+        ids: Vec<Option<u32>>,
+        #[xpath("//a/@title", re = r"\d+")]
+        grams: Vec<Option<u32>>,
+        #[xpath("//a/@data-id | //b/text()")]
+        union: Vec<Option<u32>>,
+    }
+    let html = "<li><a title=none> </a><li><a data-id=2></a><li><a title=50g>Tea</a><b>3</b>";
+    let columns = Columns::extract(&page(html)).unwrap();
+    assert_eq!(columns.names, [None, None, Some("Tea".into())]);
+    assert_eq!([columns.ids, columns.grams], [[None, Some(2), None], [None, None, Some(50)]]);
+    assert_eq!(columns.union, [Some(2), Some(3)]);
 }

@@ -13,6 +13,7 @@ mod http2;
 mod inspection;
 mod items;
 mod jobs;
+mod json_ld;
 mod links;
 mod login;
 #[cfg(all(unix, feature = "postgres"))]
@@ -26,6 +27,7 @@ mod requests;
 mod rules;
 mod sitemaps;
 mod support;
+mod texts;
 mod tls;
 mod values;
 #[cfg(all(unix, feature = "redis"))]

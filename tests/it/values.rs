@@ -142,3 +142,246 @@ fn a_url_is_resolved_against_the_base() {
     assert_eq!(plain::<Url>("c</p><base href=//cdn.example/x/>"), "https://cdn.example/x/c");
     assert!(plain::<Url>("http://[").contains("is not a URL"));
 }
+
+#[derive(Item)]
+struct Digits<T: FromText> {
+    #[css("p", re = r"\d+")]
+    value: T,
+}
+
+#[derive(Item)]
+struct Marks<T: FromText> {
+    #[css("p", re = r"[\d.,]+")]
+    value: T,
+}
+
+/// With the pattern that the error for a cut number advises.
+#[derive(Item)]
+struct Advised<T: FromText> {
+    #[css("p", re = r"-?\d[\d.,'\s]*")]
+    value: T,
+}
+
+/// The value that an item reads from a paragraph, or else the reason.
+macro_rules! read {
+    ($item:ty, $text:expr) => {
+        <$item>::extract(&page(&format!("<p>{}", $text)))
+            .map_or_else(|error| error.fields()[0].reason.clone(), |item| item.value.to_string())
+    };
+}
+
+#[test]
+fn digits_in_separate_elements_are_not_one_number() {
+    for text in [
+        "$24<sup>95</sup>",
+        "<span>24</span><span class=cents>95</span> €",
+        "$1,299<small>99</small>",
+        "1<sup>459</sup>",
+        "<del>120</del> <ins>100</ins>",
+        "24<br>950",
+        "4.5<a>1</a>",
+    ] {
+        for found in [plain::<f64>(text), plain::<u32>(text)] {
+            assert!(found.contains("separate elements"), "{text}: {found}");
+        }
+    }
+    for text in ["$24<sup>95</sup>", "now <b>24</b><i>95</i>", "<b>24</b> <i>95</i> €"] {
+        assert!(read!(Marks<f64>, text).contains("separate elements"), "{text}");
+    }
+    for text in ["<sup>$</sup>1,024<sup>.95</sup>", "1<i> </i>0<!-- -->24.<b>95</b>"] {
+        assert_eq!(plain::<f64>(text), "1024.95");
+    }
+    assert_eq!(read!(Marks<f64>, "<ins>19.99</ins> <del>24.99</del>"), "19.99");
+
+    #[derive(Item)]
+    struct Node {
+        #[css("p::text")]
+        value: f64,
+    }
+    #[derive(Item)]
+    struct Glued {
+        #[css("p ::text", join = "")]
+        value: f64,
+    }
+    #[derive(Item)]
+    struct Parts {
+        #[css("b, sup", join = ".")]
+        value: f64,
+    }
+    assert!(read!(Node, "$24<sup>95</sup>").contains("element of its own"));
+    assert_eq!(read!(Node, "$24<sup>*</sup>"), "24");
+    assert!(read!(Glued, "$24<sup>95</sup>").contains("separate elements"));
+    assert_eq!(read!(Parts, "<b>$24</b><sup>95</sup>"), "24.95");
+    assert!(read!(Parts, "<sup>$</sup><b>24</b>").contains("no digits"));
+}
+
+#[test]
+fn a_currency_settles_three_digits_after_a_mark_or_the_field_must() {
+    #[derive(Item)]
+    struct Point {
+        #[css("p", decimal = '.')]
+        value: f64,
+    }
+    for found in [
+        plain::<f64>("12.500 ₫"),
+        plain::<u32>("₩12.500"),
+        comma::<f64>("12,500₫"),
+        comma::<f64>("12.500 €"),
+        plain::<f64>("$12,500"),
+        plain::<f64>("12'500"),
+        read!(Marks<f64>, "Rp 12.500"),
+        read!(Marks<f64>, "Giá: 12.500đ"),
+    ] {
+        assert_eq!(found, "12500");
+    }
+    for found in
+        [plain::<f64>("€1.299"), read!(Marks<f64>, "1.299 kr"), read!(Marks<f64>, "1,299 DT")]
+    {
+        assert!(found.contains("is ambiguous"), "{found}");
+    }
+    for found in [plain::<f64>("3.459"), read!(Point, "$3.459"), read!(Marks<f64>, "KWD 3.459")] {
+        assert_eq!(found, "3.459");
+    }
+    assert!(plain::<f64>("1,500 250").contains("not one number"));
+    assert!(plain::<f64>("99¢").contains("not a number"));
+}
+
+#[test]
+fn a_pattern_may_not_cut_a_number() {
+    for text in
+        ["9&nbsp;800 Kč", "CHF 2'340", "$4.50", "1,234 sold", "$.99", "35€99", "1½", "1 1/2", "2e5"]
+    {
+        assert!(read!(Digits<u32>, text).contains("only a part"), "{text}");
+    }
+    for text in ["9 800,50 Kč", "Rs.500", "1 000 000 Ft"] {
+        assert!(read!(Marks<f64>, text).contains("only a part"), "{text}");
+    }
+    for text in ["-5 °C", "Change: −$5", "$-5", "-€ 5", "EUR -5", "5.00-", "($5.00)"] {
+        assert!(read!(Marks<f64>, text).contains("lost its sign"), "{text}");
+    }
+    for text in ["1.2k views", "$3m", "2 million", "1.5万", "99¢"] {
+        assert!(read!(Marks<f64>, text).contains("has lost its \""), "{text}");
+    }
+    for text in [
+        "tea-5",
+        "5-10",
+        "$5 $10",
+        "5€-10€",
+        "Tea - 5",
+        "(5)",
+        "No.5",
+        "5 kg",
+        "5/10",
+        "5.1.2026",
+        "5, 6",
+    ] {
+        assert_eq!(read!(Digits<u32>, text), "5", "{text}");
+    }
+    assert_eq!(
+        [read!(Advised<f64>, "9 800 Kč"), read!(Advised<f64>, "at -5.5 °C")],
+        ["9800", "-5.5"]
+    );
+    assert_eq!(read!(Digits<String>, "9 800"), "9");
+
+    #[derive(Item)]
+    struct Meant {
+        #[css("p", re = r"-(\d+)%|([\d.]+)k|(\d+) Kč")]
+        value: f64,
+    }
+    assert_eq!([read!(Meant, "-20%"), read!(Meant, "1.2k")], ["20", "1.2"]);
+    assert!(read!(Meant, "1 000 500 Kč").contains("only a part"));
+}
+
+proptest! {
+    #![proptest_config(seeded(500))]
+
+    #[test]
+    fn a_picked_price_is_right_or_an_error(
+        units in -9_999_999..9_999_999i32,
+        cents in proptest::option::of(0..100u8),
+        (mark, point) in prop_oneof![("[, \u{a0}']", "\\."), ("[. ]", ",")],
+        currency in "(Kč|€|zł|EUR)",
+    ) {
+        let digits = units.unsigned_abs().to_string();
+        let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+        let sign = if units < 0 { "-" } else { "" };
+        let fraction = cents.map(|cents| format!("{point}{cents:02}")).unwrap_or_default();
+        let text = format!("Now {sign}{}{fraction} {currency}", groups.join(&mark));
+        let expected: f64 = format!("{units}.{:02}", cents.unwrap_or(0)).parse().unwrap();
+        for found in [read!(Digits<f64>, text), read!(Marks<f64>, text), read!(Advised<f64>, text)] {
+            prop_assert!(found.parse::<f64>().ok().is_none_or(|found| found == expected), "{}: {}", text, found);
+        }
+    }
+
+    #[test]
+    fn no_text_around_a_pick_panics(text in "([-−–.,' \u{a0}$₫k万(e]|[0-9]{1,3}|</?b>){1,12}") {
+        for found in [read!(Digits<f64>, text), read!(Marks<i64>, text), read!(Advised<f64>, text)] {
+            prop_assert!(!found.is_empty());
+        }
+    }
+}
+
+#[test]
+fn a_zone_in_the_text_is_honoured_or_is_an_error() {
+    #[derive(Item)]
+    struct London {
+        #[css("p", zone = "Europe/London")]
+        #[css("p", format = "%d.%m.%Y %H:%M %Q", zone = "Europe/London")]
+        #[css("p", format = "%d.%m.%Y %H:%MZ", zone = "Europe/London")]
+        value: Timestamp,
+    }
+    #[derive(Item)]
+    struct Shanghai {
+        #[css("p", zone = "Asia/Shanghai")]
+        value: Timestamp,
+    }
+    #[derive(Item)]
+    struct Picked {
+        #[css("p", re = r"[\d-]+ [\d:]+", zone = "Europe/London")]
+        value: Timestamp,
+    }
+    for found in [
+        plain::<Timestamp>("Mon, 14 Jul 2025 09:30:00 CET"),
+        plain::<Timestamp>("14 Jul 2025 10:30 cest (Berlin)"),
+        read!(London, "14 Jul 2025 09:30 BST"),
+        read!(London, "14 Jul 2025 17:30 JST"),
+        read!(London, "2025-07-14T10:30[Europe/Paris]"),
+        read!(London, "14.07.2025 10:30 Europe/Paris"),
+        read!(London, "14.07.2025 08:30Z"),
+        read!(Shanghai, "14 Jul 2025 16:30 CST"),
+        read!(Picked, "2025-07-14 04:30 EDT"),
+        read!(Picked, "2025-07-14 09:30-11:00"),
+    ] {
+        assert_eq!(found, "2025-07-14T08:30:00Z");
+    }
+    for name in ["BST", "IST", "XYZ", "A"] {
+        let text = format!("14 Jul 2025 09:30 {name}");
+        assert!(read!(Shanghai, text).contains("unknown or ambiguous"), "{name}");
+        assert_eq!(plain::<DateTime>(&text), "2025-07-14T09:30:00");
+    }
+    for text in ["2025-07-14 09:30 PM", "2025-07-14 09:30 +0200", "2025-07-14 09:30:00-05:00"] {
+        assert!(read!(Picked, text).contains("all of the time"), "{text}");
+    }
+}
+
+#[test]
+fn a_year_of_two_digits_needs_its_own_directive() {
+    #[derive(Item)]
+    struct Long {
+        #[css("p", format = "%d/%m/%Y")]
+        #[css("p", format = "%Y%m%d")]
+        value: Date,
+    }
+    #[derive(Item)]
+    struct Either {
+        #[css("p", format = "%d/%m/%Y")]
+        #[css("p", format = "%d/%m/%y")]
+        value: Date,
+    }
+    assert!(read!(Long, "14/01/25").contains("`%y`"));
+    assert!(read!(Long, "250114").contains("does not fit"));
+    for found in [read!(Long, "20250114"), read!(Either, "14/01/25"), read!(Either, "14/01/2025")] {
+        assert_eq!(found, "2025-01-14");
+    }
+    assert!(!plain::<Timestamp>("14252025").contains("%s"));
+}

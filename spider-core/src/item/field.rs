@@ -6,7 +6,8 @@ use std::fmt::Display;
 
 use serde::de::DeserializeOwned;
 
-use super::source::{Origin, Scope, Source};
+use super::excerpt::Excerpt;
+use super::source::{Count, Origin, Scope, Source};
 use super::{Extract, ExtractError, FieldError, FromText, Text, trace};
 use crate::{Error, Page, Result};
 
@@ -40,8 +41,7 @@ impl<T: FromText> FieldType for T {
     note = "the field may be `T`, `Option<T>`, `Vec<T>` or `Vec<Option<T>>`, where `parse` returns `Result<T, _>`"
 )]
 pub trait Shape<T>: Sized {
-    const MANY: bool = true;
-    const HAS_GAPS: bool = false;
+    const COUNT: Count = Count::Many;
 
     /// There is at least one value, and none is `None` unless the shape has gaps.
     fn build(values: Vec<Option<T>>) -> Option<Self>;
@@ -49,7 +49,7 @@ pub trait Shape<T>: Sized {
 
 #[diagnostic::do_not_recommend]
 impl<T> Shape<T> for T {
-    const MANY: bool = false;
+    const COUNT: Count = Count::One;
 
     fn build(values: Vec<Option<T>>) -> Option<Self> {
         values.into_iter().next()?
@@ -58,7 +58,7 @@ impl<T> Shape<T> for T {
 
 #[diagnostic::do_not_recommend]
 impl<T> Shape<T> for Option<T> {
-    const MANY: bool = false;
+    const COUNT: Count = Count::One;
 
     fn build(values: Vec<Option<T>>) -> Option<Self> {
         values.into_iter().next()
@@ -81,7 +81,7 @@ impl<T> Shape<T> for Option<Vec<T>> {
 
 #[diagnostic::do_not_recommend]
 impl<T> Shape<T> for Vec<Option<T>> {
-    const HAS_GAPS: bool = true;
+    const COUNT: Count = Count::Column;
 
     fn build(values: Vec<Option<T>>) -> Option<Self> {
         Some(values)
@@ -113,8 +113,7 @@ pub struct Fields<'a> {
 struct Place<'a> {
     name: &'a str,
     source: &'a Source,
-    many: bool,
-    has_gaps: bool,
+    count: Count,
 }
 
 impl<'a> Fields<'a> {
@@ -136,9 +135,9 @@ impl<'a> Fields<'a> {
     ) -> Option<F> {
         let earlier_errors = self.errors.len();
         let value = self.first_value(name, sources, converts, default);
-        self.scope
-            .page
-            .note(name, || trace::describe(sources, self.scope, &self.errors[earlier_errors..]));
+        self.scope.page.note(name, || {
+            trace::describe(sources, self.scope, F::COUNT, &self.errors[earlier_errors..])
+        });
         value
     }
 
@@ -151,14 +150,18 @@ impl<'a> Fields<'a> {
     ) -> Option<F> {
         let (mut only_gaps, earlier_errors) = (None, self.errors.len());
         let mut failed: Option<&Source> = None;
+        let mut unreadable = None;
         for (source, convert) in sources.iter().zip(converts) {
             // A value that does not convert may be read another way, but not passed over for another.
             if failed.is_some_and(|failed| !source.has_origin_of(failed)) {
                 continue;
             }
             let errors = self.errors.len();
-            let place = Place { name, source, many: F::MANY, has_gaps: F::HAS_GAPS };
-            let values = self.values(place, convert);
+            let place = Place { name, source, count: F::COUNT };
+            let values = self.values(place, convert).unwrap_or_else(|reason| {
+                unreadable.get_or_insert_with(|| place.error(0, None, reason));
+                Vec::new()
+            });
             if self.errors.len() > errors {
                 failed = Some(source);
             } else if values.iter().any(Option::is_some) {
@@ -168,13 +171,14 @@ impl<'a> Fields<'a> {
                 only_gaps.get_or_insert(values);
             }
         }
-        if failed.is_some() {
+        if failed.is_some() || unreadable.is_some() {
+            self.errors.extend(unreadable.map(|error| FieldError { field: name.into(), ..error }));
             return None;
         }
         only_gaps.and_then(F::build).or_else(|| default.map(|default| default())).or_else(|| {
             let mut joined = sources.iter().zip(converts).filter(|(s, _)| s.options.join.is_some());
             let nothing_joined = joined.find_map(|(source, convert)| match convert {
-                Convert::Text(convert) => convert(&self.text("", source)).ok(),
+                Convert::Text(convert) => convert(&self.text(None, source)).ok(),
                 _ => None,
             });
             nothing_joined
@@ -182,57 +186,76 @@ impl<'a> Fields<'a> {
         })
     }
 
-    pub fn exists(&self, sources: &[Source]) -> bool {
-        sources.iter().any(|source| source.texts(self.scope).any(|text| text.is_some()))
+    pub fn exists(&mut self, name: &str, sources: &[Source]) -> Option<bool> {
+        let mut unreadable = None;
+        for source in sources {
+            match source.texts(self.scope, Count::One).map(|mut all| all.any(|t| t.is_some())) {
+                Ok(true) => return Some(true),
+                Ok(false) => {}
+                Err(reason) => {
+                    unreadable =
+                        Some(Place { name, source, count: Count::One }.error(0, None, reason))
+                }
+            }
+        }
+        let Some(error) = unreadable else { return Some(false) };
+        self.errors.push(error);
+        None
     }
 
-    fn values<T>(&mut self, place: Place, convert: &Convert<T>) -> Vec<Option<T>> {
+    /// Fails if the source cannot be read. Values that do not convert are added to the errors.
+    fn values<T>(&mut self, place: Place, convert: &Convert<T>) -> Result<Vec<Option<T>>, String> {
         let mut values = Vec::new();
         match convert {
             Convert::Row(read) => self.each_row(place, &mut |row| values.push(read(row))),
             Convert::Text(convert) => self.each_text(place, &mut |text| {
                 values.push(text.map(convert).transpose()?);
                 Ok(())
-            }),
+            })?,
             Convert::Json(convert) => self.each_text(place, &mut |text| {
                 match text {
-                    Some(text) => values.extend(convert(text, place.many)?.into_iter().map(Some)),
+                    Some(text) => values.extend(convert(text, place.many())?.into_iter().map(Some)),
                     None => values.push(None),
                 }
                 Ok(())
-            }),
+            })?,
         }
-        values
+        Ok(values)
     }
 
     /// Gives `take` each text that the field wants, or `None` for a gap.
-    fn each_text(&mut self, place: Place, take: &mut dyn FnMut(Option<&Text>) -> Result<()>) {
-        let Place { source, many, has_gaps, .. } = place;
-        let texts = source.texts(self.scope).filter(|text| has_gaps || text.is_some());
-        for (index, text) in texts.take(if many { usize::MAX } else { 1 }).enumerate() {
-            let text = text.unwrap_or_default();
-            let taken = match &*text {
-                "" if !many => Ok(()),
-                "" if has_gaps => take(None),
-                "" => take(Some(&self.text("", source)))
-                    .or(Err(Error::new("is empty; use `Vec<Option<_>>`"))),
+    fn each_text(
+        &mut self,
+        place: Place,
+        take: &mut dyn FnMut(Option<&Text>) -> Result<()>,
+    ) -> Result<(), String> {
+        let Place { source, count, .. } = place;
+        let texts = source.texts(self.scope, count)?;
+        let texts = texts.filter(|text| count == Count::Column || text.is_some());
+        for (index, excerpt) in texts.take(place.limit()).enumerate() {
+            let text = self.text(excerpt.as_ref(), source);
+            let taken = match (&*text, count) {
+                ("", Count::One) => Ok(()),
+                ("", Count::Column) => take(None),
+                ("", Count::Many) => {
+                    take(Some(&text)).or(Err(Error::new("is empty; use `Vec<Option<_>>`")))
+                }
                 _ if is_json_object(&text, source) => {
                     Err(Error::new("is an object; point to one of its properties, or add `json`"))
                 }
-                _ => take(Some(&self.text(&text, source))),
+                _ => take(Some(&text)),
             };
             if let Err(reason) = taken {
-                let (field, selector) = (place.path(index), source.describe());
-                let value = Some(text.into_owned());
-                self.errors.push(FieldError { field, selector, value, reason: reason.to_string() });
+                self.errors.push(place.error(index, Some(text.to_string()), reason.to_string()));
             }
         }
+        Ok(())
     }
 
     fn each_row(&mut self, place: Place, read: &mut dyn FnMut(&mut Fields)) {
         let Origin::Selector(selector) = &place.source.origin else { return };
         let rows = place.source.select(self.scope, selector.get()).into_iter();
-        for (index, row) in rows.take(if place.many { usize::MAX } else { 1 }).enumerate() {
+        for (index, row) in rows.take(place.limit()).enumerate() {
             let mut fields = Fields::new(Scope { page: self.scope.page, row: Some(&row) });
             read(&mut fields);
             self.errors.extend(fields.errors.into_iter().map(|error| FieldError {
@@ -242,11 +265,12 @@ impl<'a> Fields<'a> {
         }
     }
 
-    fn text<'t>(&self, text: &'t str, source: &'t Source) -> Text<'t>
+    fn text<'t>(&self, excerpt: Option<&'t Excerpt<'t>>, source: &'t Source) -> Text<'t>
     where
         'a: 't,
     {
-        Text { text, page: self.scope.page, options: &source.options }
+        let text = excerpt.map_or("", Excerpt::text);
+        Text { text, page: self.scope.page, options: &source.options, excerpt }
     }
 
     fn report_absence<F>(&mut self, name: &str, sources: &[Source]) -> Option<F> {
@@ -259,8 +283,20 @@ impl<'a> Fields<'a> {
 }
 
 impl Place<'_> {
+    fn many(&self) -> bool {
+        self.count != Count::One
+    }
+
+    fn limit(&self) -> usize {
+        if self.many() { usize::MAX } else { 1 }
+    }
+
+    fn error(&self, index: usize, value: Option<String>, reason: String) -> FieldError {
+        FieldError { field: self.path(index), selector: self.source.describe(), value, reason }
+    }
+
     fn path(&self, index: usize) -> String {
-        if self.many { format!("{}[{index}]", self.name) } else { self.name.into() }
+        if self.many() { format!("{}[{index}]", self.name) } else { self.name.into() }
     }
 }
 

@@ -1,14 +1,19 @@
 //! Items: what the derive implements, and the run-time half of what it generates.
 
+mod currency;
 mod date;
 mod error;
+mod excerpt;
 pub(crate) mod field;
 pub(crate) mod from_page;
 mod number;
+mod number_bounds;
+mod numeral;
 pub(crate) mod schema;
 pub(crate) mod source;
 mod text;
 pub(crate) mod trace;
+mod zone_name;
 
 pub use self::error::{ExtractError, FieldError};
 use self::field::Fields;
@@ -25,6 +30,12 @@ pub trait Item: Sized {
     /// One for a struct, and one for each variant of an enum.
     #[doc(hidden)]
     fn schemas() -> Vec<Schema>;
+
+    /// For an enum of several kinds of item: the name of this variant's schema.
+    #[doc(hidden)]
+    fn variant_name(&self) -> Option<&'static str> {
+        None
+    }
 
     /// For an enum: the index of this variant's schema, and its content as JSON.
     #[doc(hidden)]

@@ -1,76 +1,88 @@
-//! Numbers as sites print them. Nothing is guessed: the field says which mark is the decimal one.
+//! Numbers as sites print them. Nothing is guessed: the field or the currency settles each mark.
 
 use std::num::IntErrorKind;
 
+use super::currency::{self, Decimals};
+use super::number_bounds::{self, is_padding};
+use super::numeral::{self, is_digit, other_mark};
 use super::{FromText, Text};
 use crate::{Error, Result};
 
-/// Unicode's currency symbols.
-fn is_currency_sign(character: char) -> bool {
-    matches!(character, '\u{20a0}'..='\u{20cf}') || "$¢£¤¥֏؋৲৳૱௹฿៛﷼﹩＄￠￡￥￦".contains(character)
-}
-
-fn is_padding(character: char) -> bool {
-    // Right-to-left pages surround prices with direction marks.
-    character.is_whitespace()
-        || is_currency_sign(character)
-        || matches!(character, '\u{200e}' | '\u{200f}')
-}
-
 /// The number in the form that Rust parses: without currency signs and grouping.
 fn plain(text: &Text) -> Result<String> {
-    let (decimal, grouping) = if text.decimal() == ',' { (',', '.') } else { ('.', ',') };
     let signed = text.trim_matches(is_padding);
     let unsigned =
-        signed.strip_prefix(['-', '−', '+']).unwrap_or(signed).trim_start_matches(is_padding);
+        signed.strip_prefix(['-', '−', '–', '+']).unwrap_or(signed).trim_start_matches(is_padding);
     let (digits, exponent) = unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
-    let is_mark = |c: char| c == grouping || c.is_whitespace();
-    if !digits.contains(|c: char| c.is_ascii_digit())
-        || !digits.chars().all(|c| c.is_ascii_digit() || c == decimal || is_mark(c))
+    if !digits.contains(is_digit)
+        || !digits.chars().all(numeral::is_part)
         || !(exponent.is_empty() || exponent[1..].parse::<i32>().is_ok())
     {
         return Err(Error::new(
             "is not a number; add `re` to pick one out, or `parse` to read it yourself",
         ));
     }
-
-    let (whole, fraction) =
-        digits.split_once(decimal).map_or((digits, None), |(w, f)| (w, Some(f)));
-    let is_grouped_well = match &whole.split(is_mark).collect::<Vec<_>>()[..] {
-        // Indian grouping has pairs in the middle: 12,34,567.
-        [first, middle @ .., last] => {
-            let all_are =
-                |length| first.len() <= length && middle.iter().all(|m| m.len() == length);
-            !first.is_empty()
-                && !first.starts_with('0')
-                && last.len() == 3
-                && (all_are(3) || all_are(2))
-        }
-        _ => true,
-    };
-    if !is_grouped_well || !fraction.unwrap_or_default().bytes().all(|byte| byte.is_ascii_digit()) {
-        return Err(Error::new(
-            match digits.contains(grouping) || digits.matches(decimal).count() > 1 {
-                true => format!(
-                    "is not a number with `{decimal}` as its decimal mark; add `decimal = '{grouping}'`"
-                ),
-                false => "is not one number; add `re` to pick one out".into(),
-            },
-        ));
+    check_bounds(text)?;
+    let decimal = decimal_mark(text, digits)?;
+    if !numeral::is_valid(digits, decimal) {
+        let other = other_mark(decimal);
+        return Err(Error::new(if numeral::is_valid(digits, other) {
+            format!(
+                "is not a number with `{decimal}` as its decimal mark; add `decimal = '{other}'`"
+            )
+        } else {
+            "is not one number; add `re` to pick one out".into()
+        }));
     }
-    let mut plain = String::from(if signed.starts_with(['-', '−']) { "-" } else { "" });
-    plain.extend(whole.split(is_mark));
-    plain.extend(fraction.into_iter().flat_map(|fraction| [".", fraction]));
+    let mut plain = String::from(if signed.starts_with(['-', '−', '–']) { "-" } else { "" });
+    let kept = digits.chars().filter(|&c| is_digit(c) || c == decimal);
+    plain.extend(kept.map(|c| if c == decimal { '.' } else { c }));
     Ok(plain + exponent)
 }
 
+fn check_bounds(text: &Text) -> Result<()> {
+    text.excerpt.map_or(Ok(()), |excerpt| number_bounds::check(excerpt, text.options))
+}
+
+/// The field's mark, unless the number is like `1.234` and its currency says otherwise.
+fn decimal_mark(text: &Text, digits: &str) -> Result<char> {
+    let decimal = text.decimal();
+    let is_short = digits.len() <= "123.456".len();
+    let Some(mark) =
+        digits.chars().rev().nth(3).filter(|_| is_short && numeral::is_ambiguous(digits))
+    else {
+        return Ok(decimal);
+    };
+    let (before, after) = text.split_once(digits).unwrap_or_default();
+    let around =
+        text.excerpt.and_then(|excerpt| currency::beside(excerpt.before(), excerpt.after()));
+    let is_plausible = match currency::beside(before, after).or(around) {
+        None => true,
+        Some(Decimals::None) => return Ok(other_mark(mark)),
+        Some(Decimals::Two) => mark != decimal,
+        Some(Decimals::Three) => mark == decimal,
+    };
+    if is_plausible || text.options.decimal.is_some() {
+        return Ok(decimal);
+    }
+    Err(Error::new(format!(
+        "is ambiguous; add `decimal = '{}'` if `{mark}` groups thousands, or else `decimal = '{mark}'`",
+        other_mark(mark)
+    )))
+}
+
 fn not_an_integer(text: &Text, kind: &IntErrorKind, plain: &str, type_name: &str) -> Error {
+    let decimal = text.decimal();
     Error::new(match kind {
-        IntErrorKind::InvalidDigit if plain.contains(['.', 'e', 'E']) => format!(
-            "is not a whole number; make the field an `f64`, or add `decimal = '{}'` if `{}` groups thousands",
-            if text.decimal() == ',' { '.' } else { ',' },
-            text.decimal(),
-        ),
+        IntErrorKind::InvalidDigit if numeral::is_ambiguous(plain.trim_start_matches('-')) => {
+            format!(
+                "is not a whole number; add `decimal = '{}'` if `{decimal}` groups thousands, or else make the field an `f64`",
+                other_mark(decimal),
+            )
+        }
+        IntErrorKind::InvalidDigit if plain.contains(['.', 'e', 'E']) => {
+            "is not a whole number; make the field an `f64`".into()
+        }
         _ => format!("does not fit in `{type_name}`; give the field a wider or a signed type"),
     })
 }
@@ -79,10 +91,11 @@ macro_rules! integers {
     ($($type:ty),*) => {$(
         impl FromText for $type {
             fn from_text(text: &Text) -> Result<Self> {
-                text.parse().or_else(|_| {
-                    let plain = plain(text)?;
-                    plain.parse::<Self>().map_err(|e| not_an_integer(text, e.kind(), &plain, stringify!($type)))
-                })
+                if let Ok(number) = text.parse() {
+                    return check_bounds(text).map(|()| number);
+                }
+                let plain = plain(text)?;
+                plain.parse::<Self>().map_err(|e| not_an_integer(text, e.kind(), &plain, stringify!($type)))
             }
         }
     )*};
@@ -93,7 +106,11 @@ macro_rules! floats {
     ($($type:ty),*) => {$(
         impl FromText for $type {
             fn from_text(text: &Text) -> Result<Self> {
-                let number = plain(text)?.parse().ok().filter(|number: &Self| number.is_finite());
+                let plain = plain(text)?;
+                if let Some(excerpt) = text.excerpt.filter(|_| !plain.trim_end_matches('.').contains('.')) {
+                    number_bounds::check_cents_follow(excerpt)?;
+                }
+                let number = plain.parse().ok().filter(|number: &Self| number.is_finite());
                 number.ok_or_else(|| Error::new(concat!("does not fit in `", stringify!($type), "`")))
             }
         }

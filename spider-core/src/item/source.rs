@@ -7,18 +7,27 @@ use std::borrow::Cow;
 use serde_json::Value;
 use typed_spider_select::{Match, Selection, Selector, unescaped};
 
+use super::excerpt::{Excerpt, Provenance};
 use crate::Page;
 use crate::lazy::{LazyRegex, LazySelector};
+use crate::page::Query;
 
 pub struct Source {
     pub origin: Origin,
+    /// For a field with gaps: the selector as its elements, and the step to the value of each.
+    pub column: Option<(LazySelector, LazySelector)>,
     pub re: Option<LazyRegex>,
     pub options: Options,
 }
 
 pub enum Origin {
     Selector(LazySelector),
-    JsonLd { type_name: &'static str, pointer: &'static str },
+    /// With `is_list`, all of the item's fields of this type take many values.
+    JsonLd {
+        type_name: &'static str,
+        pointer: &'static str,
+        is_list: bool,
+    },
 }
 
 #[derive(Debug)]
@@ -26,7 +35,7 @@ pub struct Options {
     pub join: Option<&'static str>,
     pub format: Option<&'static str>,
     pub zone: Option<&'static str>,
-    pub decimal: char,
+    pub decimal: Option<char>,
     pub raw: bool,
     pub html: bool,
     pub squash: bool,
@@ -41,7 +50,7 @@ impl Options {
         join: None,
         format: None,
         zone: None,
-        decimal: '.',
+        decimal: None,
         raw: false,
         html: false,
         squash: false,
@@ -49,6 +58,10 @@ impl Options {
         json: false,
         absolute: false,
     };
+
+    pub(crate) fn decimal(&self) -> char {
+        self.decimal.unwrap_or('.')
+    }
 }
 
 /// Where a selector starts: at a page, or at one row of it.
@@ -58,8 +71,17 @@ pub(crate) struct Scope<'a> {
     pub row: Option<&'a Match<'a>>,
 }
 
-/// Each match's text, or `None` where `re` misses it.
-type Texts<'a> = Box<dyn Iterator<Item = Option<Cow<'a, str>>> + 'a>;
+/// How many values a field takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Count {
+    One,
+    Many,
+    /// With a gap for each that is missing.
+    Column,
+}
+
+/// Each match's text, or `None` where it has none or `re` misses it.
+type Texts<'a> = Box<dyn Iterator<Item = Option<Excerpt<'a>>> + 'a>;
 
 impl Source {
     pub(crate) fn select<'a>(&self, scope: Scope<'a>, selector: &Selector) -> Selection<'a> {
@@ -75,32 +97,59 @@ impl Source {
     }
 
     /// The texts for the field: one for each match, or one in all with `join`.
-    pub(crate) fn texts<'a>(&'a self, scope: Scope<'a>) -> Texts<'a> {
-        let Some(separator) = self.options.join else { return self.pieces(scope) };
-        let pieces: Vec<_> =
-            self.pieces(scope).flatten().filter(|piece| !piece.is_empty()).collect();
-        Box::new(std::iter::once(Some(self.tidy(pieces.join(separator).into(), self.options.raw))))
+    ///
+    /// # Errors
+    /// With the reason, if the page may have them in a form that cannot be read.
+    pub(crate) fn texts<'a>(&'a self, scope: Scope<'a>, count: Count) -> Result<Texts<'a>, String> {
+        let Some(separator) = self.options.join else { return self.pieces(scope, count) };
+        let pieces = self.pieces(scope, Count::One)?.flatten();
+        let pieces: Vec<_> = pieces.filter(|piece| !piece.text().is_empty()).collect();
+        let joined = pieces.iter().map(Excerpt::text).collect::<Vec<_>>().join(separator);
+        let joined = self.tidy(joined.into(), self.options.raw);
+        Ok(Box::new(std::iter::once(Some(Excerpt::new(joined, Provenance::Joined(pieces))))))
     }
 
-    fn pieces<'a>(&'a self, scope: Scope<'a>) -> Texts<'a> {
-        let keeps_space = self.options.raw || self.options.join == Some("");
-        let finish = move |text| self.pick(self.tidy(text, keeps_space), keeps_space);
-        match &self.origin {
-            Origin::Selector(selector) => {
-                let selection = self.select(scope, selector.get());
-                let selection = if keeps_space { selection.raw() } else { selection };
-                let text = |found: Match<'a>| match self.options {
-                    Options { html: true, .. } => found.html().into(),
-                    Options { readable: true, .. } => found.readable_text().into(),
-                    _ => found.text(),
-                };
-                Box::new(selection.into_iter().map(text).map(finish))
+    fn pieces<'a>(&'a self, scope: Scope<'a>, count: Count) -> Result<Texts<'a>, String> {
+        let with_space = |all: Selection<'a>| if self.keeps_space() { all.raw() } else { all };
+        let read = move |found| self.read_match(found);
+        Ok(match (&self.origin, &self.column) {
+            (Origin::Selector(_), Some((elements, step))) if count == Count::Column => {
+                let mut places = Vec::new();
+                for element in self.select(scope, elements.get()) {
+                    let values = with_space(element.select(step.get()));
+                    places.extend(values.is_empty().then_some(None));
+                    places.extend(values.into_iter().map(read));
+                }
+                Box::new(places.into_iter())
             }
-            Origin::JsonLd { type_name, pointer } => {
-                let values = scope.page.json_ld(type_name, pointer).into_iter();
-                Box::new(values.map(|value| self.json_text(value)).map(finish))
+            (Origin::Selector(selector), _) => {
+                Box::new(with_space(self.select(scope, selector.get())).into_iter().map(read))
             }
-        }
+            (&Origin::JsonLd { type_name, pointer, is_list }, _) => {
+                let is_list = is_list && count != Count::One;
+                let query = Query { type_name, pointer, is_list, has_gaps: count == Count::Column };
+                let values = scope.page.json_ld(query).map_err(|fault| {
+                    format!("cannot be known, since a JSON-LD script is malformed: {fault}")
+                })?;
+                let read = |value| self.pick(self.json_text(value), Provenance::Plain);
+                Box::new(values.into_iter().map(read))
+            }
+        })
+    }
+
+    fn keeps_space(&self) -> bool {
+        self.options.raw || self.options.join == Some("")
+    }
+
+    fn read_match<'a>(&'a self, found: Match<'a>) -> Option<Excerpt<'a>> {
+        let text = match self.options {
+            Options { html: true, .. } => found.html().into(),
+            Options { raw: true, .. } => found.text(),
+            Options { readable: true, .. } => found.readable_text().into(),
+            _ if self.keeps_space() => found.untrimmed_text(),
+            _ => found.text(),
+        };
+        self.pick(text, Provenance::Node(found))
     }
 
     fn json_text<'a>(&self, value: &'a Value) -> Cow<'a, str> {
@@ -116,7 +165,7 @@ impl Source {
             Value::Number(number) => {
                 let text = number.to_string();
                 text.trim_end_matches(".0")
-                    .replace('.', self.options.decimal.encode_utf8(&mut [0; 4]))
+                    .replace('.', self.options.decimal().encode_utf8(&mut [0; 4]))
                     .into()
             }
             other => other.to_string().into(),
@@ -135,32 +184,23 @@ impl Source {
         }
     }
 
-    /// With `re`: its first group that took part, or the whole match if it has none.
-    fn pick<'a>(&self, text: Cow<'a, str>, keeps_space: bool) -> Option<Cow<'a, str>> {
-        let Some(regex) = self.re.as_ref().map(LazyRegex::get) else { return Some(text) };
-        let picked = match regex.captures_len() {
-            1 => regex.find(&text)?,
-            _ => regex.captures(&text)?.iter().skip(1).flatten().next()?,
-        };
-        Some(self.tidy(picked.as_str().to_owned().into(), keeps_space))
+    fn pick<'a>(&'a self, text: Cow<'a, str>, provenance: Provenance<'a>) -> Option<Excerpt<'a>> {
+        let excerpt = Excerpt::new(self.tidy(text, self.keeps_space()), provenance);
+        match &self.re {
+            Some(re) => excerpt.pick(re.get(), self.keeps_space()),
+            None => Some(excerpt),
+        }
     }
 
     /// Why the source gave no value, and the text that it found instead.
     pub(crate) fn explain_absence(&self, scope: Scope) -> (Option<String>, String) {
         let first = match &self.origin {
             Origin::Selector(selector) => {
-                self.select(scope, selector.get()).raw().first().map(|found| found.text())
+                self.select(scope, selector.get()).raw().first().map(|found| found.untrimmed_text())
             }
-            Origin::JsonLd { type_name, pointer } => {
-                let first =
-                    scope.page.json_ld(type_name, pointer).first().map(|v| self.json_text(v));
-                if let Some(fault) = scope.page.json_ld_fault().filter(|_| first.is_none()) {
-                    return (
-                        None,
-                        format!("nothing matches, and a JSON-LD script is malformed: {fault}"),
-                    );
-                }
-                first
+            &Origin::JsonLd { type_name, pointer, .. } => {
+                let query = Query { type_name, pointer, is_list: false, has_gaps: false };
+                scope.page.json_ld(query).unwrap_or_default().first().map(|v| self.json_text(v))
             }
         };
         match (first.as_deref().map(str::trim), &self.re) {
@@ -179,7 +219,9 @@ impl Source {
     pub(crate) fn describe(&self) -> String {
         match &self.origin {
             Origin::Selector(selector) => selector.source.into(),
-            Origin::JsonLd { type_name, pointer } => format!("json_ld({type_name:?}, {pointer:?})"),
+            Origin::JsonLd { type_name, pointer, .. } => {
+                format!("json_ld({type_name:?}, {pointer:?})")
+            }
         }
     }
 }

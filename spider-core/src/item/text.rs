@@ -4,6 +4,7 @@ use std::ops::Deref;
 
 use url::Url;
 
+use super::excerpt::Excerpt;
 use super::source::Options;
 use crate::{Error, Page, Result};
 
@@ -53,6 +54,7 @@ pub struct Text<'a> {
     pub(crate) text: &'a str,
     pub(crate) page: &'a Page,
     pub(crate) options: &'a Options,
+    pub(crate) excerpt: Option<&'a Excerpt<'a>>,
 }
 
 impl<'a> Text<'a> {
@@ -68,7 +70,7 @@ impl<'a> Text<'a> {
 
     /// The field's `decimal` option, which is `.` by default.
     pub fn decimal(&self) -> char {
-        self.options.decimal
+        self.options.decimal()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use super::FieldError;
-use super::source::{Origin, Scope, Source};
+use super::source::{Count, Origin, Scope, Source};
 use crate::error::quoted;
 
 const SHOWN_VALUES: usize = 5;
@@ -11,9 +11,15 @@ const SHOWN_VALUES: usize = 5;
 /// Each field's name, and what came of it, in the order in which they were read.
 pub(crate) type Trace = Mutex<Vec<(String, String)>>;
 
-pub(super) fn describe(sources: &[Source], scope: Scope, errors: &[FieldError]) -> String {
+pub(super) fn describe(
+    sources: &[Source],
+    scope: Scope,
+    count: Count,
+    errors: &[FieldError],
+) -> String {
     let found = sources.iter().map(|source| {
-        source.texts(scope).flatten().filter(|text| !text.is_empty()).collect::<Vec<_>>()
+        let texts = source.texts(scope, count).into_iter().flatten().flatten();
+        texts.filter(|excerpt| !excerpt.text().is_empty()).collect::<Vec<_>>()
     });
     let Some(texts) = found.into_iter().find(|texts| !texts.is_empty()) else {
         let misses: Vec<_> = sources.iter().map(|source| explain_miss(source, scope)).collect();
@@ -24,7 +30,8 @@ pub(super) fn describe(sources: &[Source], scope: Scope, errors: &[FieldError]) 
         let value = value.as_deref().map(|value| quoted(value) + " ").unwrap_or_default();
         return format!("error: {value}{reason}");
     }
-    let shown: Vec<_> = texts.iter().take(SHOWN_VALUES).map(|text| quoted(text)).collect();
+    let shown: Vec<_> =
+        texts.iter().take(SHOWN_VALUES).map(|excerpt| quoted(excerpt.text())).collect();
     match texts.len() {
         1 => shown.concat(),
         count => format!("{} ({count} matches)", shown.join(", ")),

@@ -14,6 +14,7 @@ use typed_spider_select::{Document, Selection, Selector};
 use url::Url;
 
 pub use self::form::Form;
+pub(crate) use self::json_ld::Query;
 pub use self::links::Links;
 #[cfg(feature = "engine")]
 pub(crate) use self::links::MAX_LINK_BYTES;

@@ -57,13 +57,14 @@ impl Call<'_> {
     }
 
     fn group<T: FromText>(&self, index: usize, text: &str) -> Result<T> {
-        T::from_text(&Text { text, page: self.page, options: &Options::NONE }).map_err(|error| {
-            Error::new(format!(
-                "group `{}` of the URL: {} {error}",
-                self.group_names[index],
-                quoted(text)
-            ))
-        })
+        T::from_text(&Text { text, page: self.page, options: &Options::NONE, excerpt: None })
+            .map_err(|error| {
+                Error::new(format!(
+                    "group `{}` of the URL: {} {error}",
+                    self.group_names[index],
+                    quoted(text)
+                ))
+            })
     }
 }
 

@@ -6,6 +6,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprLit, Lit};
 
+use super::column;
 use super::model::{Field, Origin, Source, Struct};
 use crate::errors::place_of;
 
@@ -26,7 +27,7 @@ pub fn extract(item: &Struct) -> TokenStream {
     let names = item.fields.iter().map(|field| field.name);
     let locals: Vec<_> =
         (0..item.fields.len()).map(|index| format_ident!("__field{index}")).collect();
-    let values = item.fields.iter().map(value);
+    let values = item.fields.iter().map(|field| value(field, item));
     let extract = implement(
         quote!(::typed_spider::Extract),
         quote! {
@@ -59,7 +60,7 @@ pub fn extract(item: &Struct) -> TokenStream {
 }
 
 /// An expression for the field, which is `None` if it failed.
-fn value(field: &Field) -> TokenStream {
+fn value(field: &Field, item: &Struct) -> TokenStream {
     let (ty, span) = (field.ty, place_of(field.ty));
     let some = |value| quote_spanned!(span=> ::core::option::Option::<#ty>::Some(#value));
     match field.fixed.first() {
@@ -75,10 +76,12 @@ fn value(field: &Field) -> TokenStream {
         Some(_) => return some(quote_spanned!(span=> ::core::default::Default::default())),
         None => {}
     }
-    let (count, sources) = (field.sources.len(), field.sources.iter().map(source));
+    let name = field.name.unraw().to_string();
+    let count = field.sources.len();
+    let sources = field.sources.iter().map(|one| source(one, field, item));
     let sources = quote!({ static SOURCES: [__ts::Source; #count] = [#(#sources),*]; &SOURCES });
     if field.has("exists") {
-        return some(quote!(__fields.exists(#sources)));
+        return quote_spanned!(span=> __fields.exists(#name, #sources));
     }
     let default = optional(match field.default() {
         Some(Some(text @ Expr::Lit(ExprLit { lit: Lit::Str(_), .. }))) => {
@@ -92,17 +95,22 @@ fn value(field: &Field) -> TokenStream {
         None => field.shape.may_be_empty.then(|| quote!(::core::default::Default::default)),
     });
     let converts = field.sources.iter().map(|source| convert(source, field));
-    let name = field.name.unraw().to_string();
     quote_spanned!(span=> __fields.read::<#ty, _>(#name, #sources, &[#(#converts),*], #default))
 }
 
-fn source(source: &Source) -> TokenStream {
+fn source(source: &Source, field: &Field, item: &Struct) -> TokenStream {
     let origin = match &source.origin {
         Origin::Selector(selector) => quote!(__ts::Origin::Selector(#selector)),
         Origin::JsonLd { type_name, pointer } => {
-            quote!(__ts::Origin::JsonLd { type_name: #type_name, pointer: #pointer })
+            let is_list = item.lists(type_name);
+            quote!(__ts::Origin::JsonLd { type_name: #type_name, pointer: #pointer, is_list: #is_list })
         }
     };
+    let column = match &source.origin {
+        Origin::Selector(selector) if field.shape.has_gaps => column::split(selector),
+        _ => None,
+    };
+    let column = optional(column.map(|(elements, step)| quote!((#elements, #step))));
     let re = optional(source.re.as_ref().map(|re| quote!(__ts::LazyRegex::new(#re))));
     let join = source.join.iter();
     let (format, zone, decimal) = (source.format.iter(), source.zone.iter(), source.decimal.iter());
@@ -112,13 +120,14 @@ fn source(source: &Source) -> TokenStream {
         .filter_map(|flag| source.options.name(flag));
     quote!(__ts::Source {
         origin: #origin,
+        column: #column,
         re: #re,
         options: __ts::Options {
             #(join: ::core::option::Option::Some(#join),)*
             #(format: ::core::option::Option::Some(#format),)*
             #(zone: ::core::option::Option::Some(#zone),)*
             absolute: #absolute,
-            #(decimal: #decimal,)*
+            #(decimal: ::core::option::Option::Some(#decimal),)*
             #(#flags: true,)*
             ..__ts::Options::NONE
         },

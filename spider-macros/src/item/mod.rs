@@ -2,6 +2,7 @@
 
 mod attribute;
 mod check;
+mod column;
 mod emit;
 mod model;
 mod sample;

@@ -93,6 +93,15 @@ impl<'a> Struct<'a> {
         item
     }
 
+    /// Whether its fields of this JSON-LD type all take many values, and so read a list of entities.
+    pub fn lists(&self, wanted: &LitStr) -> bool {
+        let is_of_type = |source: &&Source| matches!(&source.origin, Origin::JsonLd { type_name, .. } if type_name.value() == wanted.value());
+        self.fields.iter().all(|field| {
+            let mut sources = field.sources.iter().filter(is_of_type);
+            sources.all(|source| field.shape.is_vec && !source.has("join"))
+        })
+    }
+
     /// Whether it is read from pages, rather than built by hand.
     pub fn is_extracted(&self) -> bool {
         self.is_row || !self.samples.is_empty() || self.fields.iter().any(Field::has_attribute)

@@ -6,6 +6,8 @@ pub struct Shape<'a> {
     /// Whether it is an `Option` or a `Vec`, and so has a value when nothing matches.
     pub may_be_empty: bool,
     pub is_vec: bool,
+    /// Whether it is a `Vec` of `Option`s.
+    pub has_gaps: bool,
     /// The type of one value.
     pub leaf: &'a Type,
     pub kind: Kind,
@@ -46,7 +48,8 @@ impl<'a> Shape<'a> {
             "Timestamp" | "ZonedDateTime" => Kind::Moment,
             _ => Kind::Other,
         };
-        Self { may_be_empty: option.or(vec).is_some(), is_vec: vec.is_some(), leaf, kind }
+        let has_gaps = vec.is_some_and(|element| inside(element, "Option").is_some());
+        Self { may_be_empty: option.or(vec).is_some(), is_vec: vec.is_some(), has_gaps, leaf, kind }
     }
 }
 

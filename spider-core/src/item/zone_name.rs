@@ -1,0 +1,49 @@
+//! Abbreviations of time zones, such as `CET`.
+
+use jiff::SignedDuration;
+use jiff::civil::DateTime;
+use jiff::tz::{Offset, TimeZone};
+
+/// The offset that `name` stands for at about this time. The field's zone has the first word, since
+/// `CST` is used in both Chicago and Shanghai.
+pub(super) fn offset(name: &str, local: DateTime, zone: Option<&TimeZone>) -> Option<Offset> {
+    zone.and_then(|zone| in_zone(name, local, zone)).or_else(|| well_known(name))
+}
+
+fn in_zone(name: &str, local: DateTime, zone: &TimeZone) -> Option<Offset> {
+    let moment = zone.to_timestamp(local).ok()?;
+    // Half a year away is the zone's other season.
+    [0, -182, 182].into_iter().find_map(|days| {
+        let info =
+            zone.to_offset_info(moment.checked_add(SignedDuration::from_hours(days * 24)).ok()?);
+        (info.abbreviation() == name).then(|| info.offset())
+    })
+}
+
+/// Those of RFC 2822, and others that have one meaning. `BST` and `IST` have several.
+fn well_known(name: &str) -> Option<Offset> {
+    let minutes = match name {
+        "HST" => -600,
+        "AKST" => -540,
+        "AKDT" | "PST" => -480,
+        "PDT" | "MST" => -420,
+        "MDT" | "CST" => -360,
+        "CDT" | "EST" => -300,
+        "EDT" => -240,
+        "Z" | "UT" | "UTC" | "GMT" | "WET" => 0,
+        "WEST" | "CET" | "MET" | "MEZ" | "WAT" => 60,
+        "CEST" | "MEST" | "MESZ" | "EET" | "SAST" => 120,
+        "EEST" | "EAT" => 180,
+        "WIB" => 420,
+        "AWST" | "HKT" | "SGT" => 480,
+        "JST" | "KST" => 540,
+        "ACST" => 570,
+        "AEST" => 600,
+        "ACDT" => 630,
+        "AEDT" => 660,
+        "NZST" => 720,
+        "NZDT" => 780,
+        _ => return None,
+    };
+    Offset::from_seconds(minutes * 60).ok()
+}
