@@ -14,6 +14,7 @@ mod inspection;
 mod items;
 mod jobs;
 mod json_ld;
+mod keys;
 mod links;
 mod login;
 #[cfg(all(unix, feature = "postgres"))]

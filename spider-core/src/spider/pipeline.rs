@@ -5,7 +5,7 @@ use std::fmt;
 use futures_util::future::BoxFuture;
 use serde::Serialize;
 
-use crate::{Error, Fingerprint, Output, Result, Returned, Spider};
+use crate::{Error, Fingerprint, Item, Output, Result, Returned, Spider};
 
 type Run<S> = dyn for<'a> Fn(&'a S, <S as Spider>::Item) -> BoxFuture<'a, Output<S>> + Send + Sync;
 type Key<S> = dyn Fn(&<S as Spider>::Item) -> serde_json::Result<Vec<u8>> + Send + Sync;
@@ -76,6 +76,7 @@ impl<S: Spider> Pipeline<S> {
 
     /// Keeps only the first item with each value of a field, across restarts of a job too. This is
     /// checked after all stages, as the item is stored. An item whose value is `None` is always kept.
+    /// Each variant of an enum of items has keys of its own.
     pub fn unique_by<K: Serialize + ?Sized>(
         mut self,
         field: impl Fn(&S::Item) -> &K + Send + Sync + 'static,
@@ -114,8 +115,14 @@ impl<S: Spider> Pipeline<S> {
         let key = self.key.as_ref().map(|key| key(item)).transpose();
         let key =
             key.map_err(|error| Error::new(format!("the item's key cannot be stored: {error}")))?;
-        Ok(key.filter(|key| key != b"null").map(|key| Fingerprint::of_bytes(&key).and("item")))
+        Ok(key.filter(|key| key != b"null").map(|key| fingerprint(&key, item.variant_name())))
     }
+}
+
+/// Jobs store these, so the result for a key must never change.
+fn fingerprint(key: &[u8], variant: Option<&str>) -> Fingerprint {
+    let fingerprint = Fingerprint::of_bytes(key).and("item");
+    variant.map_or(fingerprint, |name| fingerprint.and(name))
 }
 
 impl<S: Spider> fmt::Debug for Pipeline<S> {

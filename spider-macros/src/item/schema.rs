@@ -89,7 +89,17 @@ pub fn of_enum(input: &DeriveInput, data: &DataEnum, errors: &mut Errors) -> Tok
         let name = &variant.ident;
         quote_spanned!(ty.span()=> Self::#name(item) => ::core::option::Option::Some((#index, __ts::serde_json::to_string(item))),)
     });
+    let names = variants.iter().filter(|_| variants.len() > 1).map(|(variant, _)| {
+        let label = Serde::of(&variant.attrs).name(&variant.ident);
+        let name = &variant.ident;
+        quote!(Self::#name(_) => ::core::option::Option::Some(#label),)
+    });
     let variant = quote! {
+        fn variant_name(&self) -> ::core::option::Option<&'static str> {
+            #[allow(unreachable_patterns)]
+            match self { #(#names)* _ => ::core::option::Option::None }
+        }
+
         fn variant(&self) -> ::core::option::Option<(usize, __ts::serde_json::Result<::std::string::String>)> {
             #[allow(unreachable_patterns)]
             match self { #(#arms)* _ => ::core::option::Option::None }
