@@ -89,7 +89,7 @@ pub(super) async fn is_first(
 /// Whether the URL alone says what the page is, so that another way to it is a duplicate.
 fn is_plain(request: &Parts) -> bool {
     let extras = request.extras();
-    extras.method == Method::GET && extras.carried.is_none()
+    extras.method == Method::GET && extras.carried.is_none() && !extras.allow_duplicate
 }
 
 /// The callback that a redirect has brought to a URL which its rule does not claim. A link to that
