@@ -22,7 +22,7 @@ use crate::{CrawlError, Ending, Rules, Settings, Summary};
 /// Runs a spider as a stream of its items. It touches no arguments, signals or logger.
 ///
 /// The crawl starts when the stream is first polled, on that tokio runtime. It waits for a slow
-/// reader, and dropping the stream cancels it. With a job, a page is done only once all its
+/// reader, and dropping the stream cancels it, as [`Crawl::stop`] does. With a job, a page is done only once all its
 /// items have been taken, even past `max_items`. So none is lost, and after a kill some may repeat.
 ///
 /// ```no_run
@@ -72,8 +72,11 @@ impl<T: 'static> Crawl<T> {
             stream: Some(sender),
             mock,
         };
-        let running =
-            async { engine::start(plan).await.inspect_err(|error| tracing::error!("{error}")) };
+        let running = async {
+            engine::start(plan, tokio::runtime::Handle::current())
+                .await
+                .inspect_err(|error| tracing::error!("{error}"))
+        };
         Self { state: State::Running(running.boxed()), items, control, item: PhantomData }
     }
 
@@ -99,6 +102,27 @@ impl<T: 'static> Crawl<T> {
             _ => Ok(self.summary()),
         }
     }
+
+    /// Ends the crawl now, and waits until its feeds are closed. A job keeps what was not done.
+    ///
+    /// Dropping the stream does the same, but blocks its thread meanwhile and reports no error.
+    ///
+    /// # Errors
+    /// As [`finish`](Self::finish) does.
+    pub async fn stop(mut self) -> Result<Summary, CrawlError> {
+        self.interrupt();
+        self.finish().await
+    }
+}
+
+impl<T> Crawl<T> {
+    /// Once the channel is closed, the items in it do not count as taken.
+    fn interrupt(&mut self) {
+        self.items.close();
+        if matches!(self.state, State::Running(_)) {
+            self.control.stop(Stage::Aborting, Ending::Interrupted);
+        }
+    }
 }
 
 impl<T: 'static> Stream for Crawl<T> {
@@ -122,7 +146,9 @@ impl<T: 'static> Stream for Crawl<T> {
 
 impl<T> Drop for Crawl<T> {
     fn drop(&mut self) {
-        self.control.stop(Stage::Aborting, Ending::Interrupted);
+        self.interrupt();
+        // The program may be about to end, and a feed that is not closed may be unreadable.
+        self.control.wait_for_feeds();
     }
 }
 

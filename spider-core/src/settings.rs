@@ -50,7 +50,7 @@ pub struct Settings {
     pub(crate) obey_robots: bool,
     pub(crate) user_agent: String,
     pub(crate) timeout: Duration,
-    pub(crate) retries: u32,
+    pub(crate) retries: Option<u32>,
     pub(crate) max_body_size: u64,
     pub(crate) max_file_size: u64,
 
@@ -114,7 +114,7 @@ impl Settings {
             max_connections: 256,
             obey_robots: true,
             timeout: Duration::from_secs(60),
-            retries: 2,
+            retries: None,
             max_body_size: 64 << 20,
             max_file_size: 1 << 30,
             headers: HeaderMap::new(),
@@ -223,9 +223,10 @@ impl Settings {
         Self { timeout: timeout.min(LONGEST_WAIT), ..self }
     }
 
-    /// How often a request is tried again after a passing fault: 2.
+    /// How often a request is tried again after a passing fault: 4 for a page, and 2 for a download,
+    /// a login or a start URL whose host has never answered. With 0, no outage is waited out.
     pub fn retries(self, retries: u32) -> Self {
-        Self { retries, ..self }
+        Self { retries: Some(retries), ..self }
     }
 
     /// The most bytes in a page, after decompression: 64 MiB.
@@ -353,6 +354,11 @@ impl Settings {
                 .push(format!("{setting}: must be from 1 to {MAX_CONCURRENCY}, not {count}"));
         }
         self
+    }
+
+    /// The most time for one callback, or for one stage of the pipeline on one item.
+    pub(crate) fn callback_timeout(&self) -> Duration {
+        self.timeout.max(Duration::from_secs(20))
     }
 
     pub(crate) fn connections(&self) -> usize {

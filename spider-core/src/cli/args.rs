@@ -89,7 +89,7 @@ pub struct Args {
     /// The most time for one download [default: 60]
     #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Fetching")]
     timeout: Option<Duration>,
-    /// How often to try again after a passing fault [default: 2]
+    /// How often to try again after a passing fault [default: 4]
     #[arg(long, value_name = "N", help_heading = "Fetching")]
     retries: Option<u32>,
     /// Whether to obey robots.txt [default: true]

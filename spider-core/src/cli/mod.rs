@@ -12,7 +12,6 @@ mod signals;
 mod timeline;
 mod watch;
 
-use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -96,13 +95,9 @@ fn run_erased(
             } else {
                 return watch::crawl(spider, settings, progress).await;
             }
-            Ok(ExitCode::SUCCESS)
+            Ok(0)
         };
-        status.await.unwrap_or_else(|error| {
-            // Standard error may be closed, and then there is no one to tell.
-            let _ = writeln!(std::io::stderr(), "error: {error}");
-            if error.is_usage() { 2.into() } else { ExitCode::FAILURE }
-        })
+        watch::exit_status(status.await).into()
     })
 }
 

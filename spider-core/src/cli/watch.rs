@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::pin::pin;
-use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -34,7 +33,7 @@ pub(super) async fn crawl(
     spider: Arc<dyn Handler>,
     settings: Settings,
     progress: Progress,
-) -> CrawlResult<ExitCode> {
+) -> CrawlResult<u8> {
     // Some systems allow only 256 by default. If this fails, the old limit may well do.
     let _ = rlimit::increase_nofile_limit(4096.max(3 * settings.connections() as u64));
     let (control, records) = (Control::new(), Records::new(&settings)?);
@@ -43,53 +42,69 @@ pub(super) async fn crawl(
         Some(address) => Some(super::metrics::serve(address, Arc::clone(&control.summary)).await?),
         None => None,
     };
-    let mut signals = Signals::new()
-        .map_err(|error| CrawlError::failed(format!("cannot listen for signals: {error}")))?;
     progress.show(settings.feeds.iter().any(Target::is_stdout));
 
-    let plan = Plan { spider, settings, control: control.clone(), stream: None, mock: None };
-    let mut watch =
-        Watch { control, progress, records, timeline: Timeline::new(), started: Instant::now() };
-    let (mut crawl, mut has_signalled) = (pin!(engine::start(plan)), false);
-    loop {
-        tokio::select! {
-            result = &mut crawl => return watch.conclude(result),
-            () = tokio::time::sleep(SAMPLE_EVERY) => watch.sample(),
-            () = signals.next() => {
-                if std::mem::replace(&mut has_signalled, true) {
-                    break;
-                }
-                watch.control.stop(Stage::Draining, Ending::Interrupted);
-                tracing::info!("finishing the requests in flight; interrupt again to stop at once");
-            }
-        }
-    }
-    watch.control.stop(Stage::Aborting, Ending::Interrupted);
-    // Closing the feeds takes a moment, unless one is blocked. A callback that never yields would
-    // keep the runtime from ending, so the process exits here.
-    if let Ok(result) = tokio::time::timeout(Duration::from_secs(2), crawl).await
-        && let Err(error) = watch.conclude(result)
-    {
-        tracing::error!("{error}");
-    }
-    std::process::exit(INTERRUPTED.into())
+    // The spider's code may block every thread of its runtime, so signals have a runtime of their own.
+    let cannot_listen = |error| CrawlError::failed(format!("cannot listen for signals: {error}"));
+    let runtime = tokio::runtime::Handle::current();
+    let (done, status) = tokio::sync::oneshot::channel();
+    let listen = move || {
+        let own = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        own.map_err(cannot_listen)?.block_on(async {
+            let signals = Signals::new().map_err(cannot_listen)?;
+            let plan =
+                Plan { spider, settings, control: control.clone(), stream: None, mock: None };
+            let crawl = engine::start(plan, runtime);
+            let started = Instant::now();
+            let watch = Watch { control, progress, records, timeline: Timeline::new(), started };
+            watch.until_it_ends(crawl, signals).await
+        })
+    };
+    std::thread::Builder::new().spawn(move || _ = done.send(listen())).map_err(cannot_listen)?;
+    status.await.unwrap_or_else(|_| Err(CrawlError::failed("the crawl panicked")))
 }
 
 impl Watch {
+    async fn until_it_ends(
+        mut self,
+        crawl: impl Future<Output = CrawlResult>,
+        mut signals: Signals,
+    ) -> CrawlResult<u8> {
+        let mut crawl = pin!(crawl);
+        let mut has_signalled = false;
+        let result = loop {
+            tokio::select! {
+                result = &mut crawl => break result,
+                () = tokio::time::sleep(SAMPLE_EVERY) => self.sample(),
+                () = signals.next() => {
+                    if std::mem::replace(&mut has_signalled, true) {
+                        self.control.stop(Stage::Aborting, Ending::Interrupted);
+                        // Closing the feeds takes a moment, unless one is blocked.
+                        let closed = tokio::time::timeout(Duration::from_secs(2), crawl).await;
+                        exit(closed.map_or(Ok(INTERRUPTED), |result| self.conclude(result)));
+                    }
+                    self.control.stop(Stage::Draining, Ending::Interrupted);
+                    tracing::info!("finishing the requests in flight; interrupt again to stop at once");
+                }
+            }
+        };
+        let status = self.conclude(result);
+        if self.control.has_stuck_visits() {
+            exit(status);
+        }
+        status
+    }
+
     fn sample(&mut self) {
         let now = Point::of(&lock(&self.control.summary), self.started.elapsed().as_secs_f64());
         self.progress.update(now, self.timeline.add(now));
     }
 
-    fn conclude(&mut self, result: CrawlResult) -> CrawlResult<ExitCode> {
+    fn conclude(&mut self, result: CrawlResult) -> CrawlResult<u8> {
         self.sample();
         self.progress.clear();
         let summary = lock(&self.control.summary).clone();
-        let status = if summary.ending == Ending::Interrupted {
-            INTERRUPTED.into()
-        } else {
-            ExitCode::SUCCESS
-        };
+        let status = if summary.ending == Ending::Interrupted { INTERRUPTED } else { 0 };
         if !summary.has_begun || result.as_ref().is_err_and(CrawlError::is_usage) {
             return result.map(|()| status);
         }
@@ -99,4 +114,18 @@ impl Watch {
         result.and(self.records.write(&summary, &self.timeline))?;
         Ok(status)
     }
+}
+
+/// Code that never yields would keep the runtime from ending, so the process cannot wait for that.
+fn exit(status: CrawlResult<u8>) -> ! {
+    std::process::exit(exit_status(status).into())
+}
+
+/// Prints the error, if there is one.
+pub(super) fn exit_status(status: CrawlResult<u8>) -> u8 {
+    status.unwrap_or_else(|error| {
+        // Standard error may be closed, and then there is no one to tell.
+        let _ = writeln!(std::io::stderr(), "error: {error}");
+        if error.is_usage() { 2 } else { 1 }
+    })
 }

@@ -1,6 +1,7 @@
 //! What a running crawl shares with whoever started it.
 
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
 
@@ -20,11 +21,20 @@ pub(crate) enum Stage {
 pub(crate) struct Control {
     stage: watch::Sender<Stage>,
     pub summary: Arc<Mutex<Summary>>,
+    /// The crawl holds a clone while its feeds are open.
+    writers: Arc<Arc<()>>,
+    /// Each visit holds a clone until the runtime has dropped it.
+    visits: Arc<Arc<()>>,
 }
 
 impl Control {
     pub fn new() -> Self {
-        Self { stage: watch::Sender::new(Stage::Running), summary: Arc::default() }
+        Self {
+            stage: watch::Sender::new(Stage::Running),
+            summary: Arc::default(),
+            writers: Arc::default(),
+            visits: Arc::default(),
+        }
     }
 
     pub fn stop(&self, stage: Stage, ending: Ending) {
@@ -33,6 +43,32 @@ impl Control {
             summary.ending = ending;
         }
         self.stage.send_modify(|current| *current = stage.max(*current));
+    }
+
+    /// Records why the crawl has ended, unless it was told to stop.
+    pub fn conclude(&self, ending: Ending) {
+        let mut summary = lock(&self.summary);
+        if summary.ending == Ending::Running {
+            summary.ending = ending;
+        }
+    }
+
+    pub fn begin_writing(&self) -> Arc<()> {
+        Arc::clone(&self.writers)
+    }
+
+    pub fn begin_visit(&self) -> Arc<()> {
+        Arc::clone(&self.visits)
+    }
+
+    /// Blocks until the feeds are closed, unless one of them is blocked.
+    pub fn wait_for_feeds(&self) {
+        is_let_go(&self.writers, Duration::from_secs(30));
+    }
+
+    /// Blocks for a moment, and says whether a visit still holds a thread of the runtime.
+    pub fn has_stuck_visits(&self) -> bool {
+        !is_let_go(&self.visits, Duration::from_secs(2))
     }
 
     pub fn stage(&self) -> Stage {
@@ -51,4 +87,12 @@ impl Control {
         // The sender is in `self`, so the channel cannot close.
         let _ = self.stage.subscribe().wait_for(|&current| current >= stage).await;
     }
+}
+
+fn is_let_go(token: &Arc<()>, limit: Duration) -> bool {
+    let started = Instant::now();
+    while Arc::strong_count(token) > 1 && started.elapsed() < limit {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    Arc::strong_count(token) == 1
 }

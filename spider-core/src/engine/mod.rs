@@ -4,10 +4,12 @@ mod arrival;
 pub(crate) mod check;
 pub(crate) mod control;
 mod coordinator;
+mod crashes;
 mod file_type;
 mod files;
 mod frontier;
 pub(crate) mod handler;
+mod item_limit;
 mod login;
 pub(crate) mod process;
 pub(crate) mod router;
@@ -16,9 +18,11 @@ mod seeds;
 mod sitemaps;
 mod trail;
 mod visit;
+pub(crate) mod workers;
 
 use std::sync::{Arc, Mutex};
 
+use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 use url::Url;
 
@@ -32,7 +36,7 @@ use crate::fetch::{Fetcher, Miss};
 use crate::mock::MockPages;
 use crate::store::{self, Candidate, Entry, Key, Lease, Note, Seen, Store};
 use crate::sync::lock;
-use crate::{CrawlError, Ending, Settings};
+use crate::{CrawlError, Ending, Fingerprint, Settings};
 
 pub(crate) type ItemSender = mpsc::Sender<Box<dyn AnyItem>>;
 
@@ -53,6 +57,8 @@ pub(crate) struct Engine {
     answered: Mutex<arrival::Answered>,
     files: files::InFlight,
     login: login::Login,
+    workers: workers::Workers,
+    crashes: crashes::Crashes,
     coordinator: mpsc::Sender<Message>,
 }
 
@@ -60,18 +66,21 @@ pub(crate) struct Engine {
 enum Message {
     Claim { lease: Lease, key: Key, moved: Box<Entry>, reply: oneshot::Sender<Seen> },
     Offer { candidates: Vec<Candidate>, reply: oneshot::Sender<()> },
+    Deaths { request: Fingerprint, deaths: Option<u32>, reply: oneshot::Sender<()> },
 }
 
-/// Starts a crawl on the current runtime, and gives its result.
-pub(crate) fn start(plan: Plan) -> impl Future<Output = CrawlResult> {
-    let (runtime, (done, result)) = (tokio::runtime::Handle::current(), oneshot::channel());
+/// Starts a crawl on `runtime`, and gives its result.
+pub(crate) fn start(plan: Plan, runtime: Handle) -> impl Future<Output = CrawlResult> {
+    let (done, result) = oneshot::channel();
+    let control = plan.control.clone();
     let thread = std::thread::Builder::new().name("typed-spider".into());
     let spawned = thread.spawn(move || _ = done.send(runtime.block_on(crawl(plan))));
     async move {
         spawned.map_err(|error| {
             CrawlError::failed(format!("cannot start the crawl's thread: {error}"))
         })?;
-        result.await.unwrap_or_else(|_| Err(CrawlError::failed("the crawl panicked")))
+        let result = result.await.unwrap_or_else(|_| Err(CrawlError::failed("the crawl panicked")));
+        result.inspect_err(|_| control.conclude(Ending::Failed))
     }
 }
 
@@ -82,11 +91,16 @@ async fn crawl(Plan { spider, settings, control, stream, mock }: Plan) -> CrawlR
     engine.fetcher.start_browser().await?;
     let store = &mut *store::open(settings)?;
     engine.fetcher.share_hosts(store.shared_hosts());
+    store.journal().map(|journal| engine.crashes.journal.set(journal));
     let checked = Feeds::check(settings, spider.schemas(), store)?;
 
     let crawled = async {
+        let _writing = control.begin_writing();
         // A job that has achieved nothing, such as one whose site was down, simply starts again.
         let earlier = store.counts()?;
+        if earlier.done > 0 && earlier.waiting > 0 {
+            engine.fetcher.expect_answers();
+        }
         store.requeue(
             settings.retry_failed || earlier.done + earlier.items == 0,
             settings.max_depth,
@@ -136,6 +150,8 @@ impl Engine {
                 answered: Mutex::default(),
                 files: Default::default(),
                 login: Default::default(),
+                workers: workers::Workers::new(),
+                crashes: Default::default(),
                 coordinator,
             }),
             messages,
@@ -152,16 +168,24 @@ impl Engine {
         {
             self.fetcher.scope.add_start(&origin, false);
         }
+        for (name, deaths) in store.new_notes(Note::Deaths)? {
+            self.crashes.restore(name, deaths);
+        }
         Ok(())
     }
 
+    async fn ask<T>(&self, message: impl FnOnce(oneshot::Sender<T>) -> Message) -> Result<T, Miss> {
+        let (reply, answer) = oneshot::channel();
+        self.coordinator.send(message(reply)).await.or(Err(Miss::Stopping))?;
+        answer.await.or(Err(Miss::Stopping))
+    }
+
     async fn claim(&self, lease: Lease, key: Key, moved: Entry) -> Result<Seen, Miss> {
-        let (reply, seen) = oneshot::channel();
-        self.coordinator
-            .send(Message::Claim { lease, key, moved: moved.into(), reply })
-            .await
-            .or(Err(Miss::Stopping))?;
-        seen.await.or(Err(Miss::Stopping))
+        self.ask(|reply| Message::Claim { lease, key, moved: moved.into(), reply }).await
+    }
+
+    async fn commit_deaths(&self, request: Fingerprint, deaths: Option<u32>) -> Result<(), Miss> {
+        self.ask(|reply| Message::Deaths { request, deaths, reply }).await
     }
 
     fn offer_blocking(&self, candidates: Vec<Candidate>) -> Result<(), Miss> {

@@ -10,15 +10,16 @@ use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::handler::{AnyItem, Yield};
+use super::workers::{Stuck, begin_step};
 use super::{Engine, files};
 use crate::failure::Skip;
 use crate::feed::row;
-use crate::fetch::{LARGE_PAGE, Miss};
+use crate::fetch::Miss;
 use crate::lazy::LazySelector;
 use crate::route::callback::Call;
 use crate::store::{Candidate, Entry, Record, Role};
 use crate::summary::Tally;
-use crate::{Download, Error, ExtractError, Failure, Fingerprint, Page};
+use crate::{CrawlError, Download, Error, ExtractError, Failure, Fingerprint, Page};
 
 /// All that one visit has found.
 #[derive(Default)]
@@ -56,38 +57,59 @@ impl Scraped {
     }
 }
 
-pub(crate) async fn page(
+/// Processes the page at which `entry` has become `moved`.
+pub(super) async fn page(
     engine: &Arc<Engine>,
     page: Page,
     entry: &Entry,
+    moved: Entry,
     rule: Option<usize>,
 ) -> Result<Harvest, Miss> {
-    if page.body().len() <= LARGE_PAGE {
-        return process(engine, page, entry, rule).await;
-    }
-    let (engine, entry, runtime) =
-        (Arc::clone(engine), entry.clone(), tokio::runtime::Handle::current());
-    let work = move || {
-        runtime.block_on(async {
-            tokio::select! {
-                harvest = process(&engine, page, &entry, rule) => harvest,
-                () = engine.fetcher.control.reaches(super::control::Stage::Aborting) => Err(Miss::Stopping),
-            }
-        })
+    let url = page.url().clone();
+    // A job keeps the request as it is after a redirect that it has claimed.
+    let request = if entry.claimed.is_some() { &moved.request } else { &entry.request }.clone();
+    let mark = engine.crashes.mark(&request);
+    let start = engine.router.start_rule(&moved.route);
+    let owned = Arc::clone(engine);
+    // The page is dropped with the work, since its downloads may queue behind bodies that wait for
+    // its share of memory.
+    let work = async move {
+        let _written = mark.begin();
+        read(&owned, &page, &moved, rule).await
     };
-    super::off_thread(work).await.unwrap_or(Err(Miss::Stopping))
+    let mut harvest = engine.unless_crashing(&request, on_a_worker(engine, &url, work)).await?;
+    // A callback that is stuck has taken the page's tally with it.
+    if harvest.tally.pages == 0 {
+        harvest.tally.page(false);
+        harvest.tally.rules.extend(rule.or(start).map(|rule| (rule, true)));
+    }
+    complete(engine, harvest, &url).await
 }
 
-async fn process(
+async fn on_a_worker(
     engine: &Engine,
-    page: Page,
-    entry: &Entry,
-    rule: Option<usize>,
+    url: &Url,
+    work: impl Future<Output = Harvest> + Send + 'static,
 ) -> Result<Harvest, Miss> {
-    let (harvest, url) = (read(engine, &page, entry, rule).await, page.url().clone());
-    // Its downloads may queue behind bodies that wait for its share of memory.
-    drop(page);
-    complete(engine, harvest, &url).await
+    let control = &engine.fetcher.control;
+    let limit = engine.fetcher.settings.callback_timeout();
+    match engine.workers.run(work, limit, control).await {
+        Ok(harvest) => Ok(harvest),
+        Err(Stuck::In(name)) if control.is_stopping() => {
+            tracing::warn!("{url}: `{name}` has not returned, and the crawl is stopping");
+            Err(Miss::Stopping)
+        }
+        Err(Stuck::In(name)) => {
+            let detail = format!(
+                "`{name}` has not returned in {limit:?}; if it is just slow, raise --timeout"
+            );
+            Ok(Harvest::failed(Failure::new(url, "stuck callback", detail)))
+        }
+        Err(Stuck::NoThread) if control.is_stopping() => Err(Miss::Stopping),
+        Err(Stuck::NoThread) => Err(Miss::Fatal(CrawlError::failed(
+            "hundreds of callbacks have never returned, and no thread is left to run another",
+        ))),
+    }
 }
 
 pub(super) async fn read(
@@ -119,6 +141,7 @@ pub(super) async fn read(
                 failed_rows: Default::default(),
                 found_no_rows: false.into(),
             };
+            begin_step(rule.action);
             let mut result =
                 catch_panic(engine.fetcher.spider.call(index, &call), page.url(), &mut harvest)
                     .await;
@@ -133,6 +156,7 @@ pub(super) async fn read(
     harvest.tally.rules.extend(start.filter(is_repeat).map(|start| (start, false)));
 
     if is_start || rule.is_some_and(|rule| table.rules[rule].follows) {
+        begin_step("routing the links");
         match page.document().format() {
             Format::Html | Format::Xml => {
                 match engine.router.links(page, entry.depth.saturating_add(1), &mut harvest.tally) {
@@ -164,15 +188,24 @@ fn warning(page: &Page, is_dead_start: bool) -> Option<String> {
 
 /// Tells the spider of a request that could not be fetched.
 pub(super) async fn give_up(
-    engine: &Engine,
+    engine: &Arc<Engine>,
     entry: &Entry,
     mut failure: Failure,
 ) -> Result<Harvest, Miss> {
     failure.carried.clone_from(&entry.request.extras().carried);
-    let mut harvest = Harvest::failed(failure.clone());
-    let result =
-        catch_panic(engine.fetcher.spider.gave_up(&failure), failure.url(), &mut harvest).await;
-    gather(engine, result, failure.url(), entry, &mut harvest);
+    let work = {
+        let (engine, entry, failure) = (Arc::clone(engine), entry.clone(), failure.clone());
+        async move {
+            let mut harvest = Harvest::default();
+            begin_step("gave_up");
+            let told = engine.fetcher.spider.gave_up(&failure);
+            let result = catch_panic(told, failure.url(), &mut harvest).await;
+            gather(&engine, result, failure.url(), &entry, &mut harvest);
+            harvest
+        }
+    };
+    let mut harvest = on_a_worker(engine, failure.url(), work).await?;
+    harvest.failures.insert(0, failure.clone());
     complete(engine, harvest, failure.url()).await
 }
 

@@ -4,7 +4,7 @@ use url::Url;
 
 use super::{Engine, arrival};
 use crate::failure::Skip;
-use crate::fetch::{Guide, Miss};
+use crate::fetch::{Guide, Miss, Tries};
 use crate::lazy::LazySelector;
 use crate::request::{Parts, Render};
 use crate::route::Unclaimed;
@@ -18,11 +18,12 @@ pub(super) struct Trail<'a> {
     pub rule: Option<usize>,
     /// The latest URL, once there has been a redirect.
     at: Option<Url>,
+    tries: Tries,
 }
 
 impl<'a> Trail<'a> {
-    pub fn new(engine: &'a Engine, entry: &'a Entry, rule: Option<usize>) -> Self {
-        Self { engine, first: &entry.request, route: entry.route.clone(), rule, at: None }
+    pub fn new(engine: &'a Engine, entry: &'a Entry, rule: Option<usize>, tries: Tries) -> Self {
+        Self { engine, first: &entry.request, route: entry.route.clone(), rule, at: None, tries }
     }
 
     fn rules(&self) -> impl Iterator<Item = &'static Rule> {
@@ -45,6 +46,10 @@ impl<'a> Trail<'a> {
 impl Guide for Trail<'_> {
     fn accepts(&self, status: u16) -> bool {
         self.rules().any(|rule| rule.statuses.contains(&status))
+    }
+
+    fn tries(&self) -> Tries {
+        self.tries
     }
 
     fn hop(&mut self, request: &Parts) -> Result<(), Miss> {

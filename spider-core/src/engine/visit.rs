@@ -6,17 +6,20 @@ use super::process::{self, Harvest};
 use super::trail::Trail;
 use super::{Engine, arrival, sitemaps};
 use crate::failure::Skip;
-use crate::fetch::{Guide, Miss, Purpose, redirect};
+use crate::fetch::{Guide, Miss, Purpose, Tries, redirect};
 use crate::store::{Entry, Lease, Role};
 use crate::{Failure, Fingerprint, Page};
 
-/// Fetches and processes an entry. `Err` is only ever `Miss::Stopping` or `Miss::Fatal`.
+/// Fetches and processes an entry. `Err` is never `Miss::Failed` or `Miss::Skipped`.
 pub(super) async fn visit(
     engine: &Arc<Engine>,
     lease: Lease,
     entry: &mut Entry,
+    retries: u32,
 ) -> Result<Harvest, Miss> {
-    let miss = match reach(engine, lease, entry).await {
+    let is_seed = entry.route.is_seed;
+    let tries = Tries { retries, may_leave: true, is_seed, is_redirected: false };
+    let miss = match reach(engine, lease, entry, tries).await {
         Ok(harvest) => return Ok(harvest),
         Err(miss) if entry.route.is_seed => miss.skip_as_failure(),
         Err(miss) => miss,
@@ -39,6 +42,7 @@ pub(super) async fn visit(
 pub(super) async fn fetch(
     engine: &Engine,
     entry: &Entry,
+    tries: Tries,
 ) -> Result<(Page, Entry, Option<usize>), Miss> {
     let rule = entry.route.rule.map(|key| engine.router.rule_of(key, &entry.request));
     if rule == Some(None) && entry.route.role == Role::Link {
@@ -46,7 +50,7 @@ pub(super) async fn fetch(
         return Err(Failure::new(&entry.request.url, "no rule", detail).into());
     }
     let mut request = entry.request.clone();
-    let mut trail = Trail::new(engine, entry, rule.flatten());
+    let mut trail = Trail::new(engine, entry, rule.flatten(), tries);
     let purpose = if entry.route.role == Role::Sitemap { Purpose::Sitemap } else { Purpose::Page };
     let mut page = engine.fetcher.fetch(&mut request, purpose, &mut trail).await?;
     if let Some(render) = trail.render().filter(|_| purpose == Purpose::Page) {
@@ -60,13 +64,19 @@ pub(super) async fn fetch(
     Ok((page, Entry { request, route: trail.route, ..entry.clone() }, trail.rule))
 }
 
-async fn reach(engine: &Arc<Engine>, lease: Lease, entry: &mut Entry) -> Result<Harvest, Miss> {
-    let (page, mut moved, rule) = engine.logged_in(|| fetch(engine, entry)).await?;
+async fn reach(
+    engine: &Arc<Engine>,
+    lease: Lease,
+    entry: &mut Entry,
+    tries: Tries,
+) -> Result<Harvest, Miss> {
+    let (page, mut moved, rule) = engine.logged_in(|| fetch(engine, entry, tries)).await?;
     if entry.route.role == Role::Sitemap {
         return sitemaps::read(engine, page, entry.route.is_seed).await;
     }
     if !arrival::is_first(engine, lease, entry, &mut moved, rule).await? {
         return Err(Miss::Skipped(Skip::Duplicate, page.url().clone()));
     }
-    process::page(engine, page, &moved, rule.filter(|_| moved.route.rule.is_some())).await
+    let rule = rule.filter(|_| moved.route.rule.is_some());
+    process::page(engine, page, entry, moved, rule).await
 }

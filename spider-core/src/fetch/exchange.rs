@@ -1,9 +1,13 @@
 //! One request and its response: from the mock, the cache or, in its host's turn, the wire.
 
+use std::sync::Arc;
+
+use futures_util::FutureExt;
 use tokio::time::Instant;
 use url::Url;
 
 use super::fault::Fault;
+use super::retry::Tries;
 use super::{Fetcher, Mirror, Purpose, address, retry};
 use crate::request::Parts;
 use crate::sync::lock;
@@ -14,7 +18,15 @@ use crate::{Error, Page, Request, Result};
 pub struct Next<'a> {
     pub(super) fetcher: &'a Fetcher,
     pub(super) purpose: Purpose<'a>,
-    pub(super) is_retry: bool,
+    pub(super) tries: Tries,
+    pub(super) attempt: &'a Attempt,
+}
+
+/// What one call of the spider's `fetch` has done so far.
+#[derive(Default)]
+pub(super) struct Attempt {
+    /// Each exchange that is under way holds a clone.
+    exchanges: Arc<()>,
 }
 
 impl Next<'_> {
@@ -23,7 +35,8 @@ impl Next<'_> {
     /// # Errors
     /// If there is no whole response. Pass the error on, and the crawl retries it if that may help.
     pub async fn fetch(&self, request: Request) -> Result<Page> {
-        self.fetcher.exchange(&request.parts, self.purpose, self.is_retry).await.map_err(Error::new)
+        let _under_way = Arc::clone(&self.attempt.exchanges);
+        self.fetcher.exchange(&request.parts, self).await.map_err(Error::new)
     }
 }
 
@@ -34,12 +47,36 @@ impl std::fmt::Debug for Next<'_> {
 }
 
 impl Fetcher {
-    async fn exchange(
+    /// One try, through the spider's own `fetch`. The time that it takes apart from its exchanges
+    /// is limited.
+    pub(super) async fn try_once(
         &self,
         request: &Parts,
         purpose: Purpose<'_>,
-        is_retry: bool,
+        tries: Tries,
     ) -> Result<Page, Fault> {
+        let attempt = Attempt::default();
+        let next = Next { fetcher: self, purpose, tries, attempt: &attempt };
+        let mut call = self.spider.fetch(Request::from_parts(request.clone()), next);
+        let limit = self.settings.callback_timeout();
+        let mut deadline = None;
+        let answer = std::future::poll_fn(|context| {
+            let answer = call.poll_unpin(context);
+            if answer.is_ready() || Arc::strong_count(&attempt.exchanges) > 1 {
+                deadline = None;
+                return answer;
+            }
+            let deadline = deadline.get_or_insert_with(|| Box::pin(tokio::time::sleep(limit)));
+            deadline.poll_unpin(context).map(|()| Err(Fault::Stuck(limit).into()))
+        });
+        answer.await.map_err(|error| {
+            error.downcast_ref().cloned().unwrap_or(Fault::Spider(error.to_string()))
+        })
+    }
+
+    async fn exchange(&self, request: &Parts, next: &Next<'_>) -> Result<Page, Fault> {
+        let Next { purpose, tries, .. } = *next;
+        let is_retry = tries.retries > 0;
         if let Some(fault) = &request.extras().fault {
             return Err(Fault::BadRequest(fault.clone()));
         }
@@ -47,33 +84,32 @@ impl Fetcher {
             return Ok(site.answer(request));
         }
         let Some(cache) = &self.cache else {
-            return self.send_politely(request, purpose, is_retry).await;
+            return self.send_politely(request, purpose, tries).await;
         };
-        let send = |request| async move { self.send_politely(&request, purpose, is_retry).await };
+        let send = |request| async move { self.send_politely(&request, purpose, tries).await };
         Box::pin(cache.answer(request.clone(), purpose, is_retry, send)).await
     }
 
-    async fn send_politely(
+    pub(super) async fn send_politely(
         &self,
         request: &Parts,
         purpose: Purpose<'_>,
-        is_retry: bool,
+        tries: Tries,
     ) -> Result<Page, Fault> {
         let (url, target) = (&request.url, self.target_of(&request.url)?);
         let host = self.host(url);
-        let mut pass = self.unless_stopping(host.gate.enter(&self.connections)).await??;
+        let mut pass =
+            self.unless_stopping(host.gate.enter(&self.connections, tries.may_leave)).await??;
 
         #[cfg(feature = "browser")]
-        let _on_the_wire = if let Purpose::Resource(count) = purpose {
-            Some(std::sync::Arc::clone(count))
-        } else {
-            None
-        };
+        let _on_the_wire =
+            if let Purpose::Resource(count) = purpose { Some(Arc::clone(count)) } else { None };
         let started = Instant::now();
-        let answer = self.send_by_any_proxy(request, &target, purpose, is_retry).await;
+        let answer = self.send_by_any_proxy(request, &target, purpose, tries.retries > 0).await;
         let status = answer.as_ref().ok().map(Page::status);
         let size = answer.as_ref().map_or(0, |page| page.body().len());
         lock(&self.summary).note_response(status, size, started.elapsed());
+        self.note_health(&host, request, purpose, &answer);
 
         // The pass is still held, so no other request slips in before a pause.
         let is_fault = status.is_none_or(retry::is_passing);

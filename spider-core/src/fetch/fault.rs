@@ -6,6 +6,7 @@ use std::fmt;
 use url::Url;
 
 use super::address::PrivateAddress;
+use super::retry::Later;
 use crate::error::with_causes;
 use crate::failure::Skip;
 use crate::{CrawlError, Failure};
@@ -22,6 +23,10 @@ pub(crate) enum Fault {
     BadRequest(String),
     /// The spider's own `fetch` returned this error.
     Spider(String),
+    /// The spider's own `fetch` has not returned in this long.
+    Stuck(std::time::Duration),
+    /// The host has asked for a long rest.
+    Paused,
     NoMirror,
     NotCached,
     Cache(String),
@@ -31,10 +36,11 @@ pub(crate) enum Fault {
 }
 
 /// Why a request gave no page.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Miss {
     Failed(Failure),
     Skipped(Skip, Url),
+    Later(Later),
     /// The crawl is ending. A job keeps the request for its next run.
     Stopping,
     Fatal(CrawlError),
@@ -76,6 +82,8 @@ impl Fault {
             Self::Proxy(_) => "proxy",
             Self::BadRequest(_) => "bad request",
             Self::Spider(_) => "refused by the spider",
+            Self::Stuck(_) => "stuck callback",
+            Self::Paused => "paused",
         };
         Miss::Failed(Failure::new(url, cause, self))
     }
@@ -90,6 +98,10 @@ impl fmt::Display for Fault {
             }
             Self::Certificate(text) => {
                 write!(f, "{text}; to trust a private authority, use --ca-cert")
+            }
+            Self::Stuck(limit) => write!(f, "`Spider::fetch` has not returned in {limit:?}"),
+            Self::Paused => {
+                write!(f, "its host has asked for a rest, so it goes back to the queue")
             }
             Self::NoMirror => write!(f, "its origin has no mirror"),
             Self::NotCached => write!(f, "--offline forbids fetching it"),
@@ -128,6 +140,7 @@ impl Miss {
         match self {
             Self::Failed(failure) => Ok(Err(failure)),
             Self::Skipped(skip, url) => Ok(Err(skip.failure(&url))),
+            Self::Later(_) => Err(CrawlError::failed(Fault::Paused.to_string())),
             Self::Stopping => Err(CrawlError::failed(Fault::Stopping.to_string())),
             Self::Fatal(error) => Err(error),
         }

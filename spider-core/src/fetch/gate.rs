@@ -7,6 +7,7 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::Instant;
 
 use super::fault::Fault;
+use super::retry;
 use super::shared_gate::{SharedGate, Turn};
 use crate::Settings;
 use crate::sync::lock;
@@ -72,11 +73,18 @@ impl Gate {
     }
 
     /// Waits for the host. One of the crawl's `connections` is taken last, so that a paused host
-    /// holds none.
-    pub async fn enter<'a>(&'a self, connections: &'a Semaphore) -> Result<Pass<'a>, Fault> {
+    /// holds none. A request that `may_leave` is turned away from a long pause.
+    pub async fn enter<'a>(
+        &'a self,
+        connections: &'a Semaphore,
+        may_leave: bool,
+    ) -> Result<Pass<'a>, Fault> {
         let slot = self.slots.acquire().await.or(Err(Fault::Stopping))?;
         let _turn = self.turn.lock().await;
         loop {
+            if may_leave && self.long_pause().is_some() {
+                return Err(Fault::Paused);
+            }
             if let Some(ready) = self.not_before() {
                 tokio::time::sleep_until(ready).await;
             }
@@ -94,6 +102,9 @@ impl Gate {
                     lock(&self.pace).last_start = Some(Instant::now());
                     return Ok(Pass { _slot: slot, _connection: connection, turn });
                 }
+                Err(wait) if retry::is_far(&(Instant::now() + wait)) && wait > delay => {
+                    lock(&self.pace).paused_until = Instant::now() + wait;
+                }
                 Err(wait) => {
                     drop(connection);
                     tokio::time::sleep(wait).await;
@@ -106,6 +117,11 @@ impl Gate {
         let pace = lock(&self.pace);
         let after_delay = pace.last_start.map(|start| start + pace.delay());
         after_delay.max(Some(pace.paused_until)).filter(|&ready| ready > Instant::now())
+    }
+
+    /// The end of the pause that the host has asked for, if that is far off.
+    pub fn long_pause(&self) -> Option<Instant> {
+        Some(lock(&self.pace).paused_until).filter(retry::is_far)
     }
 
     pub fn raise_delay(&self, delay: Duration) {

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use url::Url;
 
 use super::gate::Gate;
+use super::health::Health;
 use super::shared_gate::SharedGate;
 use super::{Fetcher, robots};
 use crate::sync::lock;
@@ -16,6 +17,7 @@ const BYTES_A_HOST: usize = 1024;
 
 pub(super) struct Host {
     pub gate: Gate,
+    pub health: Health,
     pub robots: robots::Origins,
 }
 
@@ -44,7 +46,11 @@ impl Fetcher {
             host: name.into(),
             concurrency: self.settings.concurrency,
         });
-        let host = Host { gate: Gate::new(&self.settings, shared), robots: Default::default() };
+        let host = Host {
+            gate: Gate::new(&self.settings, shared),
+            health: Health::default(),
+            robots: Default::default(),
+        };
         Arc::clone(hosts.by_name.entry(name.into()).or_insert(Arc::new(host)))
     }
 }

@@ -13,11 +13,13 @@ mod fault;
 mod file;
 mod gate;
 mod headers;
+mod health;
 mod hosts;
 mod mirror;
 #[cfg(not(feature = "browser"))]
 mod no_browser;
 pub(crate) mod once;
+mod outage;
 pub(crate) mod proxy;
 pub(crate) mod redirect;
 #[cfg(feature = "browser")]
@@ -30,10 +32,14 @@ mod verifier;
 mod wire;
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use http::HeaderMap;
+use http::header::REFRESH;
+use regex::bytes::Regex;
 use tokio::sync::Semaphore;
+use tokio::time::Instant;
 use url::Url;
 
 pub(crate) use self::credentials::Credential;
@@ -41,6 +47,7 @@ pub use self::exchange::Next;
 pub(crate) use self::fault::{Fault, Miss};
 pub(crate) use self::mirror::Mirror;
 pub(crate) use self::proxy::parse_proxy;
+pub(crate) use self::retry::{Later, Tries};
 pub use self::session::Session;
 use crate::engine::control::Control;
 use crate::engine::handler::Handler;
@@ -50,10 +57,10 @@ use crate::mock::MockPages;
 use crate::request::{MAX_URL_LEN, Parts};
 use crate::store::SharedHosts;
 use crate::sync::lock;
-use crate::{Failure, Page, Request, Settings, Summary};
+use crate::{Failure, Page, Settings, Summary};
 
 /// A larger page takes over a millisecond to parse, which is too long for a thread that does I/O.
-pub(crate) const LARGE_PAGE: usize = 512 << 10;
+const LARGE_PAGE: usize = 512 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose<'a> {
@@ -73,6 +80,10 @@ pub(crate) trait Guide: Send {
     /// Whether a response that would be an error or a redirect is wanted as it is.
     fn accepts(&self, _status: u16) -> bool {
         false
+    }
+
+    fn tries(&self) -> Tries {
+        Tries::default()
     }
 
     /// Sees each request after the first.
@@ -95,6 +106,9 @@ pub(crate) struct Fetcher {
     /// Pages held in memory, which stand for the whole network.
     mock: Option<Arc<MockPages>>,
     hosts: Mutex<hosts::Hosts>,
+    /// Of all hosts together.
+    health: health::Health,
+    expects_answers: AtomicBool,
     shared_hosts: OnceLock<Arc<dyn SharedHosts>>,
     cache: Option<cache::Cache>,
     #[cfg(feature = "browser")]
@@ -140,6 +154,8 @@ impl Fetcher {
             shared_hosts: OnceLock::new(),
             jar: Default::default(),
             hosts: Default::default(),
+            health: Default::default(),
+            expects_answers: Default::default(),
             settings,
             scope,
             spider,
@@ -160,8 +176,10 @@ impl Fetcher {
         purpose: Purpose<'_>,
         guide: &mut dyn Guide,
     ) -> Result<Page, Miss> {
+        let mut tries = guide.tries();
+        let is_repeatable = request.extras().method == http::Method::GET;
         for _ in 0..=redirect::MAX_HOPS {
-            let mut page = self.fetch_once(request, purpose, guide).await?;
+            let mut page = self.fetch_once(request, purpose, guide, tries).await?;
             let status = page.status();
             let target = match redirect::location(&page) {
                 _ if guide.accepts(status) => None,
@@ -182,6 +200,12 @@ impl Fetcher {
             };
             redirect::follow(request, status, target);
             guide.hop(request)?;
+            // A POST that has been accepted must not be sent again.
+            tries = if is_repeatable {
+                Tries { is_redirected: true, ..tries }
+            } else {
+                Tries::default()
+            };
         }
         let detail = format!("gave up after {}", redirect::MAX_HOPS);
         Err(Failure::new(&request.url, "too many redirects", detail).into())
@@ -193,6 +217,7 @@ impl Fetcher {
         request: &Parts,
         purpose: Purpose<'_>,
         guide: &mut dyn Guide,
+        mut tries: Tries,
     ) -> Result<Page, Miss> {
         let url = &request.url;
         if url.as_str().len() > MAX_URL_LEN {
@@ -201,34 +226,58 @@ impl Fetcher {
         if self.mock.is_none() {
             self.target_of(url).map_err(|fault| fault.into_miss(url))?;
         }
+        let host = self.host(url);
         if self.settings.obey_robots && !matches!(purpose, Purpose::Robots | Purpose::Login) {
-            self.check_robots(&self.host(url), url).await?;
+            self.check_robots(&host, url, tries).await?;
         }
-        let mut retries = 0;
         loop {
-            let next = Next { fetcher: self, purpose, is_retry: retries > 0 };
-            let answer = self.spider.fetch(Request::from_parts(request.clone()), next).await;
-            let answer = answer.map_err(|error| {
-                error.downcast_ref().cloned().unwrap_or(Fault::Spider(error.to_string()))
-            });
+            self.wait_for(&host, url, tries).await?;
+            let answer = self.try_once(request, purpose, tries).await;
             let is_passing = match &answer {
                 Ok(page) => retry::is_passing(page.status()) && !guide.accepts(page.status()),
+                // The gate has turned it away, however the spider's own `fetch` has put that.
+                Err(_) if tries.may_leave && host.gate.long_pause().is_some() => continue,
+                Err(Fault::Paused) => continue,
                 Err(fault) => fault.is_passing(),
             };
-            if !is_passing || retries >= self.settings.retries {
+            let is_patient = tries.may_leave && (!tries.is_seed || self.was_answering(&host));
+            let default = if is_patient { retry::QUEUED_RETRIES } else { retry::QUICK_RETRIES };
+            let retries = self.settings.retries.unwrap_or(default);
+            if !is_passing || retries == 0 {
                 return answer.map_err(|fault| fault.into_miss(url));
             }
-            drop(answer);
+            // The body is dropped first, since a probe may need its share of memory.
+            let miss = match answer {
+                Ok(page) => Failure::of_status(url, page.status()).into(),
+                Err(fault) => fault.into_miss(url),
+            };
+            let is_last = tries.retries >= retries;
+            if Box::pin(self.is_outage(&host, url, is_last)).await? {
+                continue;
+            } else if is_last {
+                return Err(miss);
+            }
             lock(&self.summary).retries += 1;
-            self.unless_stopping(tokio::time::sleep(retry::back_off(retries)))
-                .await
-                .map_err(|_| Miss::Stopping)?;
-            retries += 1;
+            let until = Instant::now() + retry::back_off(tries.retries);
+            tries.retries += 1;
+            // Every page of the origin waits for robots.txt, so there is nothing to make room for.
+            if tries.may_leave && (purpose != Purpose::Robots || retry::is_far(&until)) {
+                return Err(Miss::Later(tries.wait_alone(until)));
+            }
+            self.sleep_until(until).await?;
         }
     }
 
-    /// This is where a page is first parsed, so a large one moves off the threads that do I/O.
+    /// Few pages have a refresh, and only those that may are parsed here. A large one moves off the
+    /// threads that do I/O.
     async fn look_for_refresh(&self, page: Page) -> Result<(Page, Option<Url>), Miss> {
+        static META: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"(?i-u)-equiv\s*=\s*["']?\s*refresh"#).expect("this is a regex")
+        });
+        let may_be_utf16 = page.body().iter().take(16).any(|&byte| byte == 0);
+        if !(may_be_utf16 || page.headers().contains_key(REFRESH) || META.is_match(page.body())) {
+            return Ok((page, None));
+        }
         let is_large = page.body().len() > LARGE_PAGE;
         let look = move || {
             let target = redirect::refresh(&page);

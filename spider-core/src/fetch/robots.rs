@@ -9,7 +9,7 @@ use url::Url;
 
 use super::fault::Miss;
 use super::hosts::Host;
-use super::{Fetcher, Purpose, Unguided};
+use super::{Fetcher, Guide, Purpose, Tries};
 use crate::Failure;
 use crate::failure::Skip;
 use crate::request::Parts;
@@ -26,7 +26,7 @@ pub(super) type Origins =
     std::sync::Mutex<HashMap<(bool, Option<u16>), Arc<RwLock<Option<Known>>>>>;
 
 pub(super) struct Known {
-    rules: Result<RobotsTxt, Failure>,
+    rules: Result<RobotsTxt, Miss>,
     expires: Instant,
 }
 
@@ -35,19 +35,38 @@ impl Known {
         match &self.rules {
             Ok(rules) if rules.allows(url) => Ok(()),
             Ok(_) => Err(Miss::Skipped(Skip::Robots, url.clone())),
-            Err(failure) => Err(Failure::new(url, "robots.txt unreachable", failure).into()),
+            Err(Miss::Failed(failure)) => {
+                Err(Failure::new(url, "robots.txt unreachable", failure).into())
+            }
+            Err(other) => Err(other.clone()),
         }
+    }
+
+    fn serves(&self, asked: Instant, tries: Tries) -> bool {
+        self.expires > asked && (tries.may_leave || !matches!(self.rules, Err(Miss::Later(_))))
+    }
+}
+
+/// The retries of robots.txt count as those of the page that needs it.
+impl Guide for Tries {
+    fn tries(&self) -> Tries {
+        *self
     }
 }
 
 impl Fetcher {
-    pub(super) async fn check_robots(&self, host: &Host, url: &Url) -> Result<(), Miss> {
+    pub(super) async fn check_robots(
+        &self,
+        host: &Host,
+        url: &Url,
+        tries: Tries,
+    ) -> Result<(), Miss> {
         let origin = Arc::clone(
             lock(&host.robots).entry((url.scheme() == "https", url.port())).or_default(),
         );
         let asked = Instant::now();
         let check = |known: &Option<Known>| {
-            known.as_ref().filter(|k| k.expires > asked).map(|k| k.check(url))
+            known.as_ref().filter(|k| k.serves(asked, tries)).map(|k| k.check(url))
         };
         if let Some(verdict) = check(&*origin.read().await) {
             return verdict;
@@ -56,7 +75,7 @@ impl Fetcher {
         if let Some(verdict) = check(&known) {
             return verdict;
         }
-        let fetched = self.fetch_robots(url).await?;
+        let fetched = self.fetch_robots(url, tries).await?;
         let keep_for = if fetched.is_ok() { KEEP_FOR } else { RETRY_AFTER };
         if let Some(delay) = fetched
             .as_ref()
@@ -79,7 +98,11 @@ impl Fetcher {
     }
 
     /// A file that is not there allows everything. One that cannot be fetched allows nothing.
-    async fn fetch_robots(&self, url: &Url) -> Result<Result<RobotsTxt, Failure>, Miss> {
+    async fn fetch_robots(
+        &self,
+        url: &Url,
+        mut tries: Tries,
+    ) -> Result<Result<RobotsTxt, Miss>, Miss> {
         let mut robots_url = url.clone();
         robots_url.set_path("/robots.txt");
         robots_url.set_query(None);
@@ -87,13 +110,11 @@ impl Fetcher {
             lock(&self.hosts).bytes += text.len().min(robotxt::BYTE_LIMIT);
             RobotsTxt::parse(text, &self.settings.user_agent)
         };
-        match Box::pin(self.fetch(&mut Parts::get(robots_url), Purpose::Robots, &mut Unguided))
-            .await
-        {
+        match Box::pin(self.fetch(&mut Parts::get(robots_url), Purpose::Robots, &mut tries)).await {
             Ok(page) => Ok(Ok(parse(page.body()))),
             Err(Miss::Skipped(..)) => Ok(Ok(parse(b""))),
             Err(Miss::Failed(failure)) if means_no_robots(&failure) => Ok(Ok(parse(b""))),
-            Err(Miss::Failed(failure)) => Ok(Err(failure)),
+            Err(miss @ (Miss::Failed(_) | Miss::Later(_))) => Ok(Err(miss)),
             Err(other) => Err(other),
         }
     }

@@ -101,6 +101,7 @@ impl<S: Spider> Pipeline<S> {
         let mut dropped = Vec::new();
         for (name, stage) in &self.stages {
             for item in std::mem::take(&mut output.items) {
+                crate::engine::workers::begin_step(name);
                 let result = stage(spider, item).await;
                 if result.items.is_empty() && result.errors.is_empty() {
                     dropped.push(*name);

@@ -4,17 +4,19 @@ use std::collections::{BTreeMap, VecDeque};
 
 use foldhash::HashMap;
 
+use super::spool::{Overflow, Spool};
 use super::tables::Tables;
 use super::{Accepted, Candidate, Counts, Entry, Finished, Key, Lease, Note, Record, Seen, Store};
 use crate::failure::CrawlResult;
-use crate::{Failure, Fingerprint};
+use crate::{CrawlError, Failure, Fingerprint};
 
 #[derive(Default)]
 pub(super) struct Memory {
     /// Keyed by halves, since a `u128` would be padded to its alignment.
     seen: HashMap<[u64; 2], i64>,
     /// By host, then by priority.
-    queues: HashMap<String, BTreeMap<i32, VecDeque<Entry>>>,
+    queues: HashMap<String, BTreeMap<i32, Spool>>,
+    overflow: Overflow,
     woken: Vec<String>,
     /// The end of the log.
     items: VecDeque<Record>,
@@ -26,6 +28,12 @@ impl Memory {
     fn released_items(&self) -> u64 {
         self.counts.items - self.items.len() as u64
     }
+}
+
+fn cannot_spool(error: impl std::fmt::Display) -> CrawlError {
+    CrawlError::failed(format!(
+        "cannot keep the queue in a temporary file: {error}; set TMPDIR, or use --job"
+    ))
 }
 
 impl Tables for Memory {
@@ -43,7 +51,11 @@ impl Tables for Memory {
             self.woken.push(host.clone());
             BTreeMap::new()
         });
-        queue.entry(entry.priority()).or_default().push_back(entry);
+        queue
+            .entry(entry.priority())
+            .or_default()
+            .push(entry, &mut self.overflow)
+            .map_err(cannot_spool)?;
         self.counts.waiting += 1;
         Ok(())
     }
@@ -84,11 +96,11 @@ impl Store for Memory {
 
     fn take(&mut self, host: &str) -> CrawlResult<Option<(Lease, Entry)>> {
         let Some(queue) = self.queues.get_mut(host) else { return Ok(None) };
-        let entry = queue.last_entry().and_then(|mut highest| highest.get_mut().pop_front());
-        queue
-            .last_entry()
-            .filter(|highest| highest.get().is_empty())
-            .map(|emptied| emptied.remove());
+        let Some(mut highest) = queue.last_entry() else { return Ok(None) };
+        let entry = highest.get_mut().pop(&mut self.overflow).map_err(cannot_spool)?;
+        if highest.get().is_empty() {
+            highest.remove();
+        }
         if queue.is_empty() {
             self.queues.remove(host);
         }

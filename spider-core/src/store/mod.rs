@@ -1,9 +1,11 @@
 //! A crawl's state: the queue, the seen set, failures and the log of items.
 
 mod entry;
+mod journal;
 mod memory;
 #[cfg(feature = "redis")]
 mod redis;
+mod spool;
 mod sqlite;
 mod status;
 #[cfg(test)]
@@ -16,6 +18,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use self::entry::{Entry, Role, Route};
+pub(crate) use self::journal::{Journal, Written};
 pub use self::status::JobStatus;
 use crate::failure::CrawlResult;
 use crate::{CrawlError, Failure, Fingerprint, Settings};
@@ -143,6 +146,10 @@ pub(crate) enum Note {
     Origin,
     /// How far a feed has been written.
     Feed,
+    /// How often a process has died on a request, by its fingerprint or else its URL.
+    Deaths,
+    /// The items of the log that `max_items` has kept from the feeds.
+    Withheld,
 }
 
 impl Note {
@@ -151,6 +158,8 @@ impl Note {
             Self::Cookie => "cookie",
             Self::Origin => "origin",
             Self::Feed => "feed",
+            Self::Deaths => "deaths",
+            Self::Withheld => "withheld",
         }
     }
 }
@@ -162,6 +171,11 @@ pub(crate) trait Store: Send {
 
     /// `None` if one process has the job to itself.
     fn shared_hosts(&self) -> Option<Arc<dyn SharedHosts>> {
+        None
+    }
+
+    /// `None` if the store needs no help to know which pages a dead process had.
+    fn journal(&self) -> Option<Journal> {
         None
     }
 

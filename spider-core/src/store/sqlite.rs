@@ -10,7 +10,8 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, params};
 use super::status::{FailedPage, JobStatus};
 use super::tables::Tables;
 use super::{
-    Accepted, Candidate, Counts, Entry, FORMAT, Finished, Key, Lease, Note, Record, Seen, Store,
+    Accepted, Candidate, Counts, Entry, FORMAT, Finished, Journal, Key, Lease, Note, Record, Seen,
+    Store,
 };
 use crate::failure::CrawlResult;
 use crate::{CrawlError, Failure, Fingerprint};
@@ -35,6 +36,7 @@ pub(super) struct Sqlite {
     woken: HashSet<String>,
     read_notes: HashSet<Note>,
     committed_changes: u64,
+    journal: Journal,
     /// Released when the process ends, however it ends. It is dropped after the database.
     _lock: File,
 }
@@ -122,7 +124,7 @@ impl Sqlite {
         let cannot_open = |error: &dyn std::fmt::Display| {
             CrawlError::failed(format!("cannot open the job {place}: {error}"))
         };
-        let lock = create_private_files(folder).map_err(|error| cannot_open(&error))?;
+        let [lock, journal] = create_private_files(folder).map_err(|error| cannot_open(&error))?;
         take_lock(&lock, &place)?;
         let connection = Connection::open(
             std::path::absolute(folder.join(DATABASE)).map_err(|e| cannot_open(&e))?,
@@ -165,7 +167,14 @@ impl Sqlite {
             woken.insert(host.clone());
         }
         let seen_lately = database.one("SELECT count(*) FROM seen_lately", [], |row| row.get(0))?;
-        Ok(Self {
+        let journal = Journal::new(journal);
+        for request in journal.take().map_err(|error| database.fault(error))? {
+            let sql =
+                "INSERT INTO notes VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET value = value + 1";
+            database.run(sql, [Note::Deaths.name(), &request.to_string()])?;
+        }
+        let mut store = Self {
+            journal,
             seen_lately: seen_lately.unwrap_or_default(),
             database,
             id,
@@ -175,7 +184,9 @@ impl Sqlite {
             read_notes: HashSet::default(),
             committed_changes: 0,
             _lock: lock,
-        })
+        };
+        store.commit()?;
+        Ok(store)
     }
 }
 
@@ -196,8 +207,8 @@ pub(super) fn status(folder: &Path, failures: u32) -> CrawlResult<JobStatus> {
     Ok(JobStatus { spider, counts, failures })
 }
 
-/// A job holds cookies and headers, so only its owner may read it. Gives the lock file.
-fn create_private_files(folder: &Path) -> std::io::Result<File> {
+/// A job holds cookies and headers, so only its owner may read it. Gives the lock and the journal.
+fn create_private_files(folder: &Path) -> std::io::Result<[File; 2]> {
     let (mut folders, mut files) = (DirBuilder::new(), OpenOptions::new());
     #[cfg(unix)]
     {
@@ -205,12 +216,12 @@ fn create_private_files(folder: &Path) -> std::io::Result<File> {
         std::os::unix::fs::OpenOptionsExt::mode(&mut files, 0o600);
     }
     folders.recursive(true).create(folder)?;
-    files.create(true).append(true).read(true);
+    files.create(true).write(true).read(true);
     // Closing a descriptor of an open database would drop this process's locks on it.
     if !folder.join(DATABASE).exists() {
         files.open(folder.join(DATABASE))?;
     }
-    files.open(folder.join("lock"))
+    Ok([files.open(folder.join("lock"))?, files.open(folder.join("running"))?])
 }
 
 /// A crawl that has just been told to stop gets a moment to let go.
@@ -227,6 +238,13 @@ fn take_lock(lock: &File, place: &str) -> CrawlResult {
     Err(CrawlError::failed(format!(
         "the job {place} is in use by another process; stop that one first"
     )))
+}
+
+/// A callback that is still running then is stuck, and has killed nothing.
+impl Drop for Sqlite {
+    fn drop(&mut self) {
+        let _ = self.journal.take();
+    }
 }
 
 impl Tables for Sqlite {
@@ -295,6 +313,10 @@ impl Tables for Sqlite {
 impl Store for Sqlite {
     fn job_id(&self) -> Option<&str> {
         Some(&self.id)
+    }
+
+    fn journal(&self) -> Option<Journal> {
+        Some(self.journal.clone())
     }
 
     fn offer(&mut self, candidates: Vec<Candidate>) -> CrawlResult<Vec<Seen>> {

@@ -64,6 +64,9 @@ pub struct Summary {
     pub(crate) has_begun: bool,
     #[serde(skip)]
     seeds: u64,
+    /// How many responses had come from the hosts that were given up in an outage.
+    #[serde(skip)]
+    answers_of_lost_hosts: Option<u64>,
     /// The job's counts before this run, and now.
     #[serde(skip)]
     job: Option<[Counts; 2]>,
@@ -74,8 +77,10 @@ pub struct Summary {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Ending {
-    /// Nothing was left to fetch.
+    /// It has not stopped yet.
     #[default]
+    Running,
+    /// Nothing was left to fetch.
     Finished,
     /// It reached `max_pages`, `max_items` or `max_time`.
     Limit,
@@ -167,6 +172,20 @@ impl Summary {
         status.inspect(|&status| *self.statuses.entry(status).or_default() += 1);
     }
 
+    pub(crate) fn warn(&mut self, url: &url::Url, message: &str) {
+        self.warnings.add(&Failure::new(url, message, ""));
+    }
+
+    pub(crate) fn note_lasting_outage(&mut self, answers: u64) {
+        *self.answers_of_lost_hosts.get_or_insert(0) += answers;
+    }
+
+    /// Whether the hosts that were given up were most of the crawl.
+    fn is_cut_off(&self) -> bool {
+        let answers: u64 = self.statuses.range(..400).map(|(_, count)| count).sum();
+        self.answers_of_lost_hosts.is_some_and(|lost| 2 * lost >= answers)
+    }
+
     pub(crate) fn note_progress(&mut self, counts: Counts, elapsed: Duration) {
         (self.queued, self.seconds) = (counts.waiting + counts.active, elapsed.as_secs_f64());
         self.job.iter_mut().for_each(|[_, now]| *now = counts);
@@ -239,6 +258,9 @@ impl Summary {
                 "there are no items, and every page of `{}` failed",
                 rule.rule
             )),
+            _ if self.is_cut_off() => CrawlError::failed(
+                "an outage lasted over ten minutes, so the rest of the site was not read",
+            ),
             _ if is_strict && failed > 0 => {
                 CrawlError::failed(format!("{failed} failed, and --strict allows none"))
             }

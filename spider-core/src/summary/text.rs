@@ -21,6 +21,7 @@ impl Display for Summary {
             return self.write_advice(f);
         }
         let ending = match self.ending {
+            Ending::Running => "Running for",
             Ending::Finished => "Finished in",
             Ending::Limit => "Reached its limit after",
             Ending::Interrupted | Ending::OutputClosed => "Interrupted after",

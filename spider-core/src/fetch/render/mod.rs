@@ -90,7 +90,7 @@ impl Fetcher {
                 Err(Trouble::Miss(miss)) => return Err(miss),
                 // Ctrl-C in a terminal reaches the browser too.
                 Err(Trouble::Crash(_)) if self.control.is_stopping() => return Err(Miss::Stopping),
-                Err(Trouble::Crash(reason)) if crashes >= self.settings.retries => {
+                Err(Trouble::Crash(reason)) if crashes >= self.settings.retries.unwrap_or(2) => {
                     return Err(failure(format!("the browser failed: {reason}")));
                 }
                 Err(Trouble::Crash(reason)) => {

@@ -167,7 +167,11 @@ impl<'a> Relay<'a> {
         let purpose = Purpose::Resource(&self.on_the_wire);
         // What a refusal of data means is for the page's own script to say.
         let is_needed = is_document || *kind == ResourceType::Script;
-        let page = match self.fetcher.fetch_once(&request, purpose, &mut Unguided).await {
+        let page = match self
+            .fetcher
+            .fetch_once(&request, purpose, &mut Unguided, Default::default())
+            .await
+        {
             Ok(page) if retry::is_passing(page.status()) || is_needed && page.status() >= 400 => {
                 Err(Failure::of_status(url, page.status()))
             }

@@ -67,10 +67,22 @@ local function free_slot(worker, slot)
   if call('HINCRBY', 'busy', host, -1) <= 0 then call('HDEL', 'busy', host) end
 end
 
-local function dismiss(worker)
+local function set_note(field, author, value)
+  call('HSET', 'notes', field, cmsgpack.pack({ author, is_given(value) and '=' .. value or '' }))
+  call('ZADD', 'changes', bump('clock'), field)
+end
+
+-- Any page of a worker that has died may be what killed it.
+local function suspect(member)
+  set_note('deaths:' .. cjson.decode(member:sub(17)).url, '', '1')
+end
+
+local function dismiss(worker, has_died)
   for _, packed in ipairs(call('HVALS', 'leases:' .. worker)) do
-    push(unpack(cmsgpack.unpack(packed)))
+    local host, rank, member = unpack(cmsgpack.unpack(packed))
+    push(host, rank, member)
     bump('active', -1)
+    if has_died then suspect(member) end
   end
   call('DEL', 'leases:' .. worker)
   for _, slot in ipairs(call('HKEYS', 'slots:' .. worker)) do free_slot(worker, slot) end
@@ -97,7 +109,7 @@ function operations.poll() return {} end
 
 function operations.beat()
   stay_alive()
-  for _, worker in ipairs(call('ZRANGEBYSCORE', 'workers', '-inf', now)) do dismiss(worker) end
+  for _, worker in ipairs(call('ZRANGEBYSCORE', 'workers', '-inf', now)) do dismiss(worker, true) end
   return {}
 end
 
@@ -194,10 +206,7 @@ local function run_once()
   if last[1] >= caller.sequence then return last[2], last[1] end
   if last[1] < caller.stored or caller.job ~= '' and call('HGET', 'job', 'id') ~= caller.job then return nil end
 
-  for field, value in pairs(caller.notes) do
-    call('HSET', 'notes', field, cmsgpack.pack({ caller.worker, is_given(value) and '=' .. value or '' }))
-    call('ZADD', 'changes', bump('clock'), field)
-  end
+  for field, value in pairs(caller.notes) do set_note(field, caller.worker, value) end
   local result, has_changed = operations[name]()
   if not has_changed then return result, last[1] end
   call('HSET', replies, caller.line, cmsgpack.pack({ caller.sequence, result }))
