@@ -38,3 +38,17 @@ pub(super) fn is_formatting(name: &LocalName) -> bool {
         | local_name!("s") | local_name!("small") | local_name!("strike") | local_name!("strong")
         | local_name!("tt") | local_name!("u"))
 }
+
+/// Whether the tree builder sets a marker for the element in its list of formatting elements.
+pub(super) fn sets_marker(name: &str) -> bool {
+    matches!(name, "applet" | "caption" | "marquee" | "object" | "td" | "template" | "th")
+}
+
+/// Whether a marker stays for good if the element is not properly closed.
+#[rustfmt::skip]
+#[inline]
+pub(super) fn may_leave_marker(name: &LocalName) -> bool {
+    matches!(*name,
+        local_name!("applet") | local_name!("marquee") | local_name!("object")
+        | local_name!("template"))
+}

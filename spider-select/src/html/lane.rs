@@ -20,6 +20,9 @@ use crate::tree::{MAX_DEPTH, NameId, Span};
 /// The lane stays well clear of the nesting limit, which is kept on the builder's side.
 pub(super) const MAX_LANE_DEPTH: usize = MAX_DEPTH / 2;
 
+/// Each look at the builder passes all its markers, so the lane stays closed once there are many.
+pub(super) const MAX_LANE_MARKERS: usize = 32;
+
 /// What is open around a place in the tree: one bit for its parent, and some for all ancestors.
 type Around = u16;
 const UNDER_PLAIN: Around = 1;
@@ -198,6 +201,7 @@ impl Tracer for Survey<'_> {
     type Handle = Handle;
 
     fn trace_handle(&self, handle: &Handle) {
+        super::count_steps(1);
         let walk = &mut *self.walk.borrow_mut();
         if walk.is_past_stack {
             walk.is_calm &= !is_formatting(&handle.name) || walk.formatting.contains(&handle.node);

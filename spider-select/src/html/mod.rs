@@ -3,6 +3,8 @@
 mod doctype;
 pub(crate) mod elements;
 pub(crate) mod entities;
+#[cfg(test)]
+mod growth;
 mod lane;
 mod name_cache;
 mod overflow;
@@ -20,7 +22,7 @@ use html5ever::tokenizer::{self as builder, Tag, TagKind, TokenSink, TokenSinkRe
 use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts, TreeSink};
 use html5ever::{Attribute, LocalName, local_name};
 
-use self::lane::{Content, Lane, MAX_LANE_DEPTH, Place, Untold};
+use self::lane::{Content, Lane, MAX_LANE_DEPTH, MAX_LANE_MARKERS, Place, Untold};
 use self::name_cache::NameCache;
 use self::overflow::Overflow;
 use self::scanner::{RawText, Scanner, Text, Token};
@@ -40,13 +42,27 @@ enum Pass {
     Bounded,
 }
 
+/// The effort that any page may take, however short. The test of growth allows none, since it
+/// would hide all that short pages can show.
+const FREE_EFFORT: usize = if cfg!(test) { 0 } else { 1 << 18 };
+
+/// Notes work for the test of growth.
+#[inline(always)]
+fn count_steps(_steps: usize) {
+    #[cfg(test)]
+    growth::STEPS.set(growth::STEPS.get() + _steps);
+}
+
 pub(crate) fn parse(source: Arc<Source>) -> Tree {
     let has_nul = memchr::memchr(0, source.text().as_bytes()).is_some();
     let mut pass = if has_nul { Pass::Exact } else { Pass::Quick };
     loop {
         match Parser::new(&source, pass).run() {
             Ok(draft) => return draft.finish(false),
-            Err(later) => pass = later,
+            Err(later) => {
+                debug_assert!(later > pass, "a pass may only give way to a later one");
+                pass = later;
+            }
         }
     }
 }
@@ -65,7 +81,8 @@ struct Parser<'a> {
     /// The depth when last measured, and how many elements had been made by then.
     measured: (usize, usize),
     seen_template: bool,
-    /// An upper bound on the dead entries in the builder's list of formatting elements.
+    /// How many `template`s, `object`s and their like are open or were never closed. Each leaves a
+    /// marker in the builder's list of formatting elements.
     markers: usize,
     /// A rough count of the steps that the builder has spent searching that list.
     searches: usize,
@@ -93,6 +110,7 @@ impl<'a> Parser<'a> {
 
     fn run(mut self) -> Result<Draft, Pass> {
         while let Some(token) = self.scanner.next_token() {
+            count_steps(1);
             match token {
                 Token::Text(text) => match self.lane() {
                     Some(place) if place.admits_any_text() || self.is_blank(&text) => {
@@ -145,15 +163,16 @@ impl<'a> Parser<'a> {
 
     #[inline(never)]
     fn look_at_lane(&mut self) {
-        self.searches = self.searches.saturating_add(self.markers);
-        self.lane = match self.pass == Pass::Quick
+        let may_open = self.pass == Pass::Quick
             && !self.is_after_body
             && self.measured.0 < MAX_LANE_DEPTH
-        {
-            true => lane::look(&self.builder, self.current_node(), &|open| {
+            && self.markers < MAX_LANE_MARKERS;
+        self.lane = if may_open {
+            lane::look(&self.builder, self.current_node(), &|open| {
                 self.names.manner(open.id, &open.name)
-            }),
-            false => Lane::Closed,
+            })
+        } else {
+            Lane::Closed
         };
     }
 
@@ -279,11 +298,30 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         let atom = self.atom(id);
+        let marked = elements::may_leave_marker(&atom).then(|| self.innermost_marked()).flatten();
         self.send_tag(TagKind::EndTag, atom, false, Vec::new())?;
+        // An element that its own end tag closes takes its marker with it.
+        if marked.is_some_and(|(_, name)| name == id) && self.innermost_marked() != marked {
+            self.markers = self.markers.saturating_sub(1);
+        }
         if self.measured.0 >= MAX_DEPTH && self.measure_depth() < MAX_DEPTH {
             self.overflow = Overflow::default();
         }
         Ok(())
+    }
+
+    /// The innermost open element for which the builder has set a marker, and its name.
+    #[cold]
+    fn innermost_marked(&self) -> Option<(u32, NameId)> {
+        let current = self.current_node();
+        let draft = &self.builder.sink.state.borrow().draft;
+        std::iter::successors(Some(current), |&node| draft.parent(node)).find_map(|node| {
+            count_steps(1);
+            let Node { dialect, name, .. } = draft.node(node);
+            let is_marked =
+                dialect == Dialect::Html && elements::sets_marker(draft.names.get(name));
+            is_marked.then_some((node, name))
+        })
     }
 
     /// Adds an element beside the deepest ones. The builder's time grows with the depth that it
@@ -312,6 +350,7 @@ impl<'a> Parser<'a> {
         let current = self.current_node();
         let state = self.builder.sink.state.borrow();
         let depth = std::iter::successors(Some(current), |&node| state.draft.parent(node)).count();
+        count_steps(depth);
         self.measured = (depth - 1, state.elements);
         self.measured.0
     }
@@ -378,14 +417,10 @@ impl<'a> Parser<'a> {
             local_name!("col") if self.pass == Pass::Quick && self.seen_template => {
                 return Err(Pass::Exact);
             }
-            local_name!("template") => {
-                (self.seen_template, self.markers) = (true, self.markers + 1)
-            }
-            local_name!("applet") | local_name!("marquee") | local_name!("object") => {
-                self.markers += 1
-            }
+            local_name!("template") => self.seen_template = true,
             _ => {}
         }
+        self.markers += usize::from(elements::may_leave_marker(tag));
         if list.is_empty() || !elements::is_formatting(tag) {
             return Ok(Vec::new());
         }
@@ -438,7 +473,7 @@ impl<'a> Parser<'a> {
             return Err(Pass::Exact);
         }
         let effort = self.searches / 256 + state.copies;
-        if effort > self.source.len() / 4 + (1 << 18) {
+        if effort > self.source.len() / 4 + FREE_EFFORT && self.pass < Pass::Bounded {
             return Err(Pass::Bounded);
         }
         Ok(match result {

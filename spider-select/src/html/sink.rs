@@ -7,6 +7,7 @@ use html5ever::interface::{ElemName, ElementFlags, NodeOrText, QuirksMode, TreeS
 use html5ever::tendril::StrTendril;
 use html5ever::{Attribute, LocalName, Namespace, QualName, local_name, ns};
 
+use super::count_steps;
 use super::elements::is_formatting;
 use super::stand_in::{AttributeLists, TextRun};
 use crate::tree::{Dialect, Draft, Kind, NameId, Node, Span};
@@ -151,6 +152,7 @@ impl TreeSink for Sink {
 
     #[inline]
     fn elem_name<'a>(&'a self, target: &'a Handle) -> &'a Handle {
+        count_steps(1);
         self.last_named.set(target.node);
         target
     }
@@ -178,6 +180,7 @@ impl TreeSink for Sink {
                 (state.draft.names.intern(&name), Span::default())
             }
         };
+        count_steps(1);
         state.elements += 1;
         let node = placed
             .unwrap_or_else(|| state.draft.create(state.draft.element(id, dialect, attributes)));
@@ -249,6 +252,7 @@ impl TreeSink for Sink {
 
     #[inline]
     fn same_node(&self, x: &Handle, y: &Handle) -> bool {
+        count_steps(1);
         x.node == y.node
     }
 

@@ -92,6 +92,10 @@ impl Draft {
             Node { parent: own.parent, ..self.element(own.name, own.dialect, merged) };
     }
 
+    pub fn node(&self, index: u32) -> Node {
+        self.nodes[index as usize]
+    }
+
     #[inline]
     pub fn parent(&self, node: u32) -> Option<u32> {
         Some(self.nodes[node as usize].parent)

@@ -131,3 +131,16 @@ fn a_long_flat_selector_is_no_deeper_than_a_short_one() {
     assert_eq!(css(&page, &format!("{}p", "a, ".repeat(20_000))), ["x"]);
     assert_eq!(css(&page, &format!("p:not({}p)", "a ".repeat(20_000))), ["x"]);
 }
+
+#[test]
+fn closed_templates_and_objects_leave_the_tree_as_it_should_be() {
+    for fragment in ["<li><template><p>x</p></template></li>", "<object><b>x</b></object>"] {
+        assert_same_tree(&html(&format!("{}<p><b>bold<p>reopened", fragment.repeat(8000))));
+    }
+}
+
+#[test]
+fn objects_that_are_never_closed_cannot_stop_the_parser() {
+    let page = html(&format!("<table>{}", "<tr><td><object><b>x</b></td>".repeat(20_000)));
+    assert_eq!(xpath(&page, "count(//td/object/b)"), ["20000"]);
+}
