@@ -17,13 +17,13 @@ const PRESCAN: usize = 1024;
 pub(crate) fn encoding_of(
     body: &[u8],
     content_type: Option<&str>,
-    format: Option<Format>,
+    declared: Option<Format>,
 ) -> (&'static Encoding, usize) {
     if let Some(found) = Encoding::for_bom(body) {
         return found;
     }
     let in_header = content_type.and_then(|header| labelled(header.as_bytes(), b"charset"));
-    let encoding = in_header.or_else(|| match format.unwrap_or_else(|| Format::sniff(body)) {
+    let encoding = in_header.or_else(|| match Format::of(declared, body) {
         Format::Html => in_meta(body, true)
             .or_else(|| in_meta(&body[..body.len().min(PRESCAN)], false))
             .or_else(|| declared_xml_encoding(body)),
@@ -113,6 +113,26 @@ fn guess(body: &[u8]) -> &'static Encoding {
     detector.guess(None, Utf8Detection::Allow)
 }
 
+/// Whether `body` is UTF-8, but for a few bad bytes such as those of an excerpt that was cut short.
+///
+/// Text in other encodings forms valid sequences by chance, but seldom more of them than faults.
+/// So good characters must outnumber the faults four to one, unless the fault is one cut character.
 fn is_utf8(body: &[u8]) -> bool {
-    Encoding::utf8_valid_up_to(body) == body.len()
+    if Encoding::utf8_valid_up_to(body) == body.len() {
+        return true;
+    }
+    let mut good = 0;
+    let mut cut = 0;
+    let mut stray = 0;
+    let mut chunks = body.utf8_chunks().peekable();
+    while let Some(chunk) = chunks.next() {
+        good += chunk.valid().chars().filter(|character| !character.is_ascii()).count();
+        let next = chunks.peek().map(|next| next.valid().bytes().next());
+        match (chunk.invalid(), next) {
+            ([], _) | ([0xc2..=0xf4, ..], None) => {}
+            ([0xc2..=0xf4, ..], Some(Some(0..0x80))) => cut += 1,
+            _ => stray += 1,
+        }
+    }
+    good > 0 && (good >= 4 * (cut + stray) || (cut, stray) == (1, 0))
 }

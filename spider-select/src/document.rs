@@ -8,13 +8,14 @@ use bytes::Bytes;
 use encoding_rs::Encoding;
 
 use crate::tree::{NodeId, Source, Tree};
-use crate::{Format, Selection, Selector, decode, html, xml};
+use crate::{Format, Selection, Selector, decode, html, media_type, xml};
 
 /// A body decoded to text. Its tree is built when a selector first needs it.
 pub struct Document {
     source: Arc<Source>,
     encoding: &'static Encoding,
     format: Format,
+    is_xhtml: bool,
     tree: OnceLock<Tree>,
 }
 
@@ -29,8 +30,9 @@ impl Document {
         let (encoding, bom) = decode::encoding_of(&body, content_type, declared);
         let source =
             Source::new(body.slice(bom..), |bytes| encoding.decode_without_bom_handling(bytes).0);
-        let format = declared.unwrap_or_else(|| Format::sniff(source.text().as_bytes()));
-        Self { source: Arc::new(source), encoding, format, tree: OnceLock::new() }
+        let format = Format::of(declared, source.text().as_bytes());
+        let is_xhtml = media_type::is_xhtml(content_type, source.text().as_bytes());
+        Self { source: Arc::new(source), encoding, format, is_xhtml, tree: OnceLock::new() }
     }
 
     /// The decoded text.
@@ -72,7 +74,11 @@ impl Document {
                 true => owned(String::new()),
                 false => normalize_newlines(&self.source),
             };
-            if self.format == Format::Xml { xml::parse(source) } else { html::parse(source) }
+            match self.format {
+                Format::Xml => xml::parse(source),
+                _ if self.is_xhtml => html::parse(owned(html::xhtml::to_html(source.text()))),
+                _ => html::parse(source),
+            }
         })
     }
 }

@@ -1,4 +1,5 @@
-//! Bytes to a tree, and XPath or CSS over it. This is a part of `typed-spider`; depend on that.
+//! Bytes to a tree, and XPath or CSS over it; and the routing of URLs, which the macros and the
+//! engine share. This is a part of `typed-spider`; depend on that.
 //!
 //! ```
 //! use typed_spider_select::{Document, Selector};
@@ -21,7 +22,7 @@ mod selection;
 mod selector;
 mod trace;
 mod tree;
-mod xml;
+pub mod xml;
 mod xpath;
 
 pub use decode::declared_xml_encoding;

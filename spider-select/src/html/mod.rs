@@ -11,6 +11,7 @@ mod overflow;
 pub(crate) mod scanner;
 mod sink;
 mod stand_in;
+pub(crate) mod xhtml;
 
 use std::cell::RefMut;
 use std::ops::Range;

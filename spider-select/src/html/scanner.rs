@@ -82,6 +82,11 @@ impl<'a> Scanner<'a> {
         Self { bytes, at: 0, attributes: Vec::new() }
     }
 
+    /// Where the latest token ends.
+    pub fn position(&self) -> usize {
+        self.at
+    }
+
     /// The attributes of the latest tag, repeats included.
     pub fn attributes(&self) -> &[RawAttribute] {
         &self.attributes

@@ -66,7 +66,12 @@ fn a_bad_byte_spoils_only_itself() {
 #[test]
 fn the_content_type_or_else_the_root_picks_the_format() {
     for (header, body, expected) in [
-        (Some("TEXT/HTML"), "<?xml version='1.0'?><rss/>", Format::Html),
+        (Some("TEXT/HTML"), "<?xml version='1.0'?><div/>", Format::Html),
+        (Some("text/html"), "<?xml version='1.0'?><rss/>", Format::Xml),
+        (Some("text/html"), "\n<!-- cached --><feed xmlns='urn:a'>", Format::Xml),
+        (Some("text/html"), "<p><feed>", Format::Html),
+        (Some("text/plain"), "<rdf:RDF>", Format::Xml),
+        (Some("application/json"), "\"<rss>\"", Format::Json),
         (Some("application/xhtml+xml"), "", Format::Html),
         (Some("application/rss+xml; charset=utf-8"), "", Format::Xml),
         (Some("application/ld+json"), "", Format::Json),
@@ -74,8 +79,37 @@ fn the_content_type_or_else_the_root_picks_the_format() {
         (Some(""), "<?xml version='1.0'?><rss/>", Format::Xml),
         (None, "\u{feff}\n<?xml version='1.0'?><!-- a --><urlset/>", Format::Xml),
         (None, "<?xml version='1.0'?><!DOCTYPE html><html/>", Format::Html),
-        (None, "<rss/>", Format::Html),
+        (None, "<rss/>", Format::Xml),
     ] {
         assert_eq!(Document::new(header, body).format(), expected, "{header:?}: {body}");
+    }
+}
+
+#[test]
+fn undeclared_utf_8_survives_a_few_bad_bytes() {
+    for (body, first) in [
+        (&b"<p>caf\xc3\xa9<p>cut \xe2\x82"[..], "café"),
+        (b"<p>caf\xc3\xa9<p>an excerpt \xc3...", "café"),
+        (b"<p>\xc3\xa9t\xc3\xa9 \xc3\xa0 No\xc3\xabl<p>\xa9 2026", "été à Noël"),
+        (&["<p>Доставка чая<p>".as_bytes(), b"\xd0<p>\xff\xd1"].concat(), "Доставка чая"),
+    ] {
+        for content_type in ["text/html", "text/xml"] {
+            let document = Document::new(Some(content_type), body.to_vec());
+            assert_eq!(xpath(&document, "(//p/text())[1]"), [first]);
+        }
+    }
+}
+
+#[test]
+fn other_encodings_are_not_taken_for_damaged_utf_8() {
+    for (encoding, text) in [
+        (encoding_rs::WINDOWS_1252, "un café"),
+        (encoding_rs::WINDOWS_1252, "Der „GRUß“ für die Bäckerei"),
+        (GBK, "联系我们，关于本站的使用说明"),
+        (encoding_rs::EUC_KR, "한국어로 쓰인 짧은 문장입니다"),
+        (encoding_rs::EUC_JP, "これは日本語で書かれた文章です。"),
+    ] {
+        let document = Document::new(None, encoded(encoding, &format!("<p>{text}")));
+        assert_eq!(xpath(&document, "//p"), [text]);
     }
 }

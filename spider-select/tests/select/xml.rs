@@ -56,3 +56,35 @@ fn outer_markup_is_xml() {
     let root = feed.select(Selector::xpath(".").unwrap()).first().unwrap();
     assert_eq!(root.html(), "<r><Br/><script>a&lt;b</script></r>");
 }
+
+#[test]
+fn a_bare_bracket_swallows_no_markup() {
+    let feed = xml("<r><a>x <lib-2</a><a>it <isn't</a><a>what <? <!</a><a k='1 < 2 > 0'>z</a></r>");
+    assert_eq!(xpath(&feed, "/r/a"), ["x <lib-2", "it <isn't", "what <? <!", "z"]);
+    assert_eq!(xpath(&feed, "//@k"), ["1 < 2 > 0"]);
+}
+
+#[test]
+fn a_feed_served_as_html_keeps_its_links() {
+    let body = b"<?xml version='1.0' encoding='koi8-r'?><rss><item><link>/a</link>\
+                 <title><![CDATA[<meta charset=gbk>\xfe\xc1\xca]]></title></item></rss>";
+    let feed = Document::new(Some("text/html"), &body[..]);
+    assert_eq!(xpath(&feed, "//item/*"), ["/a", "<meta charset=gbk>Чай"]);
+}
+
+#[test]
+fn xhtml_closes_its_empty_elements() {
+    let markup = "<html><head><title/><script src='a.js'/><script><![CDATA[1<2]]></script></head>\
+                  <body><a id='top'/><textarea /><p>a<br></br><![CDATA[<b>&amp;]]></p>\
+                  <svg><g><g/><text>in</text></g></svg></body></html>";
+    let declared = format!("<?xml version='1.0'?>{markup}");
+    for page in
+        [Document::new(Some("application/xhtml+xml"), markup), Document::new(None, declared)]
+    {
+        assert_eq!(xpath(&page, "/html/body/p/text()"), ["a", "<b>&amp;"]);
+        assert_eq!(xpath(&page, "//script/text() | //svg/g/text/text()"), ["1<2", "in"]);
+        assert_eq!(css(&page, "br").len(), 1);
+    }
+    // Served as HTML, it has no body in a browser either.
+    assert!(css(&Document::new(Some("text/html"), markup), "p").is_empty());
+}
