@@ -33,6 +33,7 @@ mod stopping;
 mod support;
 mod texts;
 mod tls;
+mod url_lists;
 mod values;
 #[cfg(all(unix, feature = "redis"))]
 mod workers;

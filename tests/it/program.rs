@@ -127,11 +127,11 @@ fn a_list_of_urls_is_read_as_people_save_it() {
     let requests = site.requests();
     fs::write(
         folder.path().join("urls.txt"),
-        format!("url\n\n{0}/item/1\n{0}/a {0}/b", site.origin),
+        format!("a.example\n\n{0}/item/1\n{0}/a {0}/b", site.origin),
     )
     .unwrap();
     run(&mut example("site", folder.path(), "--urls urls.txt"))
-        .expect(2, "line 1: \"url\" is not")
+        .expect(2, "line 1: \"a.example\" is not")
         .expect(2, "line 4");
     assert_eq!(site.requests(), requests);
 }

@@ -163,10 +163,10 @@ impl Engine {
         for (name, cookie) in store.new_notes(Note::Cookie)? {
             self.fetcher.jar.restore(&name, cookie.as_deref());
         }
-        for origin in
-            store.new_notes(Note::Origin)?.iter().flat_map(|(origin, _)| Url::parse(origin))
-        {
-            self.fetcher.scope.add_start(&origin, false);
+        for (origin, note) in store.new_notes(Note::Origin)? {
+            if let Ok(origin) = Url::parse(&origin) {
+                self.fetcher.scope.add_start(&origin, note.as_deref() == Some(seeds::LISTED));
+            }
         }
         for (name, deaths) in store.new_notes(Note::Deaths)? {
             self.crashes.restore(name, deaths);

@@ -14,8 +14,13 @@ use crate::{Error, Failure, Result};
 
 const BATCH: usize = 1000;
 
+/// The note of an origin that came from `--urls`.
+pub(super) const LISTED: &str = "listed";
+
 pub(super) enum Seed {
     Start(Url),
+    /// A start from `--urls`, whose host joins even a scope that `allowed_domains` has set.
+    Listed(Url),
     Sitemap(Url),
     HandMade(HandMade),
 }
@@ -30,10 +35,11 @@ pub(super) fn stream(engine: &Engine) -> CrawlResult<LocalBoxStream<'_, Batch>> 
         settings.url_list.as_deref().map(|path| crate::url_list::read(path, &note)).transpose()?;
     let starts = settings.start_urls.iter().cloned().map(Seed::Start);
     let sitemaps = settings.sitemaps.iter().cloned().map(Seed::Sitemap);
-    let listed = listed.into_iter().flatten().map(|url| Ok(Seed::Start(url?)));
+    let listed = stream::iter(listed).flatten().map(|url| url.map(Seed::Listed));
     let own = settings.replaced_starts.is_none().then(|| engine.fetcher.spider.starts());
     let own = stream::iter(own).flatten().map(|request| request.map(Seed::HandMade));
-    Ok(stream::iter(starts.chain(sitemaps).map(Ok).chain(listed))
+    Ok(stream::iter(starts.chain(sitemaps).map(Ok))
+        .chain(listed)
         .chain(own)
         .enumerate()
         .ready_chunks(BATCH)
@@ -59,8 +65,9 @@ pub(super) fn offer(
             }
             _ => Ok(seed),
         });
+        let is_listed = matches!(seed, Ok(Seed::Listed(_)));
         let candidate = match seed {
-            Ok(Seed::Start(url)) => Some(engine.router.start(url)),
+            Ok(Seed::Start(url) | Seed::Listed(url)) => Some(engine.router.start(url)),
             Ok(Seed::Sitemap(url)) => engine.router.sitemap(url, true, false, tally),
             Ok(Seed::HandMade(request)) => engine.router.hand_made(request, 0, true, tally),
             Err(error) => {
@@ -75,8 +82,9 @@ pub(super) fn offer(
         candidate.key = candidate.key.or_else(|| Some(Key { fingerprint: fingerprint(), tag: 0 }));
         // A later run may not come to this seed before it meets the host in the queue.
         let url = &candidate.entry.request.url;
-        if engine.fetcher.scope.add_start(url, false) {
-            store.put_note(Note::Origin, &url.origin().ascii_serialization(), Some(""))?;
+        if engine.fetcher.scope.add_start(url, is_listed) {
+            let note = if is_listed { LISTED } else { "" };
+            store.put_note(Note::Origin, &url.origin().ascii_serialization(), Some(note))?;
         }
         candidates.push(candidate);
     }
