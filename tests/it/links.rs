@@ -2,7 +2,7 @@
 
 use typed_spider::prelude::*;
 
-use crate::support::page;
+use crate::support::{Site, from, page, redirect, titled, walk};
 
 fn urls(requests: Vec<Request>) -> Vec<String> {
     requests.iter().map(|request| request.url().to_string()).collect()
@@ -64,4 +64,40 @@ fn follow_takes_selectors_matches_and_text() {
         page.follow(page.select(css!("iframe")).first()).unwrap().url().as_str(),
         expected[1]
     );
+}
+
+#[test]
+fn surplus_slashes_come_before_a_host() {
+    let page = page(r"<a href=///b.example/1><a href=' //\/b.example/2'><a href=////b.example/é>");
+    let found: Vec<_> = page.links().into_iter().map(String::from).collect();
+    assert_eq!(found, ["1", "2", "%C3%A9"].map(|path| format!("https://b.example/{path}")));
+}
+
+#[tokio::test]
+async fn a_location_may_have_surplus_slashes() {
+    let site = Site::new(|asked| match &*asked.path {
+        "/" => redirect(&format!("///{}/item/1", asked.header("host").unwrap())),
+        path => titled(path),
+    });
+    assert_eq!(walk(from(site.url("/"))).await.0, ["/item/1"]);
+}
+
+#[test]
+fn each_link_of_a_feed_has_the_xml_base_around_it() {
+    #[derive(Item)]
+    struct Feed {
+        #[xpath("//entry/link/@href")]
+        links: Vec<Url>,
+    }
+    let feed = "<feed xml:base='/blog/'><entry xml:base='2025/'><link href='a'/><a href='c'/></entry>\
+                <entry><link href='a'/></entry><entry><link xml:base='//b.example' href='a'/></entry></feed>";
+    let url = Url::parse("https://shop.example/feed").unwrap();
+    let page = Page::new(url, Some("application/atom+xml"), feed);
+    let expected =
+        ["https://shop.example/blog/2025/a", "https://shop.example/blog/a", "https://b.example/a"];
+    assert_eq!(urls(page.follow_all(css!("link"))), expected);
+    assert_eq!(page.links()[0].path(), "/blog/2025/c");
+    assert_eq!(page.resolve("d").unwrap().path(), "/blog/d");
+    let links = Feed::extract(&page).unwrap().links;
+    assert_eq!(links.iter().map(Url::as_str).collect::<Vec<_>>(), expected);
 }

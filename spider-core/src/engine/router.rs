@@ -112,7 +112,7 @@ impl Router {
                 let within = self.table.rules[rule].within;
                 let links_within = || {
                     let regions = within.iter().map(|region| page.select(region.get()));
-                    regions.flat_map(|region| page.resolve_all(Page::hrefs_in(&region))).collect()
+                    regions.flat_map(|region| page.resolve_all(page.hrefs_in(&region))).collect()
                 };
                 within.is_empty() || regions.entry(rule).or_insert_with(links_within).contains(url)
             };

@@ -10,6 +10,7 @@ use url::Url;
 use super::mirror::is_same_origin;
 use crate::error::quoted;
 use crate::lazy::LazySelector;
+use crate::page::resolve::join;
 use crate::request::{Parts, is_web};
 use crate::route::extensions::skipped_extension;
 use crate::{Failure, Page};
@@ -27,7 +28,7 @@ pub(super) fn location(page: &Page) -> Result<Option<Url>, Failure> {
         return Ok(None);
     };
     let text = escaped(header);
-    let target = page.url().join(&text).ok().filter(is_web);
+    let target = join(page.url(), &text).ok().filter(is_web);
     let fault = || {
         Failure::new(page.url(), "bad redirect", format!("{} is not a web address", quoted(&text)))
     };

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use url::Url;
 
-use super::excerpt::Excerpt;
+use super::excerpt::{Excerpt, Provenance};
 use super::source::Options;
 use crate::{Error, Page, Result};
 
@@ -111,6 +111,10 @@ impl FromText for Url {
         if text.trim().is_empty() {
             return Err(Error::new("is not a URL"));
         }
-        text.page.resolve(text).map_err(|error| Error::new(format!("is not a URL: {error}")))
+        let url = match text.excerpt.map(|excerpt| &excerpt.provenance) {
+            Some(Provenance::Node(found)) => text.page.resolve_at(found, text),
+            _ => text.page.resolve(text),
+        };
+        url.map_err(|error| Error::new(format!("is not a URL: {error}")))
     }
 }

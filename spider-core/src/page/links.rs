@@ -1,4 +1,4 @@
-//! Links, resolved as a browser resolves them.
+//! The links of a page.
 
 use std::borrow::Cow;
 
@@ -9,7 +9,7 @@ use url::Url;
 use super::Page;
 use crate::Request;
 use crate::lazy::LazySelector;
-use crate::request::{MAX_URL_LEN, is_web};
+use crate::request::is_web;
 
 /// Each link repeats its base, so a small page can resolve to gigabytes.
 pub(crate) const MAX_LINK_BYTES: usize = 64 << 20;
@@ -41,35 +41,22 @@ impl Page {
         self.resolve_all(links.hrefs(self)).into_iter().map(Request::from).collect()
     }
 
-    /// Resolves `href` against the page's URL or its `base`, with a query in the page's encoding.
-    ///
-    /// # Errors
-    /// If `href` is not a URL.
-    pub fn resolve(&self, href: &str) -> Result<Url, url::ParseError> {
-        let options = Url::options().base_url(Some(self.base()));
-        if href.is_ascii() {
-            return options.parse(href);
-        }
-        let encoding = self.document().encoding();
-        options.encoding_override(Some(&|query| encode_query(query, encoding))).parse(href)
-    }
-
-    /// Every link as written.
+    /// Every link, as written unless an `xml:base` bears on it.
     pub(crate) fn hrefs(&self) -> Vec<Cow<'_, str>> {
         static HREFS: LazySelector = LazySelector::xpath("//a/@href | //area/@href");
         match self.document().format() {
             Format::Html | Format::Xml => {
-                self.select(HREFS.get()).raw().iter().map(|a| a.text()).collect()
+                self.rebase_all(&self.select(HREFS.get()).raw(), |href| Some(href.text()))
             }
             Format::Json | Format::Other => Vec::new(),
         }
     }
 
-    /// Every link in or on the selected elements, as written.
+    /// Every link in or on the selected elements.
     #[cfg(feature = "engine")]
-    pub(crate) fn hrefs_in<'a>(regions: &Selection<'a>) -> Vec<Cow<'a, str>> {
+    pub(crate) fn hrefs_in<'a>(&self, regions: &Selection<'a>) -> Vec<Cow<'a, str>> {
         static HREFS: LazySelector = LazySelector::css("a::attr(href), area::attr(href)");
-        regions.select(HREFS.get()).raw().iter().map(|href| href.text()).collect()
+        self.rebase_all(&regions.select(HREFS.get()).raw(), |href| Some(href.text()))
     }
 
     /// The page that a link leads to, if it is one that can be crawled.
@@ -92,30 +79,29 @@ impl Page {
         urls.filter(|url| seen.insert(url.clone())).collect()
     }
 
-    fn base(&self) -> &Url {
-        static BASE: LazySelector = LazySelector::xpath("//base[not(ancestor::template)]/@href");
-        let declared = self.base.get_or_init(|| {
-            let is_markup = matches!(self.document().format(), Format::Html | Format::Xml);
-            let href = is_markup.then(|| self.select(BASE.get()).first())??;
-            let is_usable =
-                |base: &Url| !base.cannot_be_a_base() && base.as_str().len() <= MAX_URL_LEN;
-            self.url.join(&href.text()).ok().filter(is_usable)
-        });
-        declared.as_ref().unwrap_or(&self.url)
+    /// The link that `read` finds in each match, until they come to more than can be resolved.
+    fn rebase_all<'a>(
+        &self,
+        matches: &Selection<'a>,
+        read: impl Fn(&Match<'a>) -> Option<Cow<'a, str>>,
+    ) -> Vec<Cow<'a, str>> {
+        if !self.has_xml_base() {
+            return matches.iter().filter_map(|found| read(&found)).collect();
+        }
+        let hrefs = matches.iter().filter_map(|found| Some(self.rebase(&found, read(&found)?)));
+        let mut bytes = 0;
+        let has_room = |href: &Cow<str>| {
+            let had_room = bytes <= MAX_LINK_BYTES;
+            bytes += href.len();
+            had_room
+        };
+        hrefs.take_while(has_room).collect()
     }
-}
 
-/// A character that the encoding lacks becomes an escaped `&#number;`, as the URL standard says.
-fn encode_query<'q>(query: &'q str, encoding: &'static encoding_rs::Encoding) -> Cow<'q, [u8]> {
-    let (bytes, _, lacks_some) = encoding.encode(query);
-    if !lacks_some {
-        return bytes;
+    fn rebase<'a>(&self, found: &Match, href: Cow<'a, str>) -> Cow<'a, str> {
+        let url = self.has_xml_base().then(|| self.resolve_at(found, &href).ok()).flatten();
+        url.map_or(href, |url| String::from(url).into())
     }
-    let encode = |character: char| match encoding.encode(character.encode_utf8(&mut [0; 4])) {
-        (_, _, true) => format!("%26%23{}%3B", u32::from(character)).into_bytes(),
-        (bytes, ..) => bytes.into_owned(),
-    };
-    query.chars().flat_map(encode).collect()
 }
 
 /// What [`Page::follow`] takes: a selector, a [`Selection`], a [`Match`], or a link as text.
@@ -137,19 +123,19 @@ fn href_of<'a>(found: &Match<'a>, page: &Page) -> Option<Cow<'a, str>> {
 
 impl Links for Selector {
     fn hrefs<'a>(&'a self, page: &'a Page) -> Vec<Cow<'a, str>> {
-        page.select(self).iter().filter_map(|found| href_of(&found, page)).collect()
+        page.rebase_all(&page.select(self), |found| href_of(found, page))
     }
 }
 
 impl Links for Selection<'_> {
     fn hrefs<'a>(&'a self, page: &'a Page) -> Vec<Cow<'a, str>> {
-        self.iter().filter_map(|found| href_of(&found, page)).collect()
+        page.rebase_all(self, |found| href_of(found, page))
     }
 }
 
 impl Links for Match<'_> {
     fn hrefs<'a>(&'a self, page: &'a Page) -> Vec<Cow<'a, str>> {
-        href_of(self, page).into_iter().collect()
+        href_of(self, page).map(|href| page.rebase(self, href)).into_iter().collect()
     }
 }
 

@@ -3,6 +3,7 @@
 mod form;
 mod json_ld;
 mod links;
+pub(crate) mod resolve;
 
 use std::borrow::Borrow;
 use std::fmt;
@@ -39,6 +40,7 @@ pub struct Page {
     body: Bytes,
     document: OnceLock<Document>,
     base: OnceLock<Option<Url>>,
+    has_xml_base: OnceLock<bool>,
     json_ld: OnceLock<json_ld::Blocks>,
     trace: Option<Box<Trace>>,
 }
@@ -58,8 +60,17 @@ impl Page {
         headers: HeaderMap,
         body: impl Into<Bytes>,
     ) -> Self {
-        let (document, base, json_ld) = Default::default();
-        Self { url, status, headers, body: body.into(), document, base, json_ld, trace: None }
+        Self {
+            url,
+            status,
+            headers,
+            body: body.into(),
+            document: OnceLock::new(),
+            base: OnceLock::new(),
+            has_xml_base: OnceLock::new(),
+            json_ld: OnceLock::new(),
+            trace: None,
+        }
     }
 
     /// Where the page came from, after any redirects.
