@@ -18,6 +18,7 @@ mod eval;
 mod html;
 mod media_type;
 mod plan;
+pub mod routing;
 mod selection;
 mod selector;
 mod trace;

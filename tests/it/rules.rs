@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use typed_spider::MockSite;
 use typed_spider::prelude::*;
 
-use crate::support::{causes, seeded, sorted};
+use crate::support::{Entry, Site, causes, from, links, seeded, sorted, titled, try_collect};
 
 #[derive(Debug, Item, Serialize)]
 pub struct Note {
@@ -337,4 +337,82 @@ proptest! {
         let run = tokio::runtime::Runtime::new().unwrap().block_on(site.crawl(Ordered)).unwrap();
         prop_assert_eq!(sorted(texts(&run.items)), sorted(expected));
     }
+}
+
+#[tokio::test]
+async fn a_link_named_like_a_script_is_followed_unless_it_looks_like_one() {
+    spider!(Wiki);
+    rules! {
+        for Wiki;
+        allow() => follow,
+    }
+    let pages = ["/wiki/Node.js", "/tags/vue.js?page=2", "/firms/x.ai", "/wiki/File:Tea.jpg"];
+    let files = ["/static/shop.js", "/jquery.min.js", "/style.css", "/wiki/Tea.jpg"];
+    let run = linking(&[pages, files].concat()).crawl(Wiki).await.unwrap();
+    assert_eq!(
+        sorted(&run.urls()[1..]),
+        sorted(pages.map(|path| format!("https://a.example{path}")))
+    );
+}
+
+#[tokio::test]
+async fn a_rule_for_files_is_not_hidden_by_one_that_skips_them() {
+    spider!(Files);
+    rules! {
+        for Files;
+        allow() => follow,
+        allow(r"\.pdf$").example("https://a.example/terms.pdf") => file,
+        allow(r"\.(html|js)$") => file,
+    }
+    impl Files {
+        async fn file(&self, page: &Page) -> Note {
+            note(page.url().path())
+        }
+    }
+    let run = linking(&["/a.pdf", "/b.html", "/shop.js"]).crawl(Files).await.unwrap();
+    assert_eq!(sorted(texts(&run.items)), ["/a.pdf", "/shop.js"]);
+}
+
+#[tokio::test]
+async fn rules_with_one_pattern_and_action_stay_apart_even_in_an_older_job() {
+    struct Single(Settings);
+    struct Twins(Settings);
+    impl Spider for Single {
+        type Item = Entry;
+
+        fn settings(&self) -> Settings {
+            self.0.clone()
+        }
+    }
+    impl Spider for Twins {
+        type Item = Entry;
+
+        fn settings(&self) -> Settings {
+            self.0.clone()
+        }
+    }
+    rules! {
+        for Single;
+        allow("/item/") => item(Entry),
+    }
+    rules! {
+        for Twins;
+        allow("/item/").deny("/b") => item(Entry),
+        allow("/item/") => item(Entry),
+    }
+    let site = Site::new(|asked| match &*asked.path {
+        "/" => links(["/item/a", "/item/b1", "/item/b2"]),
+        path => titled(path),
+    });
+    let pages_by_rule = async |settings| {
+        let summary = try_collect(Twins(settings)).await.1.unwrap();
+        summary.rules.iter().map(|rule| rule.pages).collect::<Vec<_>>()
+    };
+    assert_eq!(pages_by_rule(from(site.url("/"))).await, [1, 2]);
+
+    // The first release stored both twins under the key that a single such rule has.
+    let folder = tempfile::tempdir().unwrap();
+    let settings = from(site.url("/")).job(folder.path());
+    try_collect(Single(settings.clone().max_pages(1))).await.1.unwrap();
+    assert_eq!(pages_by_rule(settings).await, [1, 2]);
 }

@@ -12,8 +12,8 @@ use crate::failure::Skip;
 use crate::fetch::Credential;
 use crate::page::MAX_LINK_BYTES;
 use crate::request::{MAX_URL_LEN, Parts};
-use crate::route::Unclaimed;
 use crate::route::table::{Rule, RuleTable, Trigger};
+use crate::route::{Found, Unclaimed};
 use crate::store::{Candidate, Entry, Key, Role, Route};
 use crate::summary::Tally;
 use crate::{Failure, Fingerprint, Page};
@@ -31,19 +31,14 @@ pub(crate) struct Router {
     spider: Arc<dyn Handler>,
     scope: Arc<Scope>,
     max_depth: Option<u32>,
-    /// For each rule, a hash of its action in the high half and of the whole rule in the low.
+    /// For each rule, a hash of its action in the high half and of the rest of it in the low.
     keys: Vec<u64>,
 }
 
 impl Router {
     pub fn new(spider: Arc<dyn Handler>, scope: Arc<Scope>, max_depth: Option<u32>) -> Self {
         let table = spider.table();
-        let key = |rule: &Rule| {
-            let action = if rule.trigger == Trigger::Carrying { rule.label } else { rule.action };
-            let whole = format!("{} {} {:?}", rule.label, rule.follows, rule.statuses);
-            xxh3_64(action.as_bytes()) << 32 | xxh3_64(whole.as_bytes()) >> 32
-        };
-        Self { table, keys: table.rules.iter().map(key).collect(), spider, scope, max_depth }
+        Self { table, keys: keys_of(table.rules), spider, scope, max_depth }
     }
 
     pub fn key_of(&self, rule: usize) -> u64 {
@@ -76,7 +71,8 @@ impl Router {
 
     /// For a URL that was not found in a region of a page, so that `within` does not bind it.
     pub fn claim(&self, url: &Url, is_link: bool) -> Result<usize, Unclaimed> {
-        self.table.claim(url, is_link, |rule| self.spider.holds(rule, url))
+        let found = if is_link { Found::InPage } else { Found::Directly };
+        self.table.claim(url, found, |rule| self.spider.holds(rule, url))
     }
 
     /// The links of a page that a rule takes.
@@ -116,7 +112,7 @@ impl Router {
                 };
                 within.is_empty() || regions.entry(rule).or_insert_with(links_within).contains(url)
             };
-            let candidate = self.link(url, depth, holds, tally);
+            let candidate = self.link(url, Found::InPage, depth, holds, tally);
             found.extend(
                 candidate.filter(|link| link.key.is_none_or(|key| keys.insert(key.fingerprint))),
             );
@@ -127,10 +123,15 @@ impl Router {
         Ok(found)
     }
 
-    /// A link, or a URL of a sitemap, if a rule takes it.
-    pub fn link(
+    /// A page that a sitemap lists, if a rule takes it.
+    pub fn listed(&self, url: Url, tally: &mut Tally) -> Option<Candidate> {
+        self.link(url, Found::InSitemap, 0, |_, _| true, tally)
+    }
+
+    fn link(
         &self,
         url: Url,
+        found: Found,
         depth: u32,
         mut is_within: impl FnMut(usize, &Url) -> bool,
         tally: &mut Tally,
@@ -138,7 +139,7 @@ impl Router {
         self.admit(&url, false, tally)?;
         let claim = self
             .table
-            .claim(&url, true, |rule| is_within(rule, &url) && self.spider.holds(rule, &url));
+            .claim(&url, found, |rule| is_within(rule, &url) && self.spider.holds(rule, &url));
         let rule = claim.map_err(|unclaimed| tally.skip(unclaimed.into())).ok()?;
         let key = Key { fingerprint: Fingerprint::of_url(&url), tag: 0 };
         let route = Route { rule: Some(self.keys[rule]), ..Route::default() };
@@ -227,6 +228,22 @@ impl Router {
             is_parked,
         }
     }
+}
+
+/// The key by which a job knows each rule. It leaves out `deny`, `within`, `when` and `render`, so
+/// that they can change while a job is paused, unless only they tell the rule from another.
+fn keys_of(rules: &[Rule]) -> Vec<u64> {
+    let key = |rule: &Rule, identity: &str| {
+        let action = if rule.trigger == Trigger::Carrying { rule.label } else { rule.action };
+        xxh3_64(action.as_bytes()) << 32 | xxh3_64(identity.as_bytes()) >> 32
+    };
+    let short_key =
+        |rule: &Rule| key(rule, &format!("{} {} {:?}", rule.label, rule.follows, rule.statuses));
+    let short_keys: Vec<_> = rules.iter().map(short_key).collect();
+    let is_shared = |short: u64| short_keys.iter().filter(|&&other| other == short).count() > 1;
+    let keys = rules.iter().zip(&short_keys);
+    keys.map(|(rule, &short)| if is_shared(short) { key(rule, rule.written) } else { short })
+        .collect()
 }
 
 /// The part of a link up to the end of its host and port, if it names them.

@@ -41,7 +41,7 @@ fn queue_entries(engine: &Engine, page: &Page, is_seed: bool) -> Result<Harvest,
         {
             tally.skip(Skip::Unchanged);
         } else if !entry.is_sitemap {
-            requests.extend(router.link(url, 0, |_, _| true, tally));
+            requests.extend(router.listed(url, tally));
         } else if settings
             .sitemap_pattern
             .as_ref()

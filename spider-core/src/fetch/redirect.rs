@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use http::header::{CONTENT_TYPE, LOCATION, REFRESH};
 use http::{HeaderValue, Method};
 use typed_spider_select::Format;
+use typed_spider_select::routing::is_file;
 use url::Url;
 
 use super::mirror::is_same_origin;
@@ -12,7 +13,6 @@ use crate::error::quoted;
 use crate::lazy::LazySelector;
 use crate::page::resolve::join;
 use crate::request::{Parts, is_web};
-use crate::route::extensions::skipped_extension;
 use crate::{Failure, Page};
 
 pub(super) const MAX_HOPS: usize = 20;
@@ -39,7 +39,8 @@ pub(super) fn location(page: &Page) -> Result<Option<Url>, Failure> {
 /// mere notice. A page with content of its own is kept, and so is one that starts a download.
 pub(super) fn refresh(page: &Page) -> Option<Url> {
     let (seconds, target) = prompt_refresh(page)?;
-    (seconds == 0 || skipped_extension(&target).is_none() && is_notice(page)).then_some(target)
+    (seconds == 0 || !is_file(&target[..url::Position::AfterPath]) && is_notice(page))
+        .then_some(target)
 }
 
 /// A page that was kept still leads to the target of its refresh, as to one of its links.

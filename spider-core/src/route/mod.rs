@@ -1,71 +1,54 @@
 //! Which rule takes a URL, and how its callback is called.
 
 pub(crate) mod callback;
-pub(crate) mod extensions;
 pub(crate) mod output;
 pub(crate) mod table;
 
 use percent_encoding::percent_decode_str;
+use typed_spider_select::routing::{self, Patterns};
+pub(crate) use typed_spider_select::routing::{Found, Unclaimed};
 use url::{Position, Url};
 
-use self::table::{Rule, RuleTable, Trigger};
+use self::table::{Matched, Rule, RuleTable, Trigger};
 
-/// Why no rule takes a URL.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Unclaimed {
-    NoMatch,
-    /// By this rule's `deny`.
-    Denied(usize),
-    /// This rule matches, but does not name the file's extension.
-    Extension(usize),
-    /// This rule's `within` or `when` does not hold.
-    Condition(usize),
+/// A table as routing reads it.
+struct Embedded(&'static RuleTable);
+
+impl Patterns for Embedded {
+    type Matched = Matched;
+
+    fn scan(&self, url: &str) -> Matched {
+        self.0.scan(url)
+    }
+
+    fn allowing(&self, matched: &Matched) -> impl Iterator<Item = usize> {
+        let mut latest = usize::MAX;
+        matched.iter().filter_map(move |pattern| {
+            let rule = usize::from(self.0.owners[pattern]);
+            let allows = self.0.rules[rule].allow.contains(&pattern);
+            (allows && std::mem::replace(&mut latest, rule) != rule).then_some(rule)
+        })
+    }
+
+    fn denies(&self, rule: usize, matched: &Matched) -> bool {
+        matched.any_of(self.0.rules[rule].deny.clone())
+    }
 }
 
 impl RuleTable {
-    /// The first rule that allows `url`, does not deny it, and for which `holds`. A link found in
-    /// a page must also not lead to a skipped type of file.
+    /// The rule that takes `url`, of those for which `holds`.
     pub(crate) fn claim(
         &'static self,
         url: &Url,
-        is_link: bool,
-        mut holds: impl FnMut(usize) -> bool,
+        found: Found,
+        holds: impl FnMut(usize) -> bool,
     ) -> Result<usize, Unclaimed> {
-        let text = &url[..Position::AfterQuery];
-        let matched = self.scan(text);
-        let mut refusal = None;
-        let mut tried = usize::MAX;
-        for pattern in matched.iter() {
-            let index = usize::from(self.owners[pattern]);
-            let rule = &self.rules[index];
-            if !rule.allow.contains(&pattern) || std::mem::replace(&mut tried, index) == index {
-                continue;
-            }
-            refusal.get_or_insert(if matched.any_of(rule.deny.clone()) {
-                Unclaimed::Denied(index)
-            } else if is_link && self.skips_extension(rule, url) {
-                Unclaimed::Extension(index)
-            } else if !holds(index) {
-                Unclaimed::Condition(index)
-            } else {
-                return Ok(index);
-            });
-        }
-        Err(refusal.unwrap_or(Unclaimed::NoMatch))
+        routing::claim(&Embedded(self), &url[..Position::AfterQuery], found, holds)
     }
 
     /// The first rule whose patterns take `url`, for the benchmarks.
     pub fn first_match(&'static self, url: &Url) -> Option<usize> {
-        self.claim(url, false, |_| true).ok()
-    }
-
-    /// A rule names an extension if it would not match the URL with another.
-    fn skips_extension(&'static self, rule: &Rule, url: &Url) -> bool {
-        extensions::skipped_extension(url).is_some_and(|extension| {
-            let mut other = url[..Position::AfterQuery].to_owned();
-            other.replace_range(extension.clone(), &"q".repeat(extension.len()));
-            self.scan(&other).any_of(rule.allow.clone())
-        })
+        self.claim(url, Found::Directly, |_| true).ok()
     }
 
     pub(crate) fn denies(&'static self, rule: usize, url: &Url) -> bool {

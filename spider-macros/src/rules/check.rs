@@ -4,6 +4,7 @@ use std::slice;
 
 use syn::LitStr;
 use typed_spider_select::SelectorError;
+use typed_spider_select::routing::{self, Found, Patterns, SKIPPED_EXTENSIONS, Unclaimed};
 use url::{Position, Url};
 
 use super::automaton::Matcher;
@@ -40,11 +41,37 @@ pub fn check(rules: &Rules, matcher: &Matcher, errors: &mut Errors) {
     }
 }
 
-fn takes(rule: &Rule, matched: &[bool]) -> bool {
-    matched[rule.allow_numbers()].contains(&true) && !matched[rule.deny_numbers()].contains(&true)
+/// The rules that a test picks, as if there were no others.
+struct Only<'a, F>(&'a Checker<'a>, F);
+
+impl<F: Fn(usize) -> bool> Patterns for Only<'_, F> {
+    type Matched = Vec<bool>;
+
+    fn scan(&self, url: &str) -> Vec<bool> {
+        self.0.matcher.scan(url)
+    }
+
+    fn allowing(&self, matched: &Vec<bool>) -> impl Iterator<Item = usize> {
+        let allows = |&rule: &usize| matched[self.0.rules[rule].allow_numbers()].contains(&true);
+        (0..self.0.rules.len()).filter(|&rule| self.1(rule)).filter(allows)
+    }
+
+    fn denies(&self, rule: usize, matched: &Vec<bool>) -> bool {
+        matched[self.0.rules[rule].deny_numbers()].contains(&true)
+    }
 }
 
 impl Checker<'_> {
+    /// Where the engine would send `url`, if it had only the rules that are `picked`.
+    fn claim(
+        &self,
+        url: &str,
+        found: Found,
+        picked: impl Fn(usize) -> bool,
+    ) -> Result<usize, Unclaimed> {
+        routing::claim(&Only(self, picked), url, found, |_| true)
+    }
+
     fn check_pattern(&self, pattern: &Pattern, number: usize) -> syn::Result<()> {
         if let Some((_, source)) =
             self.matcher.oversized.iter().find(|(oversized, _)| *oversized == number)
@@ -82,22 +109,27 @@ impl Checker<'_> {
     fn check_reached(&self, index: usize) -> syn::Result<()> {
         let rule = &self.rules[index];
         let guesses = rule.allow.iter().flat_map(|pattern| self.urls.guesses(pattern));
-        let taken: Vec<_> =
-            guesses.map(|url| self.matcher.scan(&url)).filter(|m| takes(rule, m)).collect();
+        let taken: Vec<_> = guesses
+            .filter(|url| self.claim(url, Found::Directly, |r| r == index).is_ok())
+            .collect();
         if taken.is_empty() && !self.urls.any(&[&rule.allow, &rule.deny], |m| m[0] && !m[1]) {
             let message = "this rule never fires: its `deny` takes away all that it allows";
             return Err(error(&rule.head, message, "narrow the `deny`"));
         }
-        let hides = |earlier: &&Rule| {
-            matches!(earlier.trigger, Trigger::Url)
-                && !(earlier.is_broken || earlier.is_conditional())
-                && (earlier.action.label(), earlier.follows) != (rule.action.label(), rule.follows)
-                && taken.iter().all(|matched| takes(earlier, matched))
+        let hides = |&(place, earlier): &(usize, &Rule)| {
+            let gets_past = |url: &str| {
+                self.claim(url, Found::InPage, |r| r == place || r == index) == Ok(index)
+            };
+            earlier.is_certain()
+                && !earlier.acts_like(rule)
+                && !taken.iter().any(|url| gets_past(url))
                 && !self.urls.any(&[&rule.allow, &rule.deny, &earlier.allow, &earlier.deny], |m| {
                     m[0] && !m[1] && (!m[2] || m[3])
                 })
+                // The earlier rule passes over files whose extension it does not name.
+                && !taken.iter().flat_map(|url| as_files(url)).any(|url| gets_past(&url))
         };
-        self.rules[..index].iter().find(hides).map_or(Ok(()), |earlier| {
+        self.rules[..index].iter().enumerate().find(hides).map_or(Ok(()), |(_, earlier)| {
             let message = format!(
                 "this rule never fires: {} comes first and takes all its URLs",
                 describe(earlier)
@@ -118,44 +150,58 @@ impl Checker<'_> {
             error(example, "this is not a whole URL", "start it with https:// and the host")
         })?;
         let url = &url[..Position::AfterQuery];
-        let (rule, matched) = (&self.rules[index], self.matcher.scan(url));
         let seen_as = if url == example.value() {
             String::new()
         } else {
             format!(" (rules see it as {url})")
         };
 
-        let is_rival = |earlier: &&Rule| {
-            !earlier.is_broken && !earlier.is_conditional() && takes(earlier, &matched)
-        };
-        if let Some(rival) = self.rules[..index].iter().find(is_rival) {
-            let message = format!("this example goes to an earlier rule, {}", describe(rival));
-            return Err(error(
-                example,
-                message,
+        let own = self.claim(url, Found::InPage, |rule| rule == index);
+        let is_rival = |rule: usize| rule >= index || self.rules[rule].is_certain();
+        let (message, help) = match (self.claim(url, Found::InPage, is_rival), own) {
+            (Ok(taker), _) if taker == index => return Ok(()),
+            (Ok(rival), _) if rival < index => (
+                format!("this example goes to an earlier rule, {}", describe(&self.rules[rival])),
                 "move this rule above that one, or narrow that one",
-            ));
-        }
-        if let Some((pattern, _)) =
-            rule.deny.iter().zip(rule.deny_numbers()).find(|&(_, number)| matched[number])
-        {
-            let message =
-                format!("this example is denied by \"{}\"{seen_as}", pattern.literal.value());
-            return Err(error(example, message, "narrow the `deny`, or mend the example"));
-        }
-        if takes(rule, &matched) {
-            return Ok(());
-        }
-        let later = self.rules[index..].iter().find(|later| takes(later, &matched));
-        let goes_to = later.map_or("no rule".into(), describe);
-        let message =
-            format!("this example does not match its rule, and goes to {goes_to}{seen_as}");
-        Err(error(
-            example,
-            message,
-            r"mend the pattern; `?` and `.` need a backslash, and `$` allows nothing after it",
-        ))
+            ),
+            (_, Err(Unclaimed::Denied(_))) => {
+                let rule = &self.rules[index];
+                let matched = self.matcher.scan(url);
+                let mut denials = rule.deny.iter().zip(&matched[rule.deny_numbers()]);
+                let pattern =
+                    denials.find(|(_, is_match)| **is_match).map(|(p, _)| p.literal.value());
+                (
+                    format!(
+                        "this example is denied by \"{}\"{seen_as}",
+                        pattern.unwrap_or_default()
+                    ),
+                    "narrow the `deny`, or mend the example",
+                )
+            }
+            (_, Ok(_) | Err(Unclaimed::Extension(_))) => (
+                "a link to this example passes this rule by, for its file extension".into(),
+                r"name the extension in the pattern, as in `\.pdf$`",
+            ),
+            (taker, Err(_)) => {
+                let goes_to = taker.map_or("no rule".into(), |later| describe(&self.rules[later]));
+                (
+                    format!("this example does not match its rule, and goes to {goes_to}{seen_as}"),
+                    r"mend the pattern; `?` and `.` need a backslash, and `$` allows nothing after it",
+                )
+            }
+        };
+        Err(error(example, message, help))
     }
+}
+
+/// `url` with each skipped extension, both after its own and in its place.
+fn as_files(url: &str) -> impl Iterator<Item = String> {
+    let (path, query) = url.split_at(url.find('?').unwrap_or(url.len()));
+    let stem = path.rsplit_once('.').filter(|(_, extension)| !extension.contains('/'));
+    let stems = stem.map(|(stem, _)| stem).into_iter().chain([path]);
+    stems.flat_map(move |stem| {
+        SKIPPED_EXTENSIONS.iter().map(move |extension| format!("{stem}.{extension}{query}"))
+    })
 }
 
 fn describe(rule: &Rule) -> String {

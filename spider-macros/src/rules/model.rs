@@ -1,5 +1,6 @@
 //! A spider's rules, as written.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use proc_macro2::{TokenStream, TokenTree};
@@ -230,9 +231,22 @@ impl Rule {
         self.allow_numbers().end..self.allow_numbers().end + self.deny.len()
     }
 
-    /// Whether it may pass over a URL that its patterns match.
-    pub fn is_conditional(&self) -> bool {
-        !self.within.is_empty() || !self.when.is_empty()
+    /// Whether its patterns alone say which URLs it takes.
+    pub fn is_certain(&self) -> bool {
+        matches!(self.trigger, Trigger::Url)
+            && !self.is_broken
+            && self.within.is_empty()
+            && self.when.is_empty()
+    }
+
+    /// Whether a page is fetched and handled the same under both rules.
+    pub fn acts_like(&self, other: &Self) -> bool {
+        let conduct = |rule: &Self| {
+            let until = |until: &Option<SelectorLit>| until.as_ref().map(|s| s.literal.value());
+            let statuses: BTreeSet<u16> = rule.statuses.iter().copied().collect();
+            (rule.action.label(), rule.follows, statuses, rule.render.as_ref().map(until))
+        };
+        conduct(self) == conduct(other)
     }
 
     /// Each named group of its patterns, and whether every matching URL has it.
