@@ -153,7 +153,7 @@ fn run(verb: Verb) -> Result<(), Fault> {
         }
         Verb::Sitemap { input, printer } => {
             let page = input.page()?;
-            let mut sitemap = Sitemap::new(page.body(), input::LIMIT);
+            let mut sitemap = Sitemap::new(page.url(), page.body(), input::LIMIT);
             let mut entries = 0;
             printer.list(sitemap.by_ref().inspect(|_| entries += 1).map(|entry| entry.location))?;
             match sitemap.damage() {

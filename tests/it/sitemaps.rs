@@ -112,3 +112,64 @@ async fn feeds_as_sites_write_them_lose_no_entry() {
         (sorted(["/item/1", "/item/2?a&b", "/item/%D1%8F"]), vec![("bad sitemap", 1)])
     );
 }
+
+#[tokio::test]
+async fn broken_markup_loses_no_entry() {
+    for body in [
+        "<urlset><url><loc>/item/1</loc><url><loc>/item/2</loc><url><loc>/item/3</loc></urlset>",
+        "<urlset><url><loc>/item/1</loc><url><loc>/item/2</loc></url><loc>/item/3</loc></url></urlset>",
+        "<urlset><url><loc>/item/1</loc><loc>/item/2</loc><loc>/item/3</loc><image><loc>/item/no</loc></image></url></urlset>",
+        "<urlset><url><loc>/item/1</url><URL><LOC>/item/2<lastmod>2026-01-01</URL></url><loc>/item/3</loc></urlset>",
+        "Warning: slow query<urlset><url><loc>/item/1</loc></url></urlset><?xml?><urlset><url><loc>/item/2</loc><loc>/item/3</loc></url></urlset>",
+        "<rss><item><title>a < b</title><link>/item/1</link><item><title>it <isn't</title><link>/item/2</link></item><item><link>/item/3</link></item></rss>",
+        "<feed xml:base='/item/x/'><entry xml:base='../'><link href='1'/></entry><entry><title>x <y</title><source><link href='no'/></source><link href='../2'/></entry><entry><link xml:base='/item/' href='3'/></entry></feed>",
+    ] {
+        let site = Site::new(move |asked| match &*asked.path {
+            "/map" => html(body),
+            path => titled(path),
+        });
+        let (titles, summary) = walk(sitemaps(&site, "/map")).await;
+        assert_eq!(titles, ["/item/1", "/item/2", "/item/3"], "{body}");
+        assert_eq!(summary.warnings.count, 0, "{body}");
+    }
+}
+
+#[test]
+fn a_long_sitemap_is_whole_wherever_a_read_ends() {
+    let entry =
+        |n| format!("<url><!-- é --><loc>https://a.example/茶?a&amp;<![CDATA[b={n}]]></loc></url>");
+    let body = format!("<urlset>{}</urlset>", (0..60_000).map(entry).collect::<String>());
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, body).unwrap();
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_typed-spider"));
+    let ran = run(command.arg("sitemap").arg(file.path()));
+    assert!(ran.out.lines().eq((0..60_000).map(|n| format!("https://a.example/茶?a&b={n}"))));
+    assert_eq!(ran.err, "");
+}
+
+#[tokio::test]
+async fn an_index_is_read_however_it_is_written_or_dated() {
+    let site = Site::new(|asked| match &*asked.path {
+        "/index" => html(
+            "<sitemapindex><url><loc>/first</loc><lastmod>2020-01-01</lastmod></url></sitemapindex>",
+        ),
+        "/first" => {
+            html(urlset(&["/teas.xml.gz", "/sitemap.php?page=2", "/item/sitemap", "/item/a.xml"]))
+        }
+        "/teas.xml.gz" => html(gzip(urlset(&["/item/1"]))),
+        "/sitemap.php?page=2" => html(urlset(&["/item/2"])),
+        path => titled(path),
+    });
+    let (titles, summary) = walk(sitemaps(&site, "/index").modified_since(date(2026, 1, 1))).await;
+    assert_eq!(titles, ["/item/1", "/item/2", "/item/a.xml", "/item/sitemap"]);
+    assert_eq!((causes(&summary), site.hits("/item/a.xml")), (vec![], 1));
+}
+
+#[tokio::test]
+async fn a_listed_page_may_be_named_like_a_script() {
+    let site = Site::new(|asked| match &*asked.path {
+        "/map" => html(urlset(&["/item/Node.js", "/item/lib/d3.v7.js", "/item/terms.pdf"])),
+        path => titled(path),
+    });
+    assert_eq!(walk(sitemaps(&site, "/map")).await.0, ["/item/Node.js", "/item/lib/d3.v7.js"]);
+}

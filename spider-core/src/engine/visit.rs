@@ -72,7 +72,7 @@ async fn reach(
 ) -> Result<Harvest, Miss> {
     let (page, mut moved, rule) = engine.logged_in(|| fetch(engine, entry, tries)).await?;
     if entry.route.role == Role::Sitemap {
-        return sitemaps::read(engine, page, entry.route.is_seed).await;
+        return sitemaps::read(engine, page, entry.route.clone()).await;
     }
     if !arrival::is_first(engine, lease, entry, &mut moved, rule).await? {
         return Err(Miss::Skipped(Skip::Duplicate, page.url().clone()));
