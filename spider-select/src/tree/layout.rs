@@ -35,9 +35,12 @@ pub(super) struct Layout {
 pub(super) struct Run<'a> {
     pub text: &'a str,
     pub parent: u32,
-    /// The widest gap since the run before.
-    pub gap: Gap,
     pub is_verbatim: bool,
+    index: u32,
+    /// The widest gap of an element that has started since the run before.
+    opened: Gap,
+    /// The parent of the run before.
+    earlier_parent: u32,
 }
 
 impl Layout {
@@ -76,20 +79,17 @@ impl Tree {
         let mut verbatim_end = if is_verbatim { own.end } else { 0 };
         let mut is_html = (!self.is_xml).then_some(true);
         let mut gap = Gap::None;
-        let mut open = element;
+        let mut earlier_parent = element;
         let mut index = element + 1;
         while index < own.end {
             let node = self.node(index);
-            while open != node.parent {
-                let closed = self.node(open);
-                gap = gap.max(layouts[closed.name.index()].gap);
-                open = closed.parent;
-            }
             if node.kind == Kind::Text {
                 visit(Run {
                     text: self.strings.get(node.data),
-                    parent: open,
-                    gap: std::mem::replace(&mut gap, Gap::None),
+                    parent: node.parent,
+                    index,
+                    opened: std::mem::replace(&mut gap, Gap::None),
+                    earlier_parent: std::mem::replace(&mut earlier_parent, node.parent),
                     is_verbatim: index < verbatim_end,
                 });
             } else if node.kind == Kind::Element {
@@ -105,13 +105,26 @@ impl Tree {
                     continue;
                 }
                 gap = gap.max(layout.gap);
-                open = index;
                 if layout.is_verbatim {
                     verbatim_end = verbatim_end.max(node.end);
                 }
             }
             index += 1;
         }
+    }
+
+    /// The widest gap since the run before. It is found on demand, since most runs have white space
+    /// between them anyway.
+    #[inline]
+    pub(super) fn gap_before(&self, run: &Run) -> Gap {
+        let layouts = self.layouts();
+        let mut gap = run.opened;
+        let mut closed = self.node(run.earlier_parent);
+        while gap != Gap::Line && closed.end <= run.index {
+            gap = gap.max(layouts[closed.name.index()].gap);
+            closed = self.node(closed.parent);
+        }
+        gap
     }
 
     /// The layout of each of the document's names, so that a walk compares no strings.

@@ -40,7 +40,7 @@ impl Tree {
                 all = String::with_capacity(first.len() + run.text.len() + room);
                 all.push_str(first);
             }
-            if needs_space(&all, run.gap, run.text) {
+            if needs_space(&all, run.text, || self.gap_before(&run)) {
                 all.push(' ');
             }
             all.push_str(run.text);
@@ -59,7 +59,7 @@ impl Tree {
         let mut out = String::new();
         let mut gap = Gap::None;
         self.each_run(element, Omit::Unseen, |run| {
-            gap = gap.max(run.gap);
+            gap = gap.max(self.gap_before(&run));
             let breaks = |c: char| !run.is_verbatim && c.is_ascii_whitespace();
             for (place, word) in run.text.split(breaks).enumerate() {
                 gap = gap.max(if place > 0 { Gap::Space } else { Gap::None });
@@ -69,7 +69,7 @@ impl Tree {
                 match std::mem::replace(&mut gap, Gap::None) {
                     _ if out.is_empty() => {}
                     Gap::Line => out.push('\n'),
-                    gap if needs_space(&out, gap, word) => out.push(' '),
+                    gap if needs_space(&out, word, || gap) => out.push(' '),
                     _ => {}
                 }
                 out.push_str(word);
@@ -89,7 +89,7 @@ impl Tree {
         // The parent of the latest text, if that ends in a digit.
         let mut holder = None;
         self.each_run(element, omit, |run| {
-            gap = gap.max(run.gap);
+            gap = gap.max(self.gap_before(&run));
             let text = run.text.trim();
             if text.is_empty() {
                 return;
@@ -111,8 +111,12 @@ fn is_digit(character: char) -> bool {
 }
 
 #[inline]
-fn needs_space(before: &str, gap: Gap, after: &str) -> bool {
-    match gap {
+fn needs_space(before: &str, after: &str, gap: impl FnOnce() -> Gap) -> bool {
+    let is_space = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_whitespace);
+    if is_space(after.as_bytes().first()) || is_space(before.as_bytes().last()) {
+        return false;
+    }
+    match gap() {
         Gap::None => false,
         Gap::Baseline => before.ends_with(is_digit) && after.starts_with(is_digit),
         Gap::Space | Gap::Line => {
