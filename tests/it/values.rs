@@ -253,7 +253,9 @@ fn a_pattern_may_not_cut_a_number() {
     {
         assert!(read!(Digits<u32>, text).contains("only a part"), "{text}");
     }
-    for text in ["9 800,50 Kč", "Rs.500", "1 000 000 Ft"] {
+    for text in
+        ["9 800,50 Kč", "Rs.500", "$119. 95", "24 ,95 €", "$24 95", "24 95 €", "1 000 000 Ft"]
+    {
         assert!(read!(Marks<f64>, text).contains("only a part"), "{text}");
     }
     for text in ["-5 °C", "Change: −$5", "$-5", "-€ 5", "EUR -5", "5.00-", "($5.00)"] {

@@ -12,13 +12,14 @@ const JOIN_CENTS: &str =
     "if they are units and cents, select both, as in `.units, .cents`, and add `join = \".\"`";
 
 pub(super) fn check(excerpt: &Excerpt, options: &Options) -> Result<()> {
-    check_pick(excerpt, options)?;
     match &excerpt.provenance {
-        Provenance::Plain => Ok(()),
-        Provenance::Node(_) if options.raw || options.html => Ok(()),
-        Provenance::Node(node) => check_breaks(excerpt, &node.digit_breaks(options.readable)),
-        Provenance::Joined(parts) => check_parts(parts, options),
+        Provenance::Node(node) if !options.raw && !options.html => {
+            check_breaks(excerpt, &node.digit_breaks(options.readable))?
+        }
+        Provenance::Joined(parts) => check_parts(parts, options)?,
+        Provenance::Node(_) | Provenance::Plain => {}
     }
+    check_pick(excerpt, options)
 }
 
 /// Refuses the text node `$24` of `$24<sup>95</sup>`, for a type that could have held the cents.
@@ -150,10 +151,7 @@ impl<'a> Around<'a> {
         /// An exponent, or a fraction such as the one in `1 1/2`.
         static MORE: LazyRegex =
             LazyRegex::new(r"^(?:[eE][-+]?[0-9]+\b|\s[0-9]/[0-9]|\s?[¼-¾⅐-⅞])");
-        /// The cents of `35€99`.
-        static CENTS: LazyRegex =
-            LazyRegex::new(r"^\s?\p{Sc}\s?[0-9]{2}(?:$|\s+[^\s%\p{Sc}]|[*/])");
-        let Self { before, digits, after, .. } = *self;
+        let Self { before, after, .. } = *self;
         if before.ends_with(is_digit) || after.starts_with(char::is_numeric) {
             return true;
         }
@@ -164,10 +162,24 @@ impl<'a> Around<'a> {
                 return true;
             }
         }
-        let is_bare = !has_cents(digits) && !before.trim_end().ends_with(currency::is_sign);
-        MORE.get().is_match(after)
-            || is_bare && CENTS.get().is_match(after)
-            || self.has_more_groups()
+        MORE.get().is_match(after) || self.has_lost_cents() || self.has_more_groups()
+    }
+
+    /// Whether cents follow at a distance, as they do when each part has had an element of its own.
+    fn has_lost_cents(&self) -> bool {
+        /// As in `35€99`. After `$35`, that would be the next price.
+        static AFTER_SIGN: LazyRegex =
+            LazyRegex::new(r"^\s?\p{Sc}\s*[0-9]{2}(?:$|\s+[^\s%\p{Sc}]|[*/])");
+        /// As in `$35 99` and `$35, 99`.
+        static AFTER_PRICE: LazyRegex = LazyRegex::new(r"^,?\s+[0-9]{2}(?:$|[*/])");
+        /// As in `35. 99`, `35 ,99` and `35 99 €`.
+        static AFTER_ANY: LazyRegex = LazyRegex::new(
+            r"^(?:(?:\.\s+|\s+[.,]\s*)[0-9]{2}(?:$|[\s*/\p{Sc}])|,?\s+[0-9]{2}\s?\p{Sc})",
+        );
+        let is_price = self.before.trim_end().ends_with(currency::is_sign);
+        let own = if is_price { &AFTER_PRICE } else { &AFTER_SIGN };
+        !has_cents(self.digits)
+            && [own, &AFTER_ANY].iter().any(|cents| cents.get().is_match(self.after))
     }
 
     /// Whether the digits beside it make one number with it, as those of a date or a list do not.
