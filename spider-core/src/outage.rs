@@ -1,4 +1,4 @@
-//! Waits for a server that has gone away in the middle of a crawl.
+//! Waits for a server or a database that is out of reach in the middle of a crawl.
 
 use std::time::{Duration, Instant};
 
@@ -18,7 +18,9 @@ pub(crate) fn ride_out<T, E: std::fmt::Display>(
                     && since.is_none_or(|since: Instant| since.elapsed() < LIMIT) =>
             {
                 since.get_or_insert_with(|| {
-                    tracing::warn!("{server} is away ({error}); waiting up to 5 minutes for it");
+                    tracing::warn!(
+                        "{server} cannot be used for now ({error}); waiting up to 5 minutes for it"
+                    );
                     Instant::now()
                 });
                 std::thread::sleep(Duration::from_millis(250));

@@ -101,7 +101,7 @@ pub async fn write<T: Item + Serialize + Send + 'static>(
     result
 }
 
-fn rows(database: &Path, sql: &str) -> Vec<String> {
+pub fn rows(database: &Path, sql: &str) -> Vec<String> {
     let connection = rusqlite::Connection::open(database).unwrap();
     connection
         .prepare(sql)
@@ -189,7 +189,7 @@ async fn each_kind_of_item_gets_its_own_table() {
     );
 }
 
-const EXTENSIONS: &[&str] = &[
+pub const EXTENSIONS: &[&str] = &[
     "jsonl",
     "json",
     "csv",
@@ -272,4 +272,110 @@ async fn append_refuses_a_file_in_another_encoding() {
     fs::write(&feed, b"text\r\nCaf\xe9\r\n").unwrap();
     let refused = write(vec![note("茶")], |settings| settings.feed(&feed).append(true)).await;
     assert!(refused.unwrap_err().to_string().contains("not UTF-8"));
+}
+
+/// Builds of one item type, which differ in the type of its field.
+macro_rules! prices {
+    ($($name:ident: $type:ty),*) => {$(
+        #[derive(Item, Serialize)]
+        #[serde(rename = "Priced")]
+        pub struct $name {
+            pub price: $type,
+        }
+    )*};
+}
+prices!(WholePrice: i64, FloatPrice: f64, TextPrice: &'static str);
+
+#[tokio::test]
+async fn a_column_of_another_type_is_refused() {
+    for extension in EXTENSIONS.iter().filter(|extension| ["db", "parquet"].contains(extension)) {
+        let folder = tempfile::tempdir().unwrap();
+        let feed = folder.path().join("a").with_extension(extension);
+        let append = |settings: Settings| settings.feed(&feed).append(true);
+        write(vec![WholePrice { price: 4 }], append).await.unwrap();
+        for error in [
+            write(vec![FloatPrice { price: 4.5 }], append).await.unwrap_err(),
+            write(vec![TextPrice { price: "00123" }], append).await.unwrap_err(),
+        ] {
+            assert!(error.is_usage() && error.to_string().contains("column `price` is"), "{error}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn sqlite_takes_text_only_into_columns_that_keep_it() {
+    for sql_type in ["", "VARCHAR(9)", "BLOB", "STRING", "NUMERIC", "DOUBLE", "POINT"] {
+        let folder = tempfile::tempdir().unwrap();
+        let feed = folder.path().join("a.db");
+        let table =
+            format!("CREATE TABLE priced (price {sql_type}); INSERT INTO priced VALUES ('00123')");
+        rusqlite::Connection::open(&feed).unwrap().execute_batch(&table).unwrap();
+        let keeps_text = rows(&feed, "SELECT typeof(price) FROM priced") == ["text"];
+        let result =
+            write(vec![TextPrice { price: "00123" }], |s| s.feed(&feed).append(true)).await;
+        assert_eq!(result.is_ok(), keeps_text, "{sql_type}");
+    }
+}
+
+#[derive(Serialize)]
+pub enum Leaf {
+    Green,
+}
+
+#[tokio::test]
+async fn what_serde_writes_as_a_string_has_no_quotes_in_a_table() {
+    #[derive(Serialize)]
+    struct Code(&'static str);
+    #[derive(Item, Serialize)]
+    struct Tea {
+        leaf: Option<Leaf>,
+        code: Code,
+        #[serde(serialize_with = "str::serialize")]
+        custom: &'static str,
+        json: serde_json::Value,
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let at = |extension: &str| folder.path().join("a").with_extension(extension);
+    let tea = Tea { leaf: Some(Leaf::Green), code: Code("=007"), custom: "a", json: "1".into() };
+    write(vec![tea], |settings| EXTENSIONS.iter().fold(settings, |s, e| s.feed(at(e))))
+        .await
+        .unwrap();
+    assert!(fs::read_to_string(at("csv")).unwrap().ends_with("\nGreen,'=007,a,\"\"\"1\"\"\"\r\n"));
+    let sql = "SELECT concat_ws(' ', leaf, code, custom, json) FROM tea";
+    assert_eq!(rows(&at("db"), sql), ["Green =007 a \"1\""]);
+    #[cfg(feature = "parquet")]
+    assert_eq!(parquet_cells(&at("parquet")), ["Green", "=007", "a", "\"1\""]);
+}
+
+#[cfg(feature = "parquet")]
+fn parquet_cells(path: &Path) -> Vec<String> {
+    use parquet::record::RowAccessor;
+    let rows = parquet::file::reader::SerializedFileReader::try_from(path).unwrap().into_iter();
+    let cells = |row: parquet::record::Row| -> Vec<_> {
+        (0..row.len()).map(|index| row.get_string(index).unwrap().clone()).collect()
+    };
+    rows.map(Result::unwrap).flat_map(cells).collect()
+}
+
+/// The first release gave every unknown type such a column.
+#[tokio::test]
+#[cfg(feature = "parquet")]
+async fn a_json_column_of_a_parquet_file_stays_json() {
+    prices!(Before: serde_json::Value, After: Leaf);
+    let folder = tempfile::tempdir().unwrap();
+    let feed = folder.path().join("a.parquet");
+    let append = |settings: Settings| settings.feed(&feed).append(true);
+    write(vec![Before { price: "Black".into() }], append).await.unwrap();
+    write(vec![After { price: Leaf::Green }], append).await.unwrap();
+    assert_eq!(parquet_cells(&feed), ["\"Black\"", "\"Green\""]);
+}
+
+#[tokio::test]
+async fn raw_json_with_line_breaks_takes_one_line() {
+    prices!(Raw: Box<serde_json::value::RawValue>);
+    let folder = tempfile::tempdir().unwrap();
+    let feed = folder.path().join("a.jsonl");
+    let raw = Raw { price: serde_json::from_str("[1,\r\n2]").unwrap() };
+    write(vec![raw], |settings| settings.feed(&feed)).await.unwrap();
+    assert_eq!(column(&fs::read_to_string(feed).unwrap(), "price"), ["[1,2]"]);
 }

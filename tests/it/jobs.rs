@@ -12,7 +12,7 @@ use typed_spider::prelude::*;
 use crate::rules::{Note, note, texts};
 use crate::support::*;
 
-const FEEDS: &str = if cfg!(feature = "parquet") {
+pub const FEEDS: &str = if cfg!(feature = "parquet") {
     "-o a.jsonl -o a.json -o a.csv -o a.db -o a.parquet"
 } else {
     "-o a.jsonl -o a.json -o a.csv -o a.db"
@@ -20,7 +20,7 @@ const FEEDS: &str = if cfg!(feature = "parquet") {
 
 /// Asserts that every feed has exactly these titles.
 #[track_caller]
-fn check_feeds(folder: &Path, expected: &[String]) {
+pub fn check_feeds(folder: &Path, expected: &[String]) {
     let read = |name| fs::read_to_string(folder.join(name)).unwrap();
     assert_eq!(column(&read("a.jsonl"), "title"), expected);
     let array: Vec<serde_json::Value> = serde_json::from_str(&read("a.json")).unwrap();
@@ -360,17 +360,38 @@ async fn a_dropped_stream_loses_nothing_of_a_job() {
 }
 
 #[test]
-fn a_job_of_format_1_still_opens() {
+fn a_job_of_format_1_still_opens_with_its_feeds() {
     let folder = tempfile::tempdir().unwrap();
-    fs::create_dir(folder.path().join("job")).unwrap();
-    rusqlite::Connection::open(folder.path().join("job/job.db"))
-        .unwrap()
-        .execute_batch(include_str!("../job-format-1.sql"))
-        .unwrap();
-    let teas = run(&mut example("list_and_detail", folder.path(), "--job job -o -"))
-        .expect(0, "Finished in")
-        .out;
+    let at = |name| folder.path().join(name);
+    let fill =
+        |name, sql| rusqlite::Connection::open(at(name)).unwrap().execute_batch(sql).unwrap();
+    fs::create_dir(at("job")).unwrap();
+    fill("job/job.db", include_str!("../job-format-1.sql"));
+    // The feeds and their positions are as the first release wrote them.
+    fill(
+        "job/job.db",
+        r#"INSERT INTO notes VALUES ('feed', '/moved/a.jsonl',
+            '{"check":15724160616336295744,"has_items":true,"lead":"","length":155,"position":5}')"#,
+    );
+    let line = |n| format!("{{\"name\":\"Blend {n}\",\"price\":{n}.5}}\n");
+    fs::write(at("a.jsonl"), (0..5).map(line).collect::<String>()).unwrap();
+    fill(
+        "a.db",
+        r#"CREATE TABLE _typed_spider_positions (feed TEXT, job TEXT, position TEXT NOT NULL, PRIMARY KEY (feed, job));
+        INSERT INTO _typed_spider_positions VALUES ('tea', '6cb208a34a93711d', '5:6010b46908d0b1ce');
+        CREATE TABLE "tea" ("name" TEXT, "price" REAL);
+        INSERT INTO tea SELECT 'Blend ' || value, value + 0.5 FROM json_each('[0, 1, 2, 3, 4]')"#,
+    );
+    let teas =
+        run(&mut example("list_and_detail", folder.path(), "--job job -o - -o a.jsonl -o a.db"))
+            .expect(0, "Finished in")
+            .out;
     assert_eq!(column(&teas, "price").len(), 30);
+    assert_eq!(fs::read_to_string(at("a.jsonl")).unwrap(), teas);
+    assert_eq!(
+        sorted(crate::feeds::rows(&at("a.db"), "SELECT name FROM tea")),
+        column(&teas, "name")
+    );
 }
 
 #[test]

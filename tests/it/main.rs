@@ -5,6 +5,8 @@ mod command;
 mod corpus;
 mod downloads;
 mod examples;
+#[cfg(unix)]
+mod feed_safety;
 mod feeds;
 mod fetching;
 mod forms;
@@ -16,6 +18,8 @@ mod items;
 mod jobs;
 mod json_ld;
 mod keys;
+#[cfg(all(unix, feature = "postgres"))]
+mod libpq;
 mod links;
 mod login;
 mod outages;

@@ -56,6 +56,12 @@ impl Draft {
         &self.path
     }
 
+    /// Checks that it is still where and as long as we left it.
+    pub fn verify(&self, length: u64) -> Result<(), Fault> {
+        let is_intact = is_at(&self.file, &self.path) && self.file.metadata()?.len() == length;
+        if is_intact { Ok(()) } else { Err(Fault::disturbed(&self.path)) }
+    }
+
     /// Puts it in the target's place.
     pub fn publish(&self) -> io::Result<()> {
         self.move_to(&self.target)

@@ -23,12 +23,15 @@ impl Syntax for Lines {
     }
 
     fn encode(&self, records: &[Record], _: bool, out: &mut Vec<u8>) -> Result<(), Fault> {
-        for record in records {
-            out.extend(record.json.as_bytes());
-            out.push(b'\n');
-        }
+        records.iter().for_each(|record| put_line(&record.json, out));
         Ok(())
     }
+}
+
+/// A `RawValue` may hold line breaks, which in JSON are only ever white space.
+pub(super) fn put_line(json: &str, out: &mut Vec<u8>) {
+    out.extend(json.bytes().map(|byte| if matches!(byte, b'\n' | b'\r') { b' ' } else { byte }));
+    out.push(b'\n');
 }
 
 impl Syntax for Array {

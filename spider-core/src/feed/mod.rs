@@ -1,6 +1,7 @@
 //! Feeds. Each is written from the store's log of committed items, and remembers how far it is.
 
 mod csv;
+mod database;
 mod disk;
 mod file;
 mod json;
@@ -13,8 +14,10 @@ pub(crate) mod row;
 mod sql;
 mod sqlite;
 mod stdout;
+mod table;
 mod target;
 
+use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
 use foldhash::HashMap;
@@ -33,7 +36,7 @@ const SMALL_BATCH: usize = 64;
 const LARGEST_BATCH: usize = 2000;
 
 trait Feed {
-    /// How many items of the log it has dealt with.
+    /// How many items of the log it has dealt with, or `u64::MAX` if it wants none.
     fn position(&self) -> u64;
 
     /// Writes the items that follow those.
@@ -47,6 +50,11 @@ trait Feed {
     /// Completes what it has written, and checks that all of it is still there.
     fn finish(&mut self) -> Result<(), Fault> {
         Ok(())
+    }
+
+    /// Whether `replace_old` may fail for what the items hold, as when one breaks a constraint.
+    fn may_reject_items(&self) -> bool {
+        false
     }
 
     /// Puts the first `count` items of the log in place of the old feed, if it was written beside one.
@@ -84,12 +92,15 @@ impl OldFeeds {
 enum NewItems {
     None,
     In(PathBuf),
+    InJob,
 }
 
 enum Fault {
     /// The feed is not one that this command may write to.
     Refused(String),
     Failed(String),
+    /// Trying again may help.
+    Transient(String),
     /// The reader of standard output has had enough.
     Closed,
 }
@@ -100,9 +111,18 @@ impl<E: std::error::Error> From<E> for Fault {
     }
 }
 
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Refused(reason) | Self::Failed(reason) | Self::Transient(reason) => reason,
+            Self::Closed => "it was closed",
+        })
+    }
+}
+
 impl Fault {
-    fn exists() -> Self {
-        Self::Refused("it already exists; pass -O to replace it, or --append to add to it".into())
+    fn is_transient(&self) -> bool {
+        matches!(self, Self::Transient(_))
     }
 
     fn in_use() -> Self {
@@ -133,10 +153,10 @@ impl Fault {
     }
 
     fn into_error(self, feed: &str) -> CrawlError {
-        match self {
-            Self::Refused(reason) => CrawlError::usage(format!("will not write {feed}: {reason}")),
-            Self::Failed(reason) => CrawlError::failed(format!("cannot write {feed}: {reason}")),
-            Self::Closed => CrawlError::failed(format!("cannot write {feed}: it was closed")),
+        if matches!(self, Self::Refused(_)) {
+            CrawlError::usage(format!("will not write {feed}: {self}"))
+        } else {
+            CrawlError::failed(format!("cannot write {feed}: {self}"))
         }
     }
 }
@@ -279,7 +299,10 @@ impl Feeds {
         for (name, feed) in &mut self.feeds {
             let whereabouts = match feed.keep_old() {
                 Ok(None) => continue,
-                Ok(Some(NewItems::None)) => "there are no new items".into(),
+                Ok(Some(NewItems::InJob)) if self.count > 0 => {
+                    "the new items are in the job, and replace it after a run that succeeds".into()
+                }
+                Ok(Some(NewItems::InJob | NewItems::None)) => "there are no new items".into(),
                 Ok(Some(NewItems::In(path))) => format!("the new items are in {}", path.display()),
                 Err(fault) => {
                     result = result.and(Err(fault.into_error(name)));
@@ -292,8 +315,12 @@ impl Feeds {
     }
 
     fn replace_old(&mut self, store: &mut dyn Store) -> CrawlResult {
+        // The likeliest to fail go first, so that the others stay as they were.
+        self.feeds.sort_by_key(|(_, feed)| !feed.may_reject_items());
         for (name, feed) in &mut self.feeds {
-            feed.replace_old(store, self.count).map_err(|fault| fault.into_error(name))?;
+            // After a crawl, a refusal is no longer a mistake of usage.
+            let failed = |fault: Fault| Fault::Failed(fault.to_string()).into_error(name);
+            feed.replace_old(store, self.count).map_err(failed)?;
             save_mark(&**feed, store)?;
             store.commit()?;
         }

@@ -283,13 +283,8 @@ impl Parquet {
         Ok(())
     }
 
-    /// Checks that the draft is still where and as long as we left it.
     fn verify(&self) -> Result<(), Fault> {
-        let mut file = &self.draft.file;
-        let path = self.draft.path();
-        let is_intact =
-            disk::is_at(file, path) && file.metadata()?.len() == file.stream_position()?;
-        if is_intact { Ok(()) } else { Err(Fault::disturbed(path)) }
+        self.draft.verify((&self.draft.file).stream_position()?)
     }
 
     fn write_footer(&mut self) -> Result<(), Fault> {

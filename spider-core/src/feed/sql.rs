@@ -1,92 +1,117 @@
-//! What database feeds share. Each table is a feed, whose position is a row that is locked and
-//! written in the same transaction as its items, so any number of workers may write at once.
-//!
-//! Names are quoted, and values are always bound.
+//! What a table needs of its database. Names are quoted, and values are always bound.
 
-use super::position::Position;
-use super::{Context, Existing, Fault, table_name};
+use super::disk::Draft;
+use super::{Fault, table_name};
 use crate::item::schema::{Column, ColumnKind, Schema};
-use crate::store::Record;
 
-pub(super) const CREATE_POSITIONS: &str = "CREATE TABLE IF NOT EXISTS _typed_spider_positions \
-    (feed TEXT, job TEXT, position TEXT NOT NULL, PRIMARY KEY (feed, job))";
-pub(super) const READ_POSITION: &str =
-    "SELECT position FROM _typed_spider_positions WHERE feed = $1 AND job = $2";
-pub(super) const SAVE_POSITION: &str = "INSERT INTO _typed_spider_positions VALUES ($1, $2, $3) \
-    ON CONFLICT (feed, job) DO UPDATE SET position = excluded.position";
-pub(super) const FORGET_POSITIONS: &str = "DELETE FROM _typed_spider_positions WHERE feed = $1";
+pub(super) const POSITIONS: &str = "_typed_spider_positions";
+
+pub(super) trait Database: Send + 'static {
+    /// Whether a commit may take effect although its reply is lost.
+    const IS_REMOTE: bool;
+    /// What makes a `SELECT` lock its rows, unless the transaction has locked them all.
+    const FOR_UPDATE: &'static str;
+
+    fn sql_type(kind: ColumnKind) -> &'static str;
+
+    /// Whether a column of this type gives back every value of the kind that it accepts.
+    fn holds(sql_type: &str, kind: ColumnKind) -> bool;
+
+    /// Runs `work` in one transaction, and again after a transient fault.
+    fn transact<T: Send>(
+        &mut self,
+        table: &str,
+        purpose: Purpose,
+        work: impl FnMut(&mut Self) -> Result<T, Fault> + Send,
+    ) -> Result<T, Fault>;
+
+    /// Runs one statement, which takes and gives only text.
+    fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>, Fault>;
+
+    /// A table's columns, or none if there is no such table.
+    fn columns(&mut self, table: &str) -> Result<Vec<FoundColumn>, Fault>;
+
+    /// Another table that has a foreign key to this one.
+    fn referrer(&mut self, table: &str) -> Result<Option<String>, Fault>;
+
+    /// Whether this user may write the table of positions, or make it if there is none.
+    fn may_keep_positions(&mut self, exists: bool) -> Result<bool, Fault>;
+
+    /// Changes and removes columns of an empty table, and keeps all else about it.
+    fn alter(
+        &mut self,
+        schema: &Schema,
+        retyped: &[&Column],
+        removed: &[&str],
+    ) -> Result<(), Fault>;
+
+    /// Adds rows, each given as JSON.
+    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result<(), Fault>;
+
+    /// A file for the rows that are to replace a table's.
+    fn spool(&self, table: &str) -> Result<Draft, Fault>;
+
+    /// Readies it for writing, once every feed has been checked.
+    fn open(&mut self) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// Checks that what was written is still there.
+    fn verify(&mut self) -> Result<(), Fault> {
+        Ok(())
+    }
+}
+
+/// What a transaction is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    /// It is rolled back.
+    Trial,
+    SetUp,
+    Write,
+    /// It has no position to show whether it has been committed, so it must not run again if it may have been.
+    WriteUntracked,
+    Replace,
+    CleanUp,
+}
+
+pub(super) struct FoundColumn {
+    pub name: String,
+    pub sql_type: String,
+    /// Whether the database gives it a value, as it does a serial number.
+    pub has_default: bool,
+}
+
+impl FoundColumn {
+    /// From rows of a name, a type, and `y` for a default.
+    pub fn from_rows(rows: Vec<Vec<String>>) -> Vec<Self> {
+        let rows = rows.into_iter().flat_map(<[String; 3]>::try_from);
+        rows.map(|[name, sql_type, default]| Self { name, sql_type, has_default: default == "y" })
+            .collect()
+    }
+}
+
+/// The first value of the first row.
+pub(super) fn first(rows: Vec<Vec<String>>) -> Option<String> {
+    rows.into_iter().flatten().next()
+}
 
 pub(super) fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
-pub(super) fn recreate_table(schema: &Schema, sql_type: fn(ColumnKind) -> &'static str) -> String {
-    let columns: Vec<_> =
-        schema.columns.iter().map(|c| format!("{} {}", quoted(c.name), sql_type(c.kind))).collect();
-    let table = quoted(&table_name(schema));
-    format!("DROP TABLE IF EXISTS {table}; CREATE TABLE {table} ({})", columns.join(", "))
+/// `"a" text`.
+pub(super) fn definition<D: Database>(column: &Column) -> String {
+    format!("{} {}", quoted(column.name), D::sql_type(column.kind))
 }
 
-pub(super) fn any_row(schema: &Schema) -> String {
-    format!("SELECT 1 FROM {} LIMIT 1", quoted(&table_name(schema)))
+pub(super) fn create_table<D: Database>(schema: &Schema) -> String {
+    let columns: Vec<_> = schema.columns.iter().map(definition::<D>).collect();
+    format!("CREATE TABLE {} ({})", quoted(&table_name(schema)), columns.join(", "))
 }
 
 /// `"table" ("a", "b")`.
 pub(super) fn table_and_columns(schema: &Schema) -> String {
     let columns: Vec<_> = schema.columns.iter().map(|column| quoted(column.name)).collect();
     format!("{} ({})", quoted(&table_name(schema)), columns.join(", "))
-}
-
-/// What a database has under a table's name.
-pub(super) struct Found {
-    /// None if there is no such table.
-    pub columns: Vec<String>,
-    pub has_rows: bool,
-    pub own: Option<Position>,
-}
-
-impl Found {
-    /// The job's position, if its log no longer leads there and the table is to be replaced.
-    pub fn lost(&self, context: &mut Context) -> Result<Option<Position>, Fault> {
-        match self.own {
-            Some(own) if !self.columns.is_empty() && !own.is_in_log(context)? => Ok(Some(own)),
-            _ => Ok(None),
-        }
-    }
-
-    /// Where to go on in the table, or `None` if it is to be made anew.
-    pub fn resume(
-        &self,
-        schema: &Schema,
-        existing: Existing,
-        lost: Option<Position>,
-    ) -> Result<Option<Position>, Fault> {
-        let own = self.own.filter(|&own| Some(own) != lost);
-        let has_column = |column: &Column| self.columns.iter().any(|name| name == column.name);
-        let fits =
-            self.columns.len() == schema.columns.len() && schema.columns.iter().all(has_column);
-        let is_emptied =
-            own.is_some_and(|own| own.count > 0) && !self.has_rows && !schema.is_variant;
-        match (own, existing) {
-            _ if self.columns.is_empty() => Ok(None),
-            (own, Existing::Replace) if own.is_none() || !fits || is_emptied => Ok(None),
-            (None, Existing::Refuse) if self.has_rows => Err(Fault::exists()),
-            _ if !fits => Err(Fault::other_columns(&self.columns, schema)),
-            (own, _) => Ok(Some(own.unwrap_or_default())),
-        }
-    }
-}
-
-/// Of `records`, which follow the first `after` items, those that no worker has yet written, and
-/// the position after them.
-pub(super) fn unwritten(
-    stored: Option<Position>,
-    after: u64,
-    records: &[Record],
-) -> Result<(&[Record], Position), Fault> {
-    let stored = stored.filter(|stored| stored.count >= after);
-    let stored = stored
-        .ok_or(Fault::Failed("it has lost items; the same command writes them again".into()))?;
-    let records = records.get((stored.count - after) as usize..).unwrap_or_default();
-    Ok((records, stored.after(records)))
 }

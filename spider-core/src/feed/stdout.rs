@@ -23,9 +23,10 @@ impl Feed for Stdout {
     }
 
     fn write(&mut self, records: &[Record]) -> Result<(), Fault> {
-        let lines: String = records.iter().flat_map(|record| [&record.json, "\n"]).collect();
+        let mut lines = Vec::new();
+        records.iter().for_each(|record| super::json::put_line(&record.json, &mut lines));
         let mut stdout = std::io::stdout().lock();
-        match stdout.write_all(lines.as_bytes()).and_then(|()| stdout.flush()) {
+        match stdout.write_all(&lines).and_then(|()| stdout.flush()) {
             Err(error) if error.kind() == ErrorKind::BrokenPipe => return Err(Fault::Closed),
             written => written?,
         }

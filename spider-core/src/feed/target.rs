@@ -24,7 +24,7 @@ pub(super) enum Format {
     #[cfg(feature = "parquet")]
     Parquet,
     #[cfg(feature = "postgres")]
-    Postgres(url::Url),
+    Postgres(String),
 }
 
 impl Target {
@@ -45,10 +45,10 @@ impl Target {
         if let Some((scheme, _)) = text.to_str().and_then(|text| text.split_once("://")) {
             return match scheme {
                 #[cfg(feature = "postgres")]
-                "postgres" | "postgresql" => match url::Url::parse(&text.to_string_lossy()) {
-                    Ok(url) => Ok(Self { format: Format::Postgres(url), ..Self::stdout() }),
-                    Err(error) => Err(format!("this is not a URL: {error}")),
-                },
+                "postgres" | "postgresql" => Ok(Self {
+                    format: Format::Postgres(text.to_string_lossy().into()),
+                    ..Self::stdout()
+                }),
                 #[cfg(not(feature = "postgres"))]
                 "postgres" | "postgresql" => {
                     Err("this needs the `postgres` feature of typed-spider".into())
@@ -88,7 +88,7 @@ impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.format {
             #[cfg(feature = "postgres")]
-            Format::Postgres(url) => f.write_str(&redacted(url.as_str())),
+            Format::Postgres(url) => f.write_str(&redacted(url)),
             Format::Stdout => f.write_str("standard output"),
             _ => self.path.display().fmt(f),
         }

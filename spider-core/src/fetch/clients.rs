@@ -184,7 +184,7 @@ pub(crate) fn extra_roots(settings: &Settings) -> CrawlResult<Vec<CertificateDer
     Ok(files.collect::<CrawlResult<Vec<_>>>()?.concat())
 }
 
-fn read_certificates(path: &PathBuf) -> CrawlResult<Vec<CertificateDer<'static>>> {
+pub(crate) fn read_certificates(path: &PathBuf) -> CrawlResult<Vec<CertificateDer<'static>>> {
     let fault = |reason: String| {
         CrawlError::usage(format!("cannot read certificates from {}: {reason}", path.display()))
     };

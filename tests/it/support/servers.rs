@@ -68,7 +68,7 @@ impl Redis {
 
 pub struct Postgres {
     pub folder: TempDir,
-    port: u16,
+    pub port: u16,
 }
 
 impl Postgres {
@@ -84,9 +84,10 @@ impl Postgres {
             "-D data -U ann -A scram-sha-256 --pwfile password -E UTF8 --no-locale --no-sync",
         );
         let settings = format!(
-            "port = {}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\n\
+            "port = {}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = '{}'\n\
              ssl = on\nssl_cert_file = '../cert.pem'\nssl_key_file = '../key.pem'\ntimezone = UTC\n",
-            postgres.port
+            postgres.port,
+            postgres.folder.path().display()
         );
         std::fs::write(postgres.folder.path().join("data/postgresql.conf"), settings).unwrap();
         postgres.tool("pg_ctl", "-D data -l log start");
@@ -102,12 +103,22 @@ impl Postgres {
         format!("postgres://ann:{PASSWORD}@127.0.0.1:{}/postgres?sslmode={sslmode}", self.port)
     }
 
-    /// One line for each row.
     pub fn query(&self, sql: &str) -> String {
-        let mut psql = Command::new("psql");
-        run(psql.args([&self.url("disable"), "-XAtqc", sql]).env("PGCLIENTENCODING", "UTF8"))
-            .expect(0, "")
-            .out
+        psql(&self.url("disable"), sql)
+    }
+
+    /// pgbouncer with one connection, which it hands on after each transaction, and its URL.
+    pub fn pooler(&self) -> (Server, String) {
+        let port = free_port();
+        let settings = format!(
+            "[databases]\npostgres = host=127.0.0.1 port={} user=ann password={PASSWORD}\n\
+             [pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n\
+             auth_type = any\npool_mode = transaction\ndefault_pool_size = 1\n",
+            self.port
+        );
+        std::fs::write(self.folder.path().join("pgbouncer.ini"), settings).unwrap();
+        let server = Server::start(&mut self.command("pgbouncer", "pgbouncer.ini"), port);
+        (server, format!("postgres://ann@127.0.0.1:{port}/postgres"))
     }
 
     pub fn wait_for_rows(&self, table: &str, count: usize) {
@@ -124,6 +135,7 @@ impl Postgres {
         let versions = std::fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
         let installed = versions
             .map(|version| version.path().join("bin").join(name))
+            .chain([PathBuf::from("/usr/sbin").join(name)])
             .find(|path| path.exists());
         let mut command = Command::new(installed.unwrap_or(PathBuf::from(name)));
         command.current_dir(&self.folder).args(words.split_whitespace());
@@ -132,6 +144,12 @@ impl Postgres {
         }
         command
     }
+}
+
+/// One line for each row.
+pub fn psql(url: &str, sql: &str) -> String {
+    let mut psql = Command::new("psql");
+    run(psql.args([url, "-XAtqc", sql]).env("PGCLIENTENCODING", "UTF8")).expect(0, "").out
 }
 
 impl Drop for Postgres {

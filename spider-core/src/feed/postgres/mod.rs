@@ -1,46 +1,29 @@
-//! A table of a Postgres database.
+//! A Postgres database. Nothing outlasts a transaction, be it a setting, a lock or a prepared
+//! statement, so a pooler may give the connection to another program after each.
 
 mod link;
+mod options;
+mod password_file;
+mod servers;
+mod tls;
+mod values;
 
-use std::sync::LazyLock;
+use tokio_postgres::types::{ToSql, Type};
 
-use regex::{Captures, Regex};
-use tokio_postgres::types::ToSql;
-use tokio_postgres::{Client, Transaction};
-use url::Url;
-
-use self::link::{Link, Trouble};
-use super::position::Position;
-use super::row::{self, Cell};
-use super::sql::{self, Found};
-use super::{Checked, Context, Existing, Fault, Feed, table_name};
+use self::link::Link;
+use super::disk::Draft;
+use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose};
+use super::{Checked, Context, Fault, database, row, table_name};
 use crate::Settings;
-use crate::item::schema::{ColumnKind, Schema};
-use crate::store::Record;
+use crate::item::schema::{Column, ColumnKind, Schema};
 
 /// Postgres would cut a longer name short.
 const MAX_NAME_LEN: usize = 63;
 /// "TSpj", the advisory lock under which tables are made.
 const SETUP_LOCK: i64 = 0x5453_706a;
 
-struct Writer {
-    link: Link,
-    table: Table,
-    has_job: bool,
-    position: u64,
-}
-
-struct Table {
-    schema: Schema,
-    name: String,
-    /// The job, or else this run.
-    owner: String,
-    existing: Existing,
-    lost: Option<Position>,
-}
-
 pub(super) fn check(
-    url: &Url,
+    url: &str,
     schema: &Schema,
     settings: &Settings,
     context: &mut Context,
@@ -52,177 +35,154 @@ pub(super) fn check(
             "the name `{name}` is over {MAX_NAME_LEN} bytes; shorten it"
         )));
     }
-    let (mut link, has_job) = (Link::new(url, settings)?, context.job_id.is_some());
-    let owner = context.job_id.clone().unwrap_or_else(crate::store::unique_id);
     let mut schema = schema.clone();
     // `jsonb` takes a string with its quotes.
     for column in schema.columns.iter_mut().filter(|column| column.kind == ColumnKind::Other) {
         column.kind = ColumnKind::Json;
     }
-    let mut table = Table { schema, name, owner, existing: context.existing, lost: None };
-    // Both of these are rolled back.
-    table.lost = link
-        .run(false, async |client| table.find(&client.transaction().await?).await)?
-        .lost(context)?;
-    link.run(false, async |client| table.set_up(&client.transaction().await?).await)?;
-    Ok(Box::new(move || {
-        let position = link.run(true, async |client| {
-            let database = client.transaction().await?;
-            let position = table.set_up(&database).await?;
-            Ok(database.commit().await.map(|()| position.count)?)
-        })?;
-        Ok(Box::new(Writer { link, table, has_job, position }))
-    }))
+    database::check(Link::new(url, settings)?, &schema, context)
 }
 
-impl Table {
-    async fn find(&self, database: &Transaction<'_>) -> Result<Found, Trouble> {
-        database.execute("SELECT pg_advisory_xact_lock($1)", &[&SETUP_LOCK]).await?;
-        database.batch_execute(sql::CREATE_POSITIONS).await?;
-        let own = self.lock_position(database).await?;
-        let columns = "SELECT attname::text FROM pg_attribute \
-            WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped";
-        let columns = database.query(columns, &[&sql::quoted(&self.name)]).await?;
-        let has_rows = !columns.is_empty()
-            && database.query_opt(&sql::any_row(&self.schema), &[]).await?.is_some();
-        Ok(Found { columns: columns.iter().map(|row| row.get(0)).collect(), has_rows, own })
-    }
-
-    async fn set_up(&self, database: &Transaction<'_>) -> Result<Position, Trouble> {
-        let position = self.find(database).await?.resume(&self.schema, self.existing, self.lost)?;
-        if position.is_none() {
-            database.batch_execute(&sql::recreate_table(&self.schema, sql_type)).await?;
-            database.execute(sql::FORGET_POSITIONS, &[&self.name]).await?;
+/// Starts a transaction. Writers share the table's lock, and whoever may replace its rows has it alone.
+fn begin(table: &str, purpose: Purpose) -> String {
+    let key = xxhash_rust::xxh3::xxh3_64(table.as_bytes()) >> 1;
+    let locks = match purpose {
+        Purpose::Trial | Purpose::SetUp => format!(
+            "SELECT pg_advisory_xact_lock({key}); SELECT pg_advisory_xact_lock({SETUP_LOCK})"
+        ),
+        Purpose::Replace => format!("SELECT pg_advisory_xact_lock({key})"),
+        Purpose::Write | Purpose::WriteUntracked | Purpose::CleanUp => {
+            format!("SELECT pg_advisory_xact_lock_shared({key})")
         }
-        // This fails if a column has a type that our values do not fit.
-        database.prepare(&insert(&self.schema)).await?;
-        self.save_position(database, position.unwrap_or_default()).await
+    };
+    // A worker that stalls in a transaction must not hold up the others for long.
+    format!(
+        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '10s'; \
+         SET LOCAL client_min_messages = warning; {locks}"
+    )
+}
+
+impl Database for Link {
+    const IS_REMOTE: bool = true;
+    const FOR_UPDATE: &'static str = " FOR UPDATE";
+
+    fn sql_type(kind: ColumnKind) -> &'static str {
+        match kind {
+            ColumnKind::Text => "text",
+            ColumnKind::Integer => "bigint",
+            ColumnKind::Unsigned => "numeric(20)",
+            ColumnKind::Float => "double precision",
+            ColumnKind::Boolean => "boolean",
+            ColumnKind::Date => "date",
+            ColumnKind::Time => "time",
+            ColumnKind::DateTime => "timestamp",
+            ColumnKind::Timestamp => "timestamptz",
+            ColumnKind::Json | ColumnKind::Other => "jsonb",
+        }
     }
 
-    async fn write(
-        &self,
-        client: &mut Client,
-        after: u64,
-        records: &[Record],
-    ) -> Result<u64, Trouble> {
-        let (schema, database) = (&self.schema, client.transaction().await?);
-        let (records, position) =
-            sql::unwritten(self.lock_position(&database).await?, after, records)?;
-        let mut columns = vec![Vec::new(); schema.columns.len()];
-        for record in records.iter().filter(|record| schema.holds(&record.kind)) {
-            let cells = row::cells(schema, record.row()).map_err(Fault::Failed)?;
-            for ((cell, column), values) in cells.into_iter().zip(&schema.columns).zip(&mut columns)
-            {
-                values.push(as_text(cell, column.kind));
+    /// A column that is too narrow refuses a value, but one of a lower precision would round it.
+    fn holds(sql_type: &str, kind: ColumnKind) -> bool {
+        let name = sql_type.split('(').next().unwrap_or_default();
+        let exact = sql_type.replace("(6)", "");
+        match kind {
+            ColumnKind::Text => matches!(name, "text" | "character varying" | "citext"),
+            ColumnKind::Integer | ColumnKind::Unsigned => {
+                matches!(name, "smallint" | "integer" | "bigint" | "numeric")
+                    && !sql_type.contains(",-")
+            }
+            ColumnKind::Float | ColumnKind::Boolean | ColumnKind::Date => {
+                sql_type == Self::sql_type(kind)
+            }
+            ColumnKind::Time => exact == "time without time zone",
+            ColumnKind::DateTime => exact == "timestamp without time zone",
+            ColumnKind::Timestamp => exact == "timestamp with time zone",
+            ColumnKind::Json | ColumnKind::Other => matches!(sql_type, "jsonb" | "json"),
+        }
+    }
+
+    fn transact<T: Send>(
+        &mut self,
+        table: &str,
+        purpose: Purpose,
+        work: impl FnMut(&mut Self) -> Result<T, Fault> + Send,
+    ) -> Result<T, Fault> {
+        self.transaction(&begin(table, purpose), purpose, work)
+    }
+
+    fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>, Fault> {
+        let values: Vec<_> =
+            values.iter().map(|value| (value as &(dyn ToSql + Sync), Type::TEXT)).collect();
+        let rows = self.query(sql, &values)?;
+        let texts = |row: &tokio_postgres::Row| (0..row.len()).map(|at| row.try_get(at)).collect();
+        Ok(rows.iter().map(texts).collect::<Result<_, tokio_postgres::Error>>()?)
+    }
+
+    fn columns(&mut self, table: &str) -> Result<Vec<FoundColumn>, Fault> {
+        let sql = "SELECT attname::text, \
+            CASE typtype WHEN 'd' THEN format_type(typbasetype, typtypmod) ELSE format_type(atttypid, atttypmod) END, \
+            CASE WHEN atthasdef OR attidentity <> '' THEN 'y' ELSE '' END \
+            FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid \
+            WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum";
+        self.run(sql, &[&sql::quoted(table)]).map(FoundColumn::from_rows)
+    }
+
+    fn referrer(&mut self, table: &str) -> Result<Option<String>, Fault> {
+        let sql = "SELECT conrelid::regclass::text FROM pg_constraint \
+            WHERE confrelid = to_regclass($1) AND conrelid <> confrelid";
+        self.run(sql, &[&sql::quoted(table)]).map(sql::first)
+    }
+
+    fn may_keep_positions(&mut self, exists: bool) -> Result<bool, Fault> {
+        let condition = if exists {
+            let rights = ["SELECT", "INSERT", "UPDATE"];
+            rights
+                .map(|right| format!("has_table_privilege('{POSITIONS}', '{right}')"))
+                .join(" AND ")
+        } else {
+            "has_schema_privilege(current_schema(), 'CREATE')".into()
+        };
+        Ok(!self.run(&format!("SELECT ''::text WHERE {condition}"), &[])?.is_empty())
+    }
+
+    fn alter(
+        &mut self,
+        schema: &Schema,
+        retyped: &[&Column],
+        removed: &[&str],
+    ) -> Result<(), Fault> {
+        let retyped = retyped.iter().map(|column| {
+            let sql_type = Self::sql_type(column.kind);
+            format!("ALTER {} TYPE {sql_type} USING NULL", sql::quoted(column.name))
+        });
+        let removed = removed.iter().map(|name| format!("DROP {}", sql::quoted(name)));
+        let changes = retyped.chain(removed).collect::<Vec<_>>().join(", ");
+        self.run(&format!("ALTER TABLE {} {changes}", sql::quoted(&table_name(schema))), &[])
+            .map(drop)
+    }
+
+    /// One statement takes a whole batch, as an array of text for each column.
+    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result<(), Fault> {
+        let mut arrays = vec![Vec::new(); schema.columns.len()];
+        for row in rows {
+            let cells = row::cells(schema, row).map_err(Fault::Failed)?;
+            for ((cell, column), array) in cells.into_iter().zip(&schema.columns).zip(&mut arrays) {
+                array.push(values::as_text(cell, column.kind));
             }
         }
-        if !records.is_empty() {
-            let arrays: Vec<_> =
-                columns.iter().map(|values| values as &(dyn ToSql + Sync)).collect();
-            database.execute(&insert(schema), &arrays).await?;
-            self.save_position(&database, position).await?;
-        }
-        database.commit().await?;
-        Ok(position.count)
+        let cast = |(column, number): (&Column, usize)| {
+            format!("unnest(${number})::{}", Self::sql_type(column.kind))
+        };
+        let casts: Vec<_> = schema.columns.iter().zip(1..).map(cast).collect();
+        let sql =
+            format!("INSERT INTO {} SELECT {}", sql::table_and_columns(schema), casts.join(", "));
+        let arrays: Vec<_> =
+            arrays.iter().map(|array| (array as &(dyn ToSql + Sync), Type::TEXT_ARRAY)).collect();
+        self.query(&sql, &arrays).map(drop)
     }
 
-    async fn lock_position(&self, database: &Transaction<'_>) -> Result<Option<Position>, Trouble> {
-        let sql = format!("{} FOR UPDATE", sql::READ_POSITION);
-        let row = database.query_opt(&sql, &[&self.name, &self.owner]).await?;
-        Ok(row.map(|row| Position::parse(row.get(0))).transpose()?)
-    }
-
-    async fn save_position(
-        &self,
-        database: &Transaction<'_>,
-        position: Position,
-    ) -> Result<Position, Trouble> {
-        database
-            .execute(sql::SAVE_POSITION, &[&self.name, &self.owner, &position.to_string()])
-            .await?;
-        Ok(position)
-    }
-}
-
-impl Feed for Writer {
-    fn position(&self) -> u64 {
-        self.position
-    }
-
-    fn write(&mut self, records: &[Record]) -> Result<(), Fault> {
-        let (table, after) = (&self.table, self.position);
-        self.position =
-            self.link.run(true, async |client| table.write(client, after, records).await)?;
-        Ok(())
-    }
-
-    fn finish(&mut self) -> Result<(), Fault> {
-        if !self.has_job {
-            let (sql, table) = (format!("{} AND job = $2", sql::FORGET_POSITIONS), &self.table);
-            // The items are all there, and a row that stays does no harm.
-            let _ = self.link.run(false, async |client| {
-                Ok(client.execute(&sql, &[&table.name, &table.owner]).await?)
-            });
-        }
-        Ok(())
-    }
-}
-
-/// One statement takes a whole batch, as an array of text for each column.
-fn insert(schema: &Schema) -> String {
-    let cast = |(column, number): (&crate::item::schema::Column, usize)| {
-        format!("unnest(${number}::text[])::{}", sql_type(column.kind))
-    };
-    let columns: Vec<_> = schema.columns.iter().zip(1..).map(cast).collect();
-    format!("INSERT INTO {} SELECT {}", sql::table_and_columns(schema), columns.join(", "))
-}
-
-fn sql_type(kind: ColumnKind) -> &'static str {
-    match kind {
-        ColumnKind::Text => "text",
-        ColumnKind::Integer => "bigint",
-        ColumnKind::Unsigned => "numeric(20)",
-        ColumnKind::Float => "double precision",
-        ColumnKind::Boolean => "boolean",
-        ColumnKind::Date => "date",
-        ColumnKind::Time => "time",
-        ColumnKind::DateTime => "timestamp",
-        ColumnKind::Timestamp => "timestamptz",
-        ColumnKind::Json | ColumnKind::Other => "jsonb",
-    }
-}
-
-/// Postgres cannot hold a NUL, so that becomes U+FFFD.
-fn as_text(cell: Cell, kind: ColumnKind) -> Option<String> {
-    Some(match (cell, kind) {
-        (Cell::Null, _) => return None,
-        (Cell::Text(text), ColumnKind::Date | ColumnKind::DateTime | ColumnKind::Timestamp) => {
-            with_era(&text)
-        }
-        (Cell::Text(text), _) => text.replace('\0', "\u{fffd}"),
-        (Cell::Number(number), _) => number.into(),
-        (Cell::Boolean(truth), _) => truth.to_string(),
-        (Cell::Json(json), _) => as_jsonb(json),
-    })
-}
-
-/// `jsonb` refuses an escaped NUL, and half of a surrogate pair, which a `RawValue` may hold.
-fn as_jsonb(json: &str) -> String {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?i)\\(?:ud[89ab]..\\ud[c-f]..|(u0000|ud[89a-f]..)|.)";
-        Regex::new(pattern).expect("this is a regex")
-    });
-    let mend = |escape: &Captures| escape.get(1).map_or(&escape[0], |_| r"\ufffd").to_owned();
-    ESCAPE.replace_all(json, mend).into()
-}
-
-/// ISO 8601 has a year 0 and counts on below it. Postgres has years BC, back to 4713.
-fn with_era(date: &str) -> String {
-    let is_early = date.starts_with('-') || date.starts_with("0000");
-    let parts = date.trim_start_matches('-').split_once('-').filter(|_| is_early);
-    match parts.and_then(|(year, rest)| Some((year.parse::<u32>().ok()? + 1, rest))) {
-        Some((4714.., _)) => "-infinity".into(),
-        Some((year, rest)) => format!("{year:04}-{rest} BC"),
-        None => date.into(),
+    fn spool(&self, table: &str) -> Result<Draft, Fault> {
+        let name = format!("typed-spider-{}.{table}.jsonl", crate::store::unique_id());
+        Draft::private(&std::env::temp_dir().join(name))
     }
 }
