@@ -24,7 +24,8 @@ const PIECES: &str = "<template> </template> <object> </object> <marquee> <table
     <td> </td> <caption> <col> <a> </a> <b> </b> <b/id=#> <i> <nobr> <p> </p> <li> </li> <div> \
     </div> <form> </form> <select> <option> <button> <svg> </svg> <desc> </body> <body/a#> \
     <frameset> <x-#> </x-#> <input> <!--c--> x x \0 <b>x</b> <td><object></td> \
-    <template><p>x</p></template> <object>x</object>";
+    <template><p>x</p></template> <object>x</object> \
+    <table><td><b><i><u><s><object><object></table>";
 
 /// The page's length, and the steps that it takes.
 fn parse(start: &str, fragments: &[String], repeats: usize) -> (usize, usize) {
@@ -73,7 +74,7 @@ fn fragments_that_leave_markers_or_reopen_formatting() {
         "<li><template><p>x</p></template></li>",
         "<object><b>x</b></object>",
         "<table><td><b><i><u><object></table>",
-        "<table><td><b><i><u><s><em><tt><object></table><a>x</a><a>y</a>",
+        "<table><td><b><i><u><s><object><object></table><a></a><a></a><a></a><a></a>",
         "<template><b><td></template><p>x",
         "<p><b id=#>x",
     ] {
