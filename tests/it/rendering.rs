@@ -169,3 +169,28 @@ async fn a_script_that_moves_is_a_redirect_and_a_page_that_lacks_its_data_fails(
         "{summary}"
     );
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+#[cfg(target_os = "linux")]
+fn a_killed_spider_leaves_no_browser_and_no_profile() {
+    let site = Site::new(|_| script("fetch('/busy'); setTimeout(() => { for (;;); }, 100)"));
+    let folder = tempfile::tempdir().unwrap();
+    let abandoned = folder.path().join("typed-spider-profile-old");
+    std::fs::create_dir(&abandoned).unwrap();
+    std::fs::File::open(&abandoned).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    // Each of the browser's processes has its profile among its arguments.
+    let processes = || {
+        let all = std::fs::read_dir("/proc").unwrap().flatten();
+        let lines =
+            all.filter_map(|entry| std::fs::read_to_string(entry.path().join("cmdline")).ok());
+        lines.filter(|line| line.contains(folder.path().to_str().unwrap())).count()
+    };
+    let words = format!("--mirror https://tea.example={}", site.origin);
+    let mut spider = start(example("render", folder.path(), &words).env("TMPDIR", folder.path()));
+    wait_until(|| site.hits("/busy") > 0);
+    assert!(processes() > 1 && !abandoned.exists());
+    spider.kill().unwrap();
+    spider.wait().unwrap();
+    wait_until(|| processes() == 0 && folder.path().read_dir().unwrap().count() == 0);
+}

@@ -5,6 +5,7 @@
 
 mod browser;
 mod cookies;
+mod process;
 mod relay;
 mod tab;
 
@@ -88,7 +89,7 @@ impl Fetcher {
             match drawn {
                 Ok(drawn) => return Ok(drawn),
                 Err(Trouble::Miss(miss)) => return Err(miss),
-                // Ctrl-C in a terminal reaches the browser too.
+                // A signal to all of a service's processes reaches the browser too.
                 Err(Trouble::Crash(_)) if self.control.is_stopping() => return Err(Miss::Stopping),
                 Err(Trouble::Crash(reason)) if crashes >= self.settings.retries.unwrap_or(2) => {
                     return Err(failure(format!("the browser failed: {reason}")));

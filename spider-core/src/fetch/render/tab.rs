@@ -4,9 +4,6 @@ use std::time::{Duration, Instant};
 
 use chromiumoxide::Page as Tab;
 use chromiumoxide::cdp::browser_protocol::fetch::EventRequestPaused;
-use chromiumoxide::cdp::browser_protocol::target::{
-    CreateBrowserContextParams, CreateTargetParams,
-};
 use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
 use futures_util::StreamExt;
 use http::HeaderValue;
@@ -14,7 +11,7 @@ use http::header::CONTENT_TYPE;
 use serde_json::Value;
 
 use super::Trouble;
-use super::browser::Browser;
+use super::browser::{Browser, Context};
 use super::relay::Relay;
 use crate::fetch::{Fetcher, Miss};
 use crate::{Failure, Page, Selector};
@@ -36,24 +33,19 @@ pub(super) async fn draw(
     page: &Page,
     until: Option<&Selector>,
 ) -> Result<Page, Trouble> {
-    let context =
-        browser.process.create_browser_context(CreateBrowserContextParams::default()).await?;
-    let blank = CreateTargetParams {
-        browser_context_id: Some(context.clone()),
-        ..CreateTargetParams::new("about:blank")
-    };
-    let drawn =
-        async { load(fetcher, &browser.process.new_page(blank).await?, page, until).await }.await;
-    browser.process.dispose_browser_context(context).await?;
+    let context = browser.new_context().await?;
+    let drawn = load(fetcher, &context, page, until).await;
+    context.dispose().await?;
     drawn
 }
 
 async fn load(
     fetcher: &Fetcher,
-    tab: &Tab,
+    context: &Context<'_>,
     page: &Page,
     until: Option<&Selector>,
 ) -> Result<Page, Trouble> {
+    let tab = &context.new_tab().await?;
     tab.evaluate_on_new_document(NO_DIALOGS).await?;
     let requests = tab.event_listener::<EventRequestPaused>().await?;
     let relay = Relay::new(fetcher, tab, page).await?;
