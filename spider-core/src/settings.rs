@@ -4,13 +4,12 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use http::HeaderMap;
 use regex::Regex;
 use url::Url;
 
 use crate::engine::scope::parse_domain;
 use crate::feed::Target;
-use crate::fetch::{Credential, Mirror, parse_proxy};
+use crate::fetch::{Credential, Mirror, OwnHeader, parse_proxy};
 use crate::request::{parse_header, parse_web_url};
 use crate::store::Location;
 
@@ -54,7 +53,8 @@ pub struct Settings {
     pub(crate) max_body_size: u64,
     pub(crate) max_file_size: u64,
 
-    pub(crate) headers: HeaderMap,
+    /// From the widest domain to the narrowest, and then in the order given.
+    pub(crate) headers: Vec<OwnHeader>,
     pub(crate) credentials: Vec<Credential>,
     pub(crate) mirrors: Vec<Mirror>,
     pub(crate) proxies: Vec<Url>,
@@ -117,7 +117,7 @@ impl Settings {
             retries: None,
             max_body_size: 64 << 20,
             max_file_size: 1 << 30,
-            headers: HeaderMap::new(),
+            headers: Vec::new(),
             credentials: Vec::new(),
             mirrors: Vec::new(),
             proxies: Vec::new(),
@@ -239,12 +239,30 @@ impl Settings {
         Self { max_file_size: bytes, ..self }
     }
 
-    /// Sets a header on requests to the spider's own domains. It may be a secret, so unless it is
-    /// an `Accept` header it goes only over https on port 443, or as a start URL of that site does.
+    /// Sets a header on requests to the spider's own domains.
+    ///
+    /// Unless it is as harmless as `Accept` or `User-Agent`, it is taken for a secret. It then goes
+    /// only over https on port 443, or as a start URL of that site does, and a crawl of several
+    /// sites is an error: use [`site_header`](Self::site_header) there.
     pub fn header(mut self, name: &str, value: &str) -> Self {
-        let header =
-            self.parse_all("header", [value], |value| parse_header(name, value.as_bytes()));
-        self.headers.extend(header.into_iter().collect::<HeaderMap>());
+        let header = self.parse_all("header", [value], |value| OwnHeader::new(None, name, value));
+        self.add_headers(header);
+        self
+    }
+
+    /// As [`header`](Self::header), but for one domain and its subdomains, in scope or not. Of two
+    /// headers with one name, that of the narrower domain is sent.
+    ///
+    /// ```
+    /// # use typed_spider::Settings;
+    /// let settings = Settings::new("teas")
+    ///     .start_urls(["https://shop.example/", "https://blog.example/"])
+    ///     .site_header("shop.example", "X-Api-Key", "sesame");
+    /// ```
+    pub fn site_header(mut self, domain: &str, name: &str, value: &str) -> Self {
+        let parse = |value: &str| OwnHeader::new(Some(domain), name, value);
+        let header = self.parse_all("site_header", [value], parse);
+        self.add_headers(header);
         self
     }
 
@@ -346,6 +364,11 @@ impl Settings {
     /// Whether any failed page makes the crawl end in an error: off.
     pub fn strict(self, strict: bool) -> Self {
         Self { strict, ..self }
+    }
+
+    pub(crate) fn add_headers(&mut self, headers: Vec<OwnHeader>) {
+        self.headers.extend(headers);
+        self.headers.sort_by_key(|own| own.domain.as_ref().map(String::len));
     }
 
     fn check_concurrency(mut self, setting: &str, count: usize) -> Self {

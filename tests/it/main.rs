@@ -2,6 +2,7 @@
 
 mod cache;
 mod command;
+mod cookies;
 mod corpus;
 mod downloads;
 mod examples;
@@ -30,6 +31,8 @@ mod proxies;
 mod redirects;
 #[cfg(feature = "browser")]
 mod rendering;
+#[cfg(feature = "browser")]
+mod rendering_secrets;
 mod requests;
 mod rules;
 mod sitemaps;

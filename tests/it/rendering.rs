@@ -87,7 +87,7 @@ async fn scripts_share_the_crawls_cookies_mirror_and_pace() {
     let (titles, summary) = draw(settings.delay(delay).timeout(Duration::from_secs(10))).await;
     assert_eq!(
         titles,
-        ["by hand 茶", "https://a.example/moved", "seen=1|own=3; hidden=2; seen=1|q"],
+        ["by hand 茶", "https://a.example/moved", "seen=1|own=3; seen=1; hidden=2|q"],
         "{summary}"
     );
     assert!(summary.to_string().contains("`h1` had no match within --timeout"), "{summary}");

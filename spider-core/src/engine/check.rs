@@ -33,6 +33,7 @@ impl Engine {
         carry: Option<(usize, &str)>,
     ) -> CrawlResult<Checked> {
         self.fetcher.scope.add_start(&url, true);
+        self.fetcher.scope.check_secrets()?;
         let mut entry = self.router.start(url).entry;
         if entry.route.rule.is_some()
             && !self.fetcher.settings.start_urls.contains(&entry.request.url)

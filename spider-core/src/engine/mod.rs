@@ -171,7 +171,7 @@ impl Engine {
         for (name, deaths) in store.new_notes(Note::Deaths)? {
             self.crashes.restore(name, deaths);
         }
-        Ok(())
+        self.fetcher.scope.check_secrets()
     }
 
     async fn ask<T>(&self, message: impl FnOnce(oneshot::Sender<T>) -> Message) -> Result<T, Miss> {

@@ -1,13 +1,15 @@
 //! Which hosts a crawl may visit, and which of them the user has named.
 
-use std::sync::RwLock;
+use std::sync::{OnceLock, RwLock};
 
 use foldhash::HashSet;
+use http::HeaderName;
 use url::{Host, Url};
 
-use crate::Settings;
 use crate::error::quoted;
+use crate::failure::CrawlResult;
 use crate::sync::{read, write};
+use crate::{CrawlError, Settings};
 
 pub(crate) struct Scope {
     /// Each with its subdomains.
@@ -18,18 +20,26 @@ pub(crate) struct Scope {
     endpoints: RwLock<HashSet<String>>,
     /// Without `allowed_domains`, every start host is in scope.
     follows_starts: bool,
+    /// A secret header that names no site, and so needs a scope of one.
+    unnamed_secret: Option<HeaderName>,
+    first_site: OnceLock<String>,
+    second_site: OnceLock<String>,
 }
 
 impl Scope {
     pub fn new(settings: &Settings) -> Self {
-        let allowed: HashSet<String> =
-            settings.allowed_domains.iter().chain(&settings.extra_domains).cloned().collect();
+        let allowed = || settings.allowed_domains.iter().chain(&settings.extra_domains);
+        let secret = settings.headers.iter().find(|own| own.is_secret && own.domain.is_none());
         let scope = Self {
             follows_starts: settings.allowed_domains.is_empty(),
-            named: allowed.clone().into(),
-            domains: allowed.into(),
+            named: RwLock::new(allowed().cloned().collect()),
+            domains: RwLock::default(),
+            unnamed_secret: secret.map(|own| own.name.clone()),
+            first_site: OnceLock::new(),
+            second_site: OnceLock::new(),
             endpoints: RwLock::default(),
         };
+        allowed().for_each(|domain| scope.join(domain));
         for url in settings.start_urls.iter().chain(&settings.sitemaps) {
             scope.add_start(url, settings.replaced_starts.is_some());
         }
@@ -47,9 +57,38 @@ impl Scope {
         let domain = start_domain(url);
         let joins = (self.follows_starts || is_given) && !read(&self.domains).contains(domain);
         if joins {
-            write(&self.domains).insert(domain.into());
+            self.join(domain);
         }
         self.add_own(url) || joins
+    }
+
+    fn join(&self, domain: &str) {
+        if self.unnamed_secret.is_some() {
+            let site = site_of(domain);
+            if self.first_site.get_or_init(|| site.into()) != site {
+                self.second_site.get_or_init(|| site.into());
+            }
+        }
+        write(&self.domains).insert(domain.into());
+    }
+
+    /// Whether a secret header that names no site may go here. Starts may add sites at any time,
+    /// and none but the first is ever sent it.
+    pub fn is_on_first_site(&self, url: &Url) -> bool {
+        let Some(first) = self.first_site.get() else { return false };
+        self.second_site.get().is_none() || url.host_str().map(site_of) == Some(first)
+    }
+
+    /// Fails once the scope has two sites and a secret header that could be for either.
+    pub fn check_secrets(&self) -> CrawlResult {
+        match (&self.unnamed_secret, self.first_site.get(), self.second_site.get()) {
+            (Some(name), Some(first), Some(second)) => Err(CrawlError::usage(format!(
+                "the header {name} may be a secret, and the crawl has several sites, such as \
+                 {first} and {second}; name the one that it is for, as in \
+                 --header '{first}={name}: VALUE' or `Settings::site_header`"
+            ))),
+            _ => Ok(()),
+        }
     }
 
     /// Notes a URL that the user gave, without widening the scope, and says whether it is news.
@@ -85,6 +124,13 @@ pub(crate) fn domains_of(url: &Url) -> impl Iterator<Item = &str> {
     let host =
         url.host_str().map(|host| host.trim_end_matches('.')).filter(|host| host.len() <= 253);
     std::iter::successors(host, |name| Some(name.split_once('.')?.1))
+}
+
+/// A site as browsers count them: the registrable domain, or else the host itself.
+pub(crate) fn site_of(host: &str) -> &str {
+    let host = host.trim_end_matches('.');
+    let is_address = host.starts_with('[') || host.parse::<std::net::Ipv4Addr>().is_ok();
+    psl::domain_str(host).filter(|_| !is_address).unwrap_or(host)
 }
 
 pub(crate) fn is_plain_https(url: &Url) -> bool {

@@ -103,7 +103,7 @@ impl Fetcher {
 
         #[cfg(feature = "browser")]
         let _on_the_wire =
-            if let Purpose::Resource(count) = purpose { Some(Arc::clone(count)) } else { None };
+            if let Purpose::Resource(count, _) = purpose { Some(Arc::clone(count)) } else { None };
         let started = Instant::now();
         let answer = self.send_by_any_proxy(request, &target, purpose, tries.retries > 0).await;
         let status = answer.as_ref().ok().map(Page::status);

@@ -2,45 +2,73 @@
 
 use http::header::{self, HeaderMap, HeaderValue};
 
-use super::{Fetcher, Purpose, decompress};
+use super::cookies::Access;
+use super::{Fetcher, OwnHeader, Purpose, decompress};
 use crate::request::Parts;
+
+impl Purpose<'_> {
+    pub(super) fn access(self) -> Access {
+        match self {
+            Self::Login => Access::Login,
+            #[cfg(feature = "browser")]
+            Self::Resource(_, access) => access,
+            _ => Access::Full,
+        }
+    }
+}
 
 impl Fetcher {
     pub(super) fn headers_for(&self, request: &Parts, purpose: Purpose) -> HeaderMap {
-        let (url, mut headers) = (&request.url, self.default_headers.clone());
+        let url = &request.url;
+        let access = purpose.access();
+        let mut headers = self.default_headers.clone();
         if let Purpose::File(_) = purpose {
             headers.insert(header::ACCEPT, HeaderValue::from_static("*/*"));
             headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         }
-        if !self.settings.headers.is_empty() && self.scope.contains(url) {
-            let may_have_secrets = self.scope.may_have_secrets(url);
-            let own = self.settings.headers.iter().filter(|&(name, _)| {
-                may_have_secrets
-                    || name == header::USER_AGENT
-                    || name.as_str().starts_with("accept")
-            });
-            own.for_each(|(name, value)| _ = headers.insert(name, value.clone()));
+        let mut overridden = 0;
+        for own in self.own_headers(request, access) {
+            headers.insert(&own.name, own.value.clone());
+            if own.name == header::AUTHORIZATION {
+                overridden = own.overridden_credentials;
+            }
         }
-        if let Some(credential) = self
-            .settings
-            .credentials
-            .iter()
-            .rfind(|credential| credential.applies_to(url, &self.scope))
+        let mut credentials = self.settings.credentials.iter().skip(overridden);
+        if sends_secrets(access)
+            && let Some(credential) = credentials.rfind(|one| one.applies_to(url, &self.scope))
         {
             headers.insert(header::AUTHORIZATION, credential.header.clone());
         }
         headers.extend(request.extras().headers.clone());
-        if let Some(stored) = self.jar.header_for(url, purpose == Purpose::Login) {
-            let both = headers
-                .get(header::COOKIE)
-                .map(|own| [own.as_bytes(), b"; ", stored.as_bytes()].concat());
-            headers.insert(
-                header::COOKIE,
-                both.and_then(|both| HeaderValue::from_bytes(&both).ok()).unwrap_or(stored),
-            );
+        if let Some(cookies) = self.jar.header_for(url, access, headers.remove(header::COOKIE)) {
+            headers.insert(header::COOKIE, cookies);
         }
         headers
     }
+
+    /// Gives the jar the cookies that the response to `request` sets.
+    pub(super) fn store_cookies(&self, request: &Parts, access: Access, response: &HeaderMap) {
+        if !response.contains_key(header::SET_COOKIE) {
+            return;
+        }
+        let by_hand = request.extras().headers.get(header::COOKIE).or_else(|| {
+            let own = self.own_headers(request, access).filter(|own| own.name == header::COOKIE);
+            own.last().map(|own| &own.value)
+        });
+        self.jar.store_from(&request.url, response, access, by_hand);
+    }
+
+    /// The settings' headers that go with a request. Of two with one name, the later counts.
+    fn own_headers(&self, request: &Parts, access: Access) -> impl Iterator<Item = &OwnHeader> {
+        self.settings.headers.iter().filter(move |own| {
+            (!own.is_secret || sends_secrets(access)) && own.applies_to(&request.url, &self.scope)
+        })
+    }
+}
+
+/// Secrets go where a `SameSite=Lax` cookie would, so no page can spend those of another site.
+fn sends_secrets(access: Access) -> bool {
+    !matches!(access, Access::CrossSite | Access::Anonymous)
 }
 
 pub(super) fn default_headers(user_agent: &str) -> HeaderMap {
@@ -52,6 +80,6 @@ pub(super) fn default_headers(user_agent: &str) -> HeaderMap {
     ];
     headers
         .into_iter()
-        .filter_map(|(name, value)| Some((name, HeaderValue::from_str(value).ok()?)))
+        .filter_map(|(name, value)| Some((name, HeaderValue::from_bytes(value.as_bytes()).ok()?)))
         .collect()
 }

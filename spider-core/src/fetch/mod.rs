@@ -20,6 +20,7 @@ mod mirror;
 mod no_browser;
 pub(crate) mod once;
 mod outage;
+mod own_header;
 pub(crate) mod proxy;
 pub(crate) mod redirect;
 #[cfg(feature = "browser")]
@@ -46,6 +47,7 @@ pub(crate) use self::credentials::Credential;
 pub use self::exchange::Next;
 pub(crate) use self::fault::{Fault, Miss};
 pub(crate) use self::mirror::Mirror;
+pub(crate) use self::own_header::OwnHeader;
 pub(crate) use self::proxy::parse_proxy;
 pub(crate) use self::retry::{Later, Tries};
 pub use self::session::Session;
@@ -70,7 +72,7 @@ pub(crate) enum Purpose<'a> {
     Login,
     /// A request that a rendered page makes. It holds a clone of this while it is on the wire.
     #[cfg(feature = "browser")]
-    Resource(&'a Arc<()>),
+    Resource(&'a Arc<()>, cookies::Access),
     /// The body goes to this file.
     File(&'a Path),
 }

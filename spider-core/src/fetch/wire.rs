@@ -84,7 +84,7 @@ impl Fetcher {
             response = self.receive_head(request, route, purpose) => response?,
             () = &mut deadline => return Err(Fault::Timeout),
         };
-        self.jar.store_from(url, response.headers(), purpose == Purpose::Login);
+        self.store_cookies(request, purpose.access(), response.headers());
         let status = response.status();
         let wants_part = || {
             !matches!(purpose, Purpose::File(_))

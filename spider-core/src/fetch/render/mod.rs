@@ -5,6 +5,7 @@
 
 mod browser;
 mod cookies;
+mod markers;
 mod process;
 mod relay;
 mod tab;

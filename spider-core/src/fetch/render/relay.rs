@@ -7,17 +7,20 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use chromiumoxide::Page as Tab;
 use chromiumoxide::cdp::browser_protocol::fetch::{
-    EventRequestPaused, FailRequestParams, FulfillRequestParams, HeaderEntry,
+    EventRequestPaused, FailRequestParams, FulfillRequestParams, HeaderEntry, RequestId,
 };
 use chromiumoxide::cdp::browser_protocol::network::{self, ErrorReason, ResourceType};
 use chromiumoxide::cdp::browser_protocol::page::FrameId;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use http::HeaderMap;
 use http::header::{self, HeaderValue};
 use url::Url;
 
-use super::Trouble;
+use super::browser::Context;
 use super::cookies::Cookies;
+use super::{Trouble, markers};
+use crate::engine::scope::site_of;
+use crate::fetch::cookies::Access;
 use crate::fetch::{Fetcher, Miss, Purpose, Unguided, retry};
 use crate::request::Parts;
 use crate::sync::lock;
@@ -28,7 +31,10 @@ const MAX_SCRIPT_BYTES: usize = 32 << 20;
 
 /// The scripts that pages have loaded, so that a site's bundle is fetched once.
 #[derive(Default)]
-pub(super) struct Scripts(Mutex<(usize, HashMap<Url, Answer>)>);
+pub(super) struct Scripts(Mutex<(usize, HashMap<ScriptKey, Answer>)>);
+
+/// A script may differ by the credentials and the Origin that it was asked for with.
+type ScriptKey = (Url, Access, Option<HeaderValue>);
 
 #[derive(Clone)]
 struct Answer {
@@ -50,6 +56,10 @@ struct State {
     /// The page that the crawl has fetched, until the tab asks for it.
     first: Option<Answer>,
     document: (Url, u16, HeaderMap),
+    /// The sites that the tab has shown, which had their markers before they could make a request.
+    shown: HashSet<String>,
+    /// The requests that were sent round again, to come back with their site's markers.
+    repeated: HashSet<RequestId>,
     requests: usize,
     pending: usize,
     last_answer: Instant,
@@ -58,7 +68,12 @@ struct State {
 }
 
 impl<'a> Relay<'a> {
-    pub async fn new(fetcher: &'a Fetcher, tab: &'a Tab, page: &Page) -> Result<Self, Trouble> {
+    pub async fn new(
+        fetcher: &'a Fetcher,
+        tab: &'a Tab,
+        context: &'a Context<'a>,
+        page: &Page,
+    ) -> Result<Self, Trouble> {
         let mut first = Answer::of(page);
         // The browser shows no error page in place of this one, and reads it as we do.
         first.status = 200;
@@ -67,21 +82,30 @@ impl<'a> Relay<'a> {
         let state = State {
             first: Some(first),
             document: (page.url().clone(), page.status(), page.headers().clone()),
+            shown: HashSet::default(),
+            repeated: HashSet::default(),
             requests: 0,
             pending: 0,
             last_answer: Instant::now(),
             lacking: None,
         };
-        let cookies = Cookies::new(&fetcher.jar, tab);
-        cookies.give_to_tab(page.url()).await;
-        Ok(Self {
+        let relay = Self {
             fetcher,
             tab,
             main_frame: tab.mainframe().await?,
-            cookies,
+            cookies: Cookies::new(fetcher, tab, context),
             on_the_wire: Arc::default(),
             state: state.into(),
-        })
+        };
+        relay.prepare_for(page.url()).await?;
+        Ok(relay)
+    }
+
+    /// Readies the tab to show the document at `url`.
+    async fn prepare_for(&self, url: &Url) -> Result<(), Trouble> {
+        markers::mark(self.tab, url).await;
+        lock(&self.state).shown.extend(url.host_str().map(|host| site_of(host).into()));
+        self.cookies.give_to_tab(url).await
     }
 
     /// Zero while a request is under way.
@@ -120,7 +144,7 @@ impl<'a> Relay<'a> {
         let answer = match request_of(&paused.request).filter(|_| is_wanted && self.count_request())
         {
             Some(request) => {
-                let answer = self.fetch(request, &paused.resource_type).await;
+                let answer = self.fetch(request, &paused).await;
                 let mut state = lock(&self.state);
                 (state.pending, state.last_answer) = (state.pending - 1, Instant::now());
                 answer?
@@ -149,14 +173,53 @@ impl<'a> Relay<'a> {
         state.requests <= MAX_REQUESTS
     }
 
-    /// One hop. The browser follows redirects, and asks again for each.
-    async fn fetch(&self, request: Parts, kind: &ResourceType) -> Result<Option<Answer>, Miss> {
-        let (url, scripts) = (&request.url, &self.fetcher.browsers.scripts);
-        let (is_document, is_own) =
-            (*kind == ResourceType::Document, self.fetcher.scope.contains(url));
+    /// The credentials that a request may carry. `None` if its site needs markers to tell.
+    fn access_of(&self, request: &Parts, paused: &EventRequestPaused) -> Option<Access> {
+        if let Some(access) = markers::access_of(paused) {
+            return Some(access);
+        }
+        let state = lock(&self.state);
+        let is_marked = request
+            .url
+            .host_str()
+            .is_some_and(|host| state.shown.contains(site_of(host)))
+            || paused.redirected_request_id.as_ref().is_some_and(|id| state.repeated.contains(id));
+        let is_preflight =
+            request.extras().headers.contains_key(header::ACCESS_CONTROL_REQUEST_METHOD);
+        if is_marked || is_preflight {
+            return Some(Access::Anonymous);
+        }
+        // Most other sites have no cookie that such a request could take along.
+        let cookies = self.fetcher.jar.cookies_for(&request.url, Access::CrossSite);
+        cookies.is_empty().then_some(Access::CrossSite)
+    }
+
+    /// One hop. The browser follows redirects, and asks again for each. It also sends preflights,
+    /// and keeps from a page the answers that CORS does not let it read.
+    async fn fetch(
+        &self,
+        mut request: Parts,
+        paused: &EventRequestPaused,
+    ) -> Result<Option<Answer>, Miss> {
+        let Some(access) = self.access_of(&request, paused) else {
+            markers::mark(self.tab, &request.url).await;
+            lock(&self.state).repeated.insert(paused.request_id.clone());
+            return Ok(Answer::repeat(&request));
+        };
+        let kind = &paused.resource_type;
+        let is_document = *kind == ResourceType::Document;
+        let is_own = self.fetcher.scope.contains(&request.url);
+        if is_own && access == Access::CrossSite {
+            // The cache counts this header, so it will not answer with what a logged-in page got.
+            let value = HeaderValue::from_static("cross-site");
+            request.extras_mut().headers.insert("sec-fetch-site", value);
+        }
+        let url = &request.url;
+        let scripts = &self.fetcher.browsers.scripts;
+        let key = (url.clone(), access, request.extras().headers.get(header::ORIGIN).cloned());
         let known = match kind {
             ResourceType::Document => lock(&self.state).first.take(),
-            ResourceType::Script => lock(&scripts.0).1.get(url).cloned(),
+            ResourceType::Script => lock(&scripts.0).1.get(&key).cloned(),
             _ => None,
         };
         if known.is_some() || is_document && !is_own {
@@ -164,7 +227,7 @@ impl<'a> Relay<'a> {
         }
         // If the tab is gone, the page ends anyway.
         let _ = self.cookies.take_from_tab().await;
-        let purpose = Purpose::Resource(&self.on_the_wire);
+        let purpose = Purpose::Resource(&self.on_the_wire, access);
         // What a refusal of data means is for the page's own script to say.
         let is_needed = is_document || *kind == ResourceType::Script;
         let page = match self
@@ -192,14 +255,16 @@ impl<'a> Relay<'a> {
             }
         };
         if page.headers().contains_key(header::SET_COOKIE) {
-            self.cookies.give_to_tab(url).await;
+            let (document, ..) = self.document();
+            let _ = self.cookies.give_to_tab(&document).await;
         }
         match kind {
             // After any other status, the tab may go on showing what it had.
             ResourceType::Document if matches!(page.status(), 200..=203) => {
+                let _ = self.prepare_for(url).await;
                 lock(&self.state).document = (url.clone(), page.status(), page.headers().clone())
             }
-            ResourceType::Script => scripts.keep(&page),
+            ResourceType::Script => scripts.keep(key, &page),
             _ => {}
         }
         Ok(Some(Answer::of(&page)))
@@ -233,10 +298,23 @@ impl Answer {
             "transfer-encoding",
             "content-disposition",
             "set-cookie",
+            "clear-site-data",
         ] {
             headers.remove(name);
         }
         Self { status: page.status(), headers, body: page.body().clone() }
+    }
+
+    /// A redirect of a request to its own URL, which any page may follow.
+    fn repeat(request: &Parts) -> Option<Self> {
+        let mut headers = HeaderMap::new();
+        headers.insert(header::LOCATION, request.url.as_str().try_into().ok()?);
+        if let Some(origin) = request.extras().headers.get(header::ORIGIN) {
+            headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin.clone());
+            headers
+                .insert(header::ACCESS_CONTROL_ALLOW_CREDENTIALS, HeaderValue::from_static("true"));
+        }
+        Some(Self { status: 307, headers, body: Bytes::new() })
     }
 
     fn empty_style() -> Self {
@@ -244,10 +322,7 @@ impl Answer {
         Self { status: 200, headers: headers.into_iter().collect(), body: Bytes::new() }
     }
 
-    fn fulfil(
-        self,
-        id: chromiumoxide::cdp::browser_protocol::fetch::RequestId,
-    ) -> FulfillRequestParams {
+    fn fulfil(self, id: RequestId) -> FulfillRequestParams {
         let headers = self.headers.iter().map(|(name, value)| {
             HeaderEntry::new(name.as_str(), String::from_utf8_lossy(value.as_bytes()))
         });
@@ -262,7 +337,7 @@ impl Answer {
 }
 
 impl Scripts {
-    fn keep(&self, script: &Page) {
+    fn keep(&self, key: ScriptKey, script: &Page) {
         let words = |name| {
             let values =
                 script.headers().get_all(name).iter().filter_map(|value| value.to_str().ok());
@@ -281,7 +356,7 @@ impl Scripts {
         } else {
             // The fetched bytes hold a share of the budget for bodies in flight.
             let body = Bytes::copy_from_slice(script.body());
-            scripts.insert(script.url().clone(), Answer { body, ..Answer::of(script) });
+            scripts.insert(key, Answer { body, ..Answer::of(script) });
         }
     }
 }

@@ -48,7 +48,7 @@ async fn load(
     let tab = &context.new_tab().await?;
     tab.evaluate_on_new_document(NO_DIALOGS).await?;
     let requests = tab.event_listener::<EventRequestPaused>().await?;
-    let relay = Relay::new(fetcher, tab, page).await?;
+    let relay = Relay::new(fetcher, tab, context, page).await?;
     let failure =
         |detail: String| Trouble::Miss(Failure::new(page.url(), "rendering", detail).into());
     let watch = async {
