@@ -13,6 +13,7 @@ mod fetching;
 mod forms;
 mod guards;
 mod hangs;
+mod headers;
 mod http2;
 mod inspection;
 mod items;

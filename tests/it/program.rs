@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
+use std::process::ExitCode;
 
 use crate::support::*;
 
@@ -201,4 +202,82 @@ fn two_thousand_hosts_need_under_1024_open_files() {
         .args(["-c", "ulimit -n 1024; exec \"$0\" --config c.toml"])
         .arg(example("site", folder.path(), "").get_program());
     run(command.current_dir(&folder)).expect(0, "2000 items, 0 failed").expect(0, " 0 retried");
+}
+
+/// Runs this test again in a process of its own, since `run_with` takes over signals and logging.
+/// Says whether this is that process.
+fn is_alone() -> bool {
+    const ALONE: &str = "TYPED_SPIDER_TEST_ALONE";
+    let is_alone = std::env::var_os(ALONE).is_some();
+    if !is_alone {
+        let mut test = std::process::Command::new(std::env::current_exe().unwrap());
+        let ran =
+            run(test.args(["--exact", std::thread::current().name().unwrap()]).env(ALONE, "1"));
+        assert!(ran.out.contains(" 1 passed"), "{}{}", ran.out, ran.err);
+    }
+    is_alone
+}
+
+/// Runs a spider of these settings as a program, with a config file and flags.
+async fn configured(settings: typed_spider::Settings, config: &str, flags: &[&str]) -> ExitCode {
+    #[derive(clap::Parser)]
+    struct Cli {
+        #[command(flatten)]
+        args: typed_spider::Args,
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, config).unwrap();
+    let words = [&["spider", "--config", file.path().to_str().unwrap()], flags].concat();
+    typed_spider::run_with(Walker(settings), <Cli as clap::Parser>::parse_from(words).args).await
+}
+
+#[tokio::test]
+async fn false_and_an_empty_list_override_the_spider() {
+    if !is_alone() {
+        return;
+    }
+    let site = Site::new(|asked| match &*asked.path {
+        "/" => links(["/item/1", "/gone"]),
+        "/item/1" => titled("ok"),
+        _ => status(404),
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let feed = folder.path().join("a.csv");
+    let settings = from(site.url("/")).feed(&feed).strict(true).plain_csv(true).append(true);
+    let elsewhere = settings.clone().proxies([format!("http://127.0.0.1:{}", free_port())]);
+    let config =
+        "strict = false\nplain_csv = false\nappend = false\noverwrite = true\nproxies = []";
+    assert_eq!(configured(elsewhere, config, &[]).await, ExitCode::SUCCESS);
+    assert!(fs::read_to_string(&feed).unwrap().starts_with('\u{feff}'));
+    for (config, flag, status) in [
+        ("append = false", "--strict=false", 2),
+        ("strict = false", "--strict", 1),
+        ("strict = true\nretry_failed = true", "--retry-failed=false", 1),
+        ("offline = false\nrefresh = false", "--strict=false", 0),
+        ("cache = false", "--strict=false", 2),
+    ] {
+        let ended = configured(settings.clone().plain_csv(false), config, &[flag]).await;
+        assert_eq!(ended, ExitCode::from(status), "{config} {flag}");
+    }
+}
+
+#[tokio::test]
+async fn a_header_or_user_agent_overrides_what_the_spider_would_send() {
+    if !is_alone() {
+        return;
+    }
+    let site = Site::tree(1, 0);
+    let folder = tempfile::tempdir().unwrap();
+    let settings = from(site.url("/item/1"))
+        .feed(folder.path().join("a.jsonl"))
+        .header("user-agent", "spider")
+        .site_header("127.0.0.1", "x-key", "spider")
+        .basic_auth("127.0.0.1", "ann", "pw");
+    let config = "user_agent = 'filé'\nheaders = ['X-Key: filé', 'Authorization: filé']";
+    assert_eq!(configured(settings, config, &[]).await, ExitCode::SUCCESS);
+    let asked = &site.asked("/item/1")[0];
+    assert_eq!(
+        ["user-agent", "x-key", "authorization"].map(|name| asked.header(name)),
+        [Some("filé"); 3]
+    );
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::Settings;
 use crate::feed::Target;
-use crate::fetch::{Mirror, parse_proxy};
+use crate::fetch::{Mirror, OwnHeader, parse_proxy};
 use crate::request::parse_web_url;
 
 /// The command line of a spider. Flatten it into your own arguments, and pass it to
@@ -40,14 +40,14 @@ pub struct Args {
     #[arg(short = 'o', long = "output", aliases = ["feed", "feeds"], value_name = "FEED", help_heading = "Output")]
     feeds: Vec<OsString>,
     /// As -o, but replace the feed if it exists. Alone, replace those of -o
-    #[arg(short = 'O', long, value_name = "FEED", num_args = 0..=1, default_missing_value = "", conflicts_with = "append", help_heading = "Output")]
+    #[arg(short = 'O', long, value_name = "FEED", num_args = 0..=1, default_missing_value = "", help_heading = "Output")]
     overwrite: Vec<OsString>,
     /// Add to feeds that exist, if they have the same columns
-    #[arg(long, help_heading = "Output")]
-    append: bool,
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, help_heading = "Output")]
+    append: Option<bool>,
     /// Write CSV without a BOM, and without guarding against formulas
-    #[arg(long, help_heading = "Output")]
-    plain_csv: bool,
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, help_heading = "Output")]
+    plain_csv: Option<bool>,
     /// The folder for downloaded files [default: files]
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     files: Option<PathBuf>,
@@ -56,8 +56,8 @@ pub struct Args {
     #[arg(long, value_name = "DIR", help_heading = "Jobs and limits")]
     job: Option<OsString>,
     /// Try the job's failed pages again
-    #[arg(long, help_heading = "Jobs and limits")]
-    retry_failed: bool,
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, help_heading = "Jobs and limits")]
+    retry_failed: Option<bool>,
     /// Stop after this many pages
     #[arg(long, value_name = "N", help_heading = "Jobs and limits")]
     max_pages: Option<u64>,
@@ -71,15 +71,15 @@ pub struct Args {
     #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Jobs and limits")]
     max_time: Option<Duration>,
     /// Exit with status 1 if any page failed
-    #[arg(long, help_heading = "Jobs and limits")]
-    strict: bool,
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, help_heading = "Jobs and limits")]
+    strict: Option<bool>,
 
     /// The least time between requests to a host: 0, 1.5 or 250ms [default: 1]
     #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Fetching")]
     delay: Option<Duration>,
     /// Lengthen the delay for a host that is slow or failing
-    #[arg(long, help_heading = "Fetching")]
-    adaptive_delay: bool,
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, help_heading = "Fetching")]
+    adaptive_delay: Option<bool>,
     /// The most requests in flight to a host [default: 4]
     #[arg(long, value_name = "N", help_heading = "Fetching")]
     concurrency: Option<usize>,
@@ -98,11 +98,11 @@ pub struct Args {
     /// The User-Agent header
     #[arg(long, value_name = "TEXT", help_heading = "Fetching")]
     user_agent: Option<String>,
-    /// A header for the spider's own domains
+    /// A header for the spider's own domains. With several sites, a secret one must name its DOMAIN
     #[arg(
         long = "header",
         alias = "headers",
-        value_name = "NAME: VALUE",
+        value_name = "[DOMAIN=]NAME: VALUE",
         help_heading = "Fetching"
     )]
     headers: Vec<String>,
@@ -146,11 +146,11 @@ pub struct Args {
     #[arg(long, value_name = "DIR", help_heading = "Looking inside")]
     cache: Option<PathBuf>,
     /// Answer from the cache alone
-    #[arg(long, conflicts_with = "refresh", help_heading = "Looking inside")]
-    offline: bool,
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, help_heading = "Looking inside")]
+    offline: Option<bool>,
     /// Ask the site whether each cached page has changed
-    #[arg(long, help_heading = "Looking inside")]
-    refresh: bool,
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, help_heading = "Looking inside")]
+    refresh: Option<bool>,
     /// Write the summary as JSON
     #[arg(long, value_name = "FILE", help_heading = "Looking inside")]
     stats: Option<PathBuf>,
@@ -203,23 +203,14 @@ impl Args {
         if !self.proxies.is_empty() {
             settings.proxies = settings.parse_all("--proxy", &self.proxies, parse_proxy);
         }
-        let split = |text: &str| {
-            text.split_once(':')
-                .map(|(name, value)| [name, value].map(|part| part.trim().to_owned()))
-        };
-        for [name, value] in settings.parse_all("--header", &self.headers, |text| {
-            split(text).ok_or("write it as 'Name: value'".into())
-        }) {
-            settings = settings.header(&name, &value);
-        }
+        self.apply_headers(&mut settings);
         settings.ca_certs.extend(self.ca_certs);
-        settings.append |= self.append;
-        settings.plain_csv |= self.plain_csv;
-        settings.retry_failed |= self.retry_failed;
-        settings.strict |= self.strict;
-        settings.adaptive_delay |= self.adaptive_delay;
-        if self.offline || self.refresh {
-            (settings.offline, settings.refresh) = (self.offline, self.refresh);
+        settings.retry_failed = self.retry_failed.unwrap_or(settings.retry_failed);
+        // Turning one of these on turns the other off.
+        settings.offline = self.offline.unwrap_or(settings.offline && self.refresh != Some(true));
+        settings.refresh = self.refresh.unwrap_or(settings.refresh && self.offline != Some(true));
+        if settings.offline && settings.refresh {
+            settings.faults.push("--offline cannot be used with --refresh".into());
         }
         settings.stats = self.stats.or(settings.stats);
         settings.report = self.report.or(settings.report);
@@ -247,6 +238,7 @@ impl Args {
             concurrency,
             timeout
         );
+        pass_on!(append, plain_csv, strict, adaptive_delay);
         pass_on!(retries, obey_robots, user_agent as String::as_str, max_body_size as |size| size.0, max_file_size as |size| size.0);
         settings
     }
@@ -268,6 +260,19 @@ impl Args {
         settings.extra_domains.extend(domains);
     }
 
+    /// A header overrides whatever else the spider would send under its name.
+    fn apply_headers(&self, settings: &mut Settings) {
+        let mut headers = settings.parse_all("--header", &self.headers, OwnHeader::parse);
+        for new in &mut headers {
+            new.overridden_credentials = settings.credentials.len();
+            settings.headers.retain(|old| !new.covers(old));
+        }
+        if self.user_agent.is_some() {
+            settings.headers.retain(|old| old.name != http::header::USER_AGENT);
+        }
+        settings.add_headers(headers);
+    }
+
     fn apply_feeds(&self, settings: &mut Settings) {
         let given = self.feeds.iter().map(|feed| (feed, false));
         let given: Vec<_> = given
@@ -282,9 +287,13 @@ impl Args {
                 Err(fault) => settings.faults.push(format!("-o: {fault}")),
             }
         }
-        if self.append || self.overwrite.iter().any(|feed| feed.is_empty()) {
+        let append = self.append == Some(true);
+        if append && !self.overwrite.is_empty() {
+            settings.faults.push("--overwrite cannot be used with --append".into());
+        }
+        if append || self.overwrite.iter().any(|feed| feed.is_empty()) {
             settings.feeds =
-                settings.feeds.drain(..).map(|target| target.replacing(!self.append)).collect();
+                settings.feeds.drain(..).map(|target| target.replacing(!append)).collect();
         }
     }
 }

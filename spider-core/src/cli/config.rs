@@ -1,5 +1,6 @@
 //! `--config FILE`: a TOML table whose keys are the flags.
 
+use std::any::TypeId;
 use std::path::Path;
 
 use clap::{Arg, ArgAction, Args as _, Command, FromArgMatches};
@@ -12,7 +13,7 @@ use crate::{CrawlError, Settings};
 
 const ONLY_FLAGS: [&str; 5] = ["config", "carry", "check", "file", "routes"];
 
-pub(super) fn apply(path: &Path, settings: Settings) -> CrawlResult<Settings> {
+pub(super) fn apply(path: &Path, mut settings: Settings) -> CrawlResult<Settings> {
     let name = path.display();
     let bytes = std::fs::read(path)
         .map_err(|error| CrawlError::usage(format!("cannot read {name}: {error}")))?;
@@ -36,6 +37,9 @@ pub(super) fn apply(path: &Path, settings: Settings) -> CrawlResult<Settings> {
         // Each key is tried alone, so that a fault has its line.
         let checked = flag_for(&command, key.get_ref()).and_then(|flag| {
             let own = words_for(flag, value.get_ref())?;
+            if own.is_empty() {
+                clear(flag, &mut settings);
+            }
             let own_faults = parse(&command, &own)?.apply(Settings::new("")).faults;
             own_faults.first().map_or(Ok(own), |fault| {
                 Err(fault.split_once(": ").map_or(&**fault, |(_, why)| why).into())
@@ -52,6 +56,18 @@ pub(super) fn apply(path: &Path, settings: Settings) -> CrawlResult<Settings> {
             .map_err(|fault| CrawlError::usage(format!("{name}: {fault}")))?
             .apply(settings)),
         faults => Err(CrawlError::usage(faults)),
+    }
+}
+
+/// An empty list has no words to stand for it. Where a list replaces the spider's, it leaves none.
+fn clear(flag: &Arg, settings: &mut Settings) {
+    match flag.get_id().as_str() {
+        "start_urls" => settings.start_urls.clear(),
+        "sitemaps" => settings.sitemaps.clear(),
+        "feeds" => settings.feeds.clear(),
+        "mirrors" => settings.mirrors.clear(),
+        "proxies" => settings.proxies.clear(),
+        _ => {}
     }
 }
 
@@ -79,17 +95,16 @@ fn flag_for<'c>(command: &'c Command, key: &str) -> Result<&'c Arg, String> {
 fn words_for(flag: &Arg, value: &DeValue) -> Result<Vec<String>, String> {
     let word = |text: &str| flag.get_long().map_or(text.into(), |long| format!("--{long}={text}"));
     let takes_many = matches!(flag.get_action(), ArgAction::Append);
+    let is_boolean = flag.get_value_parser().type_id() == TypeId::of::<bool>();
     Ok(match value {
-        DeValue::Boolean(is_on)
-            if !flag.get_action().takes_values() || flag.get_id() == "overwrite" =>
-        {
-            flag.get_long().filter(|_| *is_on).map(|long| format!("--{long}")).into_iter().collect()
+        DeValue::Boolean(is_on) if is_boolean => vec![word(&is_on.to_string())],
+        _ if is_boolean => return Err("write true or false".into()),
+        DeValue::Boolean(is_on) if flag.get_id() == "overwrite" => {
+            is_on.then(|| "--overwrite".into()).into_iter().collect()
         }
-        _ if !flag.get_action().takes_values() => return Err("write true or false".into()),
         DeValue::String(text) => vec![word(text)],
         DeValue::Integer(number) if number.radix() == 10 => vec![word(number.as_str())],
         DeValue::Float(number) => vec![word(number.as_str())],
-        DeValue::Boolean(truth) => vec![word(&truth.to_string())],
         DeValue::Datetime(day) => vec![word(&day.to_string())],
         DeValue::Array(values) if takes_many => values
             .iter()
