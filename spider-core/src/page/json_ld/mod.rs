@@ -55,7 +55,8 @@ impl Page {
         if let Some(script) = entities.suspect.filter(|_| !is_complete) {
             return Err(&malformed[script].fault);
         }
-        if !has_value && !(query.has_gaps && query.is_list) {
+        let keeps_places = query.has_gaps && query.is_list;
+        if !has_value && !keeps_places {
             found.clear();
         }
         Ok(found)
