@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use crate::support::*;
 
@@ -30,10 +31,12 @@ fn a_second_run_asks_only_for_what_failed_and_no_secret_is_kept() {
         _ => titled(2),
     });
     let folder = tempfile::tempdir().unwrap();
-    crawl(&site, folder.path(), "--header authorization:hunter2").expect(0, "1 item, 1 failed");
-    crawl(&site, folder.path(), "--offline").expect(0, "not in the cache");
+    let crawl =
+        |more| crawl(&site, folder.path(), &format!("--header authorization:hunter2 {more}"));
+    crawl("").expect(0, "1 item, 1 failed");
+    crawl("--offline").expect(0, "not in the cache");
     assert_eq!(site.requests(), 4);
-    assert_eq!(column(&crawl(&site, folder.path(), "").out, "title"), ["1", "2"]);
+    assert_eq!(column(&crawl("").out, "title"), ["1", "2"]);
     assert_eq!(site.requests(), 5);
     assert!(
         entries(folder.path())
@@ -92,4 +95,85 @@ fn a_damaged_entry_is_named_and_left_alone() {
     crawl(&site, folder.path(), "").expect(0, "is damaged").expect(0, "0 items");
     assert_eq!(read(&entry), cut);
     crawl(&site, folder.path(), "--refresh").expect(0, "1 item, 0 failed");
+}
+
+#[test]
+fn a_page_is_found_by_the_headers_of_the_settings_and_by_vary() {
+    let site = Site::new(|asked| {
+        let language = asked.header("accept-language").unwrap_or("en");
+        let agent = asked.header("user-agent").unwrap().split(' ').next().unwrap();
+        match &*asked.path {
+            "/" => links(["/item/1"]),
+            _ => reply(
+                200,
+                &["Vary: Accept-Encoding, User-Agent"],
+                format!("<h1>{language} {agent}"),
+            ),
+        }
+    });
+    let folder = tempfile::tempdir().unwrap();
+    for (more, expected) in [
+        ("", "en site"),
+        ("--header accept-language:de", "de site"),
+        ("--header accept-language:fr", "fr site"),
+        ("--header accept-language:de --offline", "de site"),
+        ("--offline", "en site"),
+        ("--user-agent phone", "en phone"),
+    ] {
+        assert_eq!(column(&crawl(&site, folder.path(), more).out, "title"), [expected]);
+    }
+}
+
+#[test]
+fn a_page_that_varies_by_cookie_is_replayed_but_not_given_to_another_session() {
+    let site = Site::new(|asked| match &*asked.path {
+        "/" => reply(200, &[&format!("Set-Cookie: shop={}", asked.attempt)], "<a href=/item/1>"),
+        _ => reply(200, &["Vary: Cookie"], format!("<h1>{}", asked.header("cookie").unwrap())),
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let title = || column(&crawl(&site, folder.path(), "").out, "title");
+    assert_eq!([title(), title()], [["shop=0"]; 2]);
+    let is_home = |path: &PathBuf| fs::read_to_string(path).unwrap().contains("<a href");
+    fs::remove_file(entries(folder.path()).into_iter().find(is_home).unwrap()).unwrap();
+    assert_eq!(title(), ["shop=1"]);
+}
+
+#[test]
+fn an_entry_of_the_first_release_serves_any_headers_and_the_summary_gives_its_age() {
+    let (site, folder) = (Site::new(|_| titled("live")), tempfile::tempdir().unwrap());
+    let name = typed_spider::Request::get(site.url("/item/1")).fingerprint().to_string();
+    let path = folder.path().join("c").join(&name[..2]).join(&name);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    let head = r#"{"format":1,"status":200,"headers":[["vary","cookie"]],"body_xxh3":15615964079039371614}"#;
+    fs::write(&path, format!("{head}\n<h1>stored</h1>")).unwrap();
+    let then = SystemTime::now() - Duration::from_secs(3 * 86_400 + 60);
+    fs::File::options().write(true).open(&path).unwrap().set_modified(then).unwrap();
+    let words = format!("{} --delay 0 --cache c --header x-key:k", site.url("/item/1"));
+    let ran = run(&mut example("site", folder.path(), &words));
+    let ran = ran.expect(0, "cached        1 response, up to 3 days old");
+    assert_eq!(column(&ran.out, "title"), ["stored"]);
+}
+
+#[tokio::test]
+async fn a_page_that_the_spider_refuses_is_not_stored() {
+    use typed_spider::prelude::*;
+    struct Wary(Settings);
+    impl Spider for Wary {
+        type Item = Entry;
+
+        fn settings(&self) -> Settings {
+            self.0.clone()
+        }
+
+        async fn fetch(&self, request: Request, next: Next<'_>) -> Result<Page> {
+            let page = next.fetch(request).await?;
+            if page.text().contains("captcha") { Err(Error::new("blocked")) } else { Ok(page) }
+        }
+    }
+    rules! { for Wary; start => item(Entry) }
+
+    let (site, folder) = (Site::new(|_| titled("captcha")), tempfile::tempdir().unwrap());
+    let settings = from(site.url("/")).cache(folder.path()).obey_robots(false).retries(0);
+    assert!(try_collect(Wary(settings)).await.1.is_err());
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }

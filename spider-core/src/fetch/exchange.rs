@@ -1,11 +1,12 @@
 //! One request and its response: from the mock, the cache or, in its host's turn, the wire.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use futures_util::FutureExt;
 use tokio::time::Instant;
 use url::Url;
 
+use super::cache::{Context, Draft, Source};
 use super::fault::Fault;
 use super::retry::Tries;
 use super::{Fetcher, Mirror, Purpose, address, retry};
@@ -27,6 +28,8 @@ pub struct Next<'a> {
 pub(super) struct Attempt {
     /// Each exchange that is under way holds a clone.
     exchanges: Arc<()>,
+    /// What goes into the cache, unless the spider refuses it.
+    drafts: Mutex<Vec<Draft>>,
 }
 
 impl Next<'_> {
@@ -69,9 +72,14 @@ impl Fetcher {
             let deadline = deadline.get_or_insert_with(|| Box::pin(tokio::time::sleep(limit)));
             deadline.poll_unpin(context).map(|()| Err(Fault::Stuck(limit).into()))
         });
-        answer.await.map_err(|error| {
+        let page = answer.await.map_err(|error| {
             error.downcast_ref().cloned().unwrap_or(Fault::Spider(error.to_string()))
-        })
+        })?;
+        let drafts = std::mem::take(&mut *lock(&attempt.drafts));
+        for draft in drafts {
+            draft.store().await?;
+        }
+        Ok(page)
     }
 
     async fn exchange(&self, request: &Parts, next: &Next<'_>) -> Result<Page, Fault> {
@@ -87,7 +95,17 @@ impl Fetcher {
             return self.send_politely(request, purpose, tries).await;
         };
         let send = |request| async move { self.send_politely(&request, purpose, tries).await };
-        Box::pin(cache.answer(request.clone(), purpose, is_retry, send)).await
+        let context = Context {
+            configured: self.configured_headers(request, purpose),
+            sent: self.headers_for(request, purpose),
+        };
+        let answer = cache.answer(request.clone(), context, purpose, is_retry, send);
+        let (page, source) = Box::pin(answer).await?;
+        match source {
+            Source::Stored(age) => lock(&self.summary).note_cache_hit(age),
+            Source::Site(draft) => lock(&next.attempt.drafts).extend(draft),
+        }
+        Ok(page)
     }
 
     pub(super) async fn send_politely(

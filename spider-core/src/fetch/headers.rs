@@ -19,13 +19,24 @@ impl Purpose<'_> {
 
 impl Fetcher {
     pub(super) fn headers_for(&self, request: &Parts, purpose: Purpose) -> HeaderMap {
-        let url = &request.url;
-        let access = purpose.access();
         let mut headers = self.default_headers.clone();
         if let Purpose::File(_) = purpose {
             headers.insert(header::ACCEPT, HeaderValue::from_static("*/*"));
             headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         }
+        headers.extend(self.configured_headers(request, purpose));
+        headers.extend(request.extras().headers.clone());
+        let by_hand = headers.remove(header::COOKIE);
+        if let Some(cookies) = self.jar.header_for(&request.url, purpose.access(), by_hand) {
+            headers.insert(header::COOKIE, cookies);
+        }
+        headers
+    }
+
+    /// The headers and the password that the settings have for a request.
+    pub(super) fn configured_headers(&self, request: &Parts, purpose: Purpose) -> HeaderMap {
+        let access = purpose.access();
+        let mut headers = HeaderMap::new();
         let mut overridden = 0;
         for own in self.own_headers(request, access) {
             headers.insert(&own.name, own.value.clone());
@@ -35,13 +46,10 @@ impl Fetcher {
         }
         let mut credentials = self.settings.credentials.iter().skip(overridden);
         if sends_secrets(access)
-            && let Some(credential) = credentials.rfind(|one| one.applies_to(url, &self.scope))
+            && let Some(credential) =
+                credentials.rfind(|one| one.applies_to(&request.url, &self.scope))
         {
             headers.insert(header::AUTHORIZATION, credential.header.clone());
-        }
-        headers.extend(request.extras().headers.clone());
-        if let Some(cookies) = self.jar.header_for(url, access, headers.remove(header::COOKIE)) {
-            headers.insert(header::COOKIE, cookies);
         }
         headers
     }

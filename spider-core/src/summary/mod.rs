@@ -36,6 +36,10 @@ pub struct Summary {
     pub requests: u64,
     /// How many of those were retries.
     pub retries: u64,
+    /// The responses that came from the cache, and so are not among the requests.
+    pub cached: u64,
+    /// The age of the oldest of them.
+    pub cached_age_seconds: u64,
     /// The size of all pages, decompressed.
     pub bytes: u64,
     /// The requests still to be made.
@@ -170,6 +174,11 @@ impl Summary {
         self.bytes += bytes as u64;
         self.latency_seconds += latency.as_secs_f64();
         status.inspect(|&status| *self.statuses.entry(status).or_default() += 1);
+    }
+
+    pub(crate) fn note_cache_hit(&mut self, age: Duration) {
+        self.cached += 1;
+        self.cached_age_seconds = self.cached_age_seconds.max(age.as_secs());
     }
 
     pub(crate) fn warn(&mut self, url: &url::Url, message: &str) {

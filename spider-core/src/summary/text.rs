@@ -37,6 +37,19 @@ impl Display for Summary {
             "\n  requests      {} ({statuses}), {} retried, {megabytes:.1} MB",
             self.requests, self.retries
         )?;
+        if self.cached > 0 {
+            let age = match self.cached_age_seconds {
+                seconds @ ..120 => count(seconds, "second"),
+                seconds @ ..7200 => count(seconds / 60, "minute"),
+                seconds @ ..172_800 => count(seconds / 3600, "hour"),
+                seconds => count(seconds / 86_400, "day"),
+            };
+            let responses = count(self.cached, "response");
+            write!(
+                f,
+                "\n  cached        {responses}, up to {age} old; --refresh asks the site again"
+            )?;
+        }
 
         let width = self.pages.to_string().len();
         for (index, rule) in self.rules.iter().enumerate() {
