@@ -17,14 +17,17 @@ pub(crate) enum Stage {
     Aborting,
 }
 
+/// Its clones are counted. Those of a `Control` share one.
+type Token = Arc<()>;
+
 #[derive(Clone)]
 pub(crate) struct Control {
     stage: watch::Sender<Stage>,
     pub summary: Arc<Mutex<Summary>>,
     /// The crawl holds a clone while its feeds are open.
-    writers: Arc<Arc<()>>,
+    writers: Arc<Token>,
     /// Each visit holds a clone until the runtime has dropped it.
-    visits: Arc<Arc<()>>,
+    visits: Arc<Token>,
 }
 
 impl Control {
@@ -89,7 +92,7 @@ impl Control {
     }
 }
 
-fn is_let_go(token: &Arc<()>, limit: Duration) -> bool {
+fn is_let_go(token: &Token, limit: Duration) -> bool {
     let started = Instant::now();
     while Arc::strong_count(token) > 1 && started.elapsed() < limit {
         std::thread::sleep(Duration::from_millis(1));
