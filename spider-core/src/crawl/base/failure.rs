@@ -1,0 +1,162 @@
+//! What can go wrong: with one page, and with the whole crawl.
+
+use std::fmt;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::extract::{printable, without_password};
+
+/// Why one request or page came to nothing.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    url: Box<Url>,
+    cause: String,
+    detail: String,
+    pub(crate) status: Option<u16>,
+    #[serde(skip)]
+    pub(crate) carried: Option<String>,
+}
+
+impl Failure {
+    pub(crate) fn new(url: &Url, cause: impl Into<String>, detail: impl fmt::Display) -> Self {
+        let (url, detail) = (without_password(url).into(), printable(&detail.to_string()));
+        Self { url, cause: cause.into(), detail, status: None, carried: None }
+    }
+
+    pub(crate) fn of_status(url: &Url, status: u16) -> Self {
+        let reason =
+            http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
+        Self {
+            status: Some(status),
+            ..Self::new(url, format!("HTTP {status}"), reason.unwrap_or_default())
+        }
+    }
+
+    /// The URL that failed, which after a redirect is not the one first asked for.
+    pub fn url(&self) -> &Url {
+        &self.url
+    }
+
+    /// The kind of failure in a few words, such as `HTTP 404` or `timeout`.
+    pub fn cause(&self) -> &str {
+        &self.cause
+    }
+
+    /// The particulars.
+    pub fn detail(&self) -> &str {
+        &self.detail
+    }
+
+    /// The HTTP status, if that is the cause.
+    pub fn status(&self) -> Option<u16> {
+        self.status
+    }
+
+    /// The value that the request carried, if it is a `T`.
+    pub fn carried<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(self.carried.as_deref()?).ok()
+    }
+
+    /// Drops the query, which in a login may hold the password.
+    pub(crate) fn without_query(mut self) -> Self {
+        self.url.set_query(None);
+        self
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let url = self.url.as_str();
+        match &*self.detail {
+            "" => write!(f, "{url:.300}: {}", self.cause),
+            detail if detail.starts_with("could not read") && detail.contains(url) => {
+                f.write_str(detail)
+            }
+            detail => write!(f, "{url:.300}: {}: {detail}", self.cause),
+        }
+    }
+}
+
+impl std::error::Error for Failure {}
+
+/// Why a crawl could not start or go on, or did not do its job.
+#[derive(Clone, Debug)]
+pub struct CrawlError {
+    message: String,
+    is_usage: bool,
+}
+
+impl CrawlError {
+    pub(crate) fn usage(message: impl Into<String>) -> Self {
+        Self { message: message.into(), is_usage: true }
+    }
+
+    pub(crate) fn failed(message: impl Into<String>) -> Self {
+        Self { message: message.into(), is_usage: false }
+    }
+
+    /// Whether the settings are at fault, so that no request was made.
+    pub fn is_usage(&self) -> bool {
+        self.is_usage
+    }
+}
+
+impl fmt::Display for CrawlError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for CrawlError {}
+
+pub(crate) type CrawlResult<T = ()> = Result<T, CrawlError>;
+
+/// Why a link or a page was passed over, which is no failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Skip {
+    Duplicate,
+    OutOfScope,
+    NoRule,
+    Denied,
+    Extension,
+    Robots,
+    TooDeep,
+    TooLong,
+    NoMirror,
+    NotMarkup,
+    Unchanged,
+    NoRows,
+}
+
+impl Skip {
+    pub const ALL: [Self; 12] = {
+        use Skip::*;
+        [
+            Duplicate, OutOfScope, NoRule, Denied, Extension, Robots, TooDeep, TooLong, NoMirror,
+            NotMarkup, Unchanged, NoRows,
+        ]
+    };
+
+    pub fn failure(self, url: &Url) -> Failure {
+        Failure::new(url, self.label(), "")
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Duplicate => "duplicate",
+            Self::OutOfScope => "out of scope",
+            Self::NoRule => "no rule",
+            Self::Denied => "denied by a rule",
+            Self::Extension => "file extension",
+            Self::Robots => "disallowed by robots.txt",
+            Self::TooDeep => "past max-depth",
+            Self::TooLong => "URL over 16 KiB",
+            Self::NoMirror => "no mirror",
+            Self::NotMarkup => "not HTML, so not searched for links",
+            Self::Unchanged => "not modified since",
+            Self::NoRows => "without rows",
+        }
+    }
+}

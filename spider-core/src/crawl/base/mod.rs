@@ -1,0 +1,23 @@
+//! What every layer of the crawl shares: causes, control, scope, TLS and small tools.
+
+mod control;
+mod failure;
+mod reconnect;
+mod record;
+mod scope;
+mod shared_hosts;
+mod sync;
+mod tls;
+mod verifier;
+mod workers;
+
+pub(crate) use control::{Control, Stage};
+pub use failure::{CrawlError, Failure};
+pub(crate) use failure::{CrawlResult, Skip};
+pub(crate) use reconnect::ride_out;
+pub(crate) use record::Record;
+pub(crate) use scope::{Scope, domains_of, is_plain_https, parse_domain, site_of};
+pub(crate) use shared_hosts::{SharedHosts, Slot};
+pub(crate) use sync::{lock, off_thread, read, unique_id, write};
+pub(crate) use tls::{read_certificates, tls_config};
+pub(crate) use workers::{GRACE, Stuck, Workers, begin_step};

@@ -1,0 +1,76 @@
+//! One page through the rules and callbacks, with nothing queued, stored or downloaded.
+
+use std::sync::Arc;
+
+use url::Url;
+
+use super::context::Engine;
+use super::process::{self, Harvest};
+use super::visit;
+use crate::crawl::base::{Control, CrawlError, CrawlResult, Failure};
+use crate::crawl::net::Miss;
+use crate::crawl::settings::Settings;
+use crate::crawl::spider::Handler;
+use crate::crawl::store::{Entry, Role};
+use crate::extract::Page;
+
+pub(crate) struct Checked {
+    pub page: Page,
+    pub harvest: Harvest,
+}
+
+impl Engine {
+    /// For looking at pages and rules, with no store behind it.
+    pub fn for_inspection(spider: Arc<dyn Handler>, settings: Settings) -> CrawlResult<Arc<Self>> {
+        Ok(Self::new(spider, Settings { is_dry: true, ..settings }, Control::new(), None)?.0)
+    }
+
+    /// Handles `url` as a start page if it is one or no rule claims it, and otherwise as a link.
+    /// `carry` is a `carrying` rule that is to take it instead, and its value.
+    pub async fn check(
+        &self,
+        url: Url,
+        saved: Option<Vec<u8>>,
+        carry: Option<(usize, &str)>,
+    ) -> CrawlResult<Checked> {
+        self.fetcher.scope.add_start(&url, true);
+        self.fetcher.scope.check_secrets()?;
+        let mut entry = self.router.start(url).entry;
+        if entry.route.rule.is_some()
+            && !self.fetcher.settings.start_urls.contains(&entry.request.url)
+        {
+            entry.route.role = Role::Link;
+        }
+        if let Some((rule, json)) = carry {
+            (entry.route.role, entry.route.rule) = (Role::Link, Some(self.router.key_of(rule)));
+            entry.request.extras_mut().carried = Some(json.into());
+        }
+        if saved.is_none() {
+            self.fetcher.start_browser().await?;
+            self.log_in().await?;
+        }
+        let checked = self.look_at(entry, saved).await;
+        self.fetcher.stop_browser().await;
+        let checked = checked.map_or_else(Miss::into_result, |checked| Ok(Ok(checked)))?;
+        checked.map_err(|failure: Failure| CrawlError::failed(failure.to_string()))
+    }
+
+    async fn look_at(&self, mut entry: Entry, saved: Option<Vec<u8>>) -> Result<Checked, Miss> {
+        let (page, rule) = match saved {
+            Some(bytes) => {
+                let rule =
+                    entry.route.rule.and_then(|key| self.router.rule_of(key, &entry.request));
+                (Page::new(entry.request.url.clone(), None, bytes), rule)
+            }
+            None => {
+                let (page, moved, rule) = visit::fetch(self, &entry, Default::default()).await?;
+                entry = moved;
+                (page, rule)
+            }
+        };
+        let page = page.traced();
+        let harvest = process::read(self, &page, &entry, rule).await;
+        let harvest = process::complete(self, harvest, page.url()).await?;
+        Ok(Checked { page, harvest })
+    }
+}

@@ -1,0 +1,194 @@
+//! Fetches the files that a page's items name, before those items are stored.
+
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::{Arc, Mutex, Weak};
+
+use data_url::DataUrl;
+use foldhash::HashMap;
+use futures_util::{StreamExt, stream};
+use http::header::REFERER;
+use sha2::{Digest, Sha256};
+use tempfile::TempPath;
+use tokio::io::AsyncReadExt;
+use url::Url;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::context::Engine;
+use super::file_type;
+use super::login::StaysLoggedIn;
+use crate::crawl::base::{CrawlError, Failure, lock, off_thread, unique_id};
+use crate::crawl::net::{Fault, Miss, Purpose};
+use crate::crawl::summary::Tally;
+use crate::extract::{Download, Outcome, Page, Request, is_web};
+
+const DRAFT_ENDING: &str = ".typed-spider.part";
+
+/// The files being fetched, so that two pages which name one take turns.
+#[derive(Default)]
+pub(super) struct InFlight {
+    turns: Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>,
+    swept: tokio::sync::OnceCell<()>,
+}
+
+impl InFlight {
+    fn turn(&self, name: &str) -> Arc<tokio::sync::Mutex<()>> {
+        let mut files = lock(&self.turns);
+        files.get(name).and_then(Weak::upgrade).unwrap_or_else(|| {
+            files.retain(|_, turn| turn.strong_count() > 0);
+            let turn = Arc::default();
+            files.insert(name.into(), Arc::downgrade(&turn));
+            turn
+        })
+    }
+}
+
+/// A file that cannot be fetched fails alone: its item is kept, with the reason.
+pub(super) async fn download_all(
+    engine: &Engine,
+    downloads: Vec<Download>,
+    page: &Url,
+    tally: &mut Tally,
+) -> Result<(), Miss> {
+    let one =
+        |download: Download| async move { (fetch(engine, download.url(), page).await, download) };
+    let mut results = stream::iter(downloads)
+        .map(one)
+        .buffer_unordered(engine.fetcher.settings.concurrency.min(16));
+    while let Some((result, download)) = results.next().await {
+        match result.map_err(Miss::skip_as_failure) {
+            Ok(outcome) => _ = download.settle(outcome),
+            Err(Miss::Failed(failure)) => {
+                let error = Some(failure.cause().into());
+                if download.settle(Outcome { error, ..Outcome::default() }) {
+                    tally.failed_files.push(Failure::new(
+                        failure.url(),
+                        format!("download: {}", failure.cause()),
+                        failure.detail(),
+                    ));
+                }
+            }
+            Err(other) => return Err(other),
+        }
+    }
+    Ok(())
+}
+
+async fn fetch(engine: &Engine, url: &Url, page: &Url) -> Result<Outcome, Miss> {
+    let is_inline = url.scheme() == "data";
+    if !is_web(url) && !is_inline {
+        return Err(Failure::new(url, "not a web address", "").into());
+    }
+    // Many image hosts want to know the page. A browser would tell them its origin.
+    let request = Request::from(url.clone())
+        .header(REFERER.as_str(), page.origin().ascii_serialization() + "/");
+    // A fingerprint takes the order in a query not to matter, but in data it does.
+    let name = if is_inline {
+        format!("{:032x}", xxh3_128(url.as_str().as_bytes()))
+    } else {
+        request.fingerprint().to_string()
+    };
+    let turn = engine.files.turn(&name);
+    let _turn = turn.lock().await;
+
+    let folder = &engine.fetcher.settings.files;
+    let stem = folder.join(&name);
+    let on_disk = |error: io::Error| {
+        Miss::Fatal(CrawlError::failed(format!(
+            "cannot keep files in {}: {error}",
+            folder.display()
+        )))
+    };
+    let path = match file_type::extensions()
+        .map(|extension| stem.with_extension(extension))
+        .find(|path| path.exists())
+    {
+        Some(path) => path,
+        None => {
+            tokio::fs::create_dir_all(folder).await.map_err(on_disk)?;
+            let owned = folder.clone();
+            engine
+                .files
+                .swept
+                .get_or_init(async || _ = off_thread(move || sweep(&owned)).await)
+                .await;
+            // Another process may be fetching the same file into the same folder.
+            let draft = stem.with_extension(unique_id() + DRAFT_ENDING);
+            let draft = TempPath::try_from_path(draft).map_err(on_disk)?;
+            let fetch = || async {
+                let (mut request, mut guide) = (request.parts.clone(), StaysLoggedIn(engine, url));
+                engine.fetcher.fetch(&mut request, Purpose::File(&draft), &mut guide).await
+            };
+            let response = if is_inline {
+                decode_data(url, engine.fetcher.settings.max_file_size)?
+            } else {
+                engine.logged_in(fetch).await?
+            };
+            // The spider's own `fetch` may answer without the network, and so without a file.
+            if !response.body().is_empty() {
+                tokio::fs::write(&draft, response.body()).await.map_err(on_disk)?;
+            }
+            let head = read_head(&draft).await.map_err(on_disk)?;
+            let path = stem.with_extension(check(url, &response, head)?);
+            tokio::fs::rename(&draft, &path).await.map_err(on_disk)?;
+            path
+        }
+    };
+    let (sha256, path) = off_thread(move || (checksum(&path), path)).await.ok_or(Miss::Stopping)?;
+    Ok(Outcome { path: Some(path), sha256: Some(sha256.map_err(on_disk)?), error: None })
+}
+
+/// Removes the drafts that killed crawls have left. A live one holds a lock on its own.
+fn sweep(folder: &Path) {
+    for path in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
+        let is_left = || std::fs::File::open(&path).is_ok_and(|file| file.try_lock().is_ok());
+        if path.to_string_lossy().ends_with(DRAFT_ENDING) && is_left() {
+            let _ = std::fs::remove_file(path);
+        }
+    }
+}
+
+fn decode_data(url: &Url, limit: u64) -> Result<Page, Miss> {
+    let bad = |detail: String| Failure::new(url, "bad data URL", detail);
+    let data = DataUrl::process(url.as_str()).map_err(|error| bad(error.to_string()))?;
+    let (body, _) = data.decode_to_vec().map_err(|error| bad(error.to_string()))?;
+    if body.len() as u64 > limit {
+        return Err(Fault::TooLarge(limit).into_miss(url));
+    }
+    Ok(Page::new(url.clone(), Some(&data.mime_type().to_string()), body))
+}
+
+/// The first bytes of the file, if there is one.
+async fn read_head(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    if !path.exists() {
+        return Ok(None);
+    }
+    let mut head = Vec::new();
+    let file = tokio::fs::File::open(path).await?;
+    file.take(file_type::HEAD_LEN).read_to_end(&mut head).await?;
+    Ok(Some(head))
+}
+
+/// The file's extension, or why the response is not the file. Only plain text can be empty.
+fn check(url: &Url, response: &Page, head: Option<Vec<u8>>) -> Result<&'static str, Failure> {
+    let no_content = || Failure::new(url, "no content", "");
+    let head = head.ok_or_else(no_content)?;
+    let extension = file_type::extension(url, response, &head);
+    let is_text = response.status() == 200 && matches!(extension, Some("txt" | "csv" | "tsv"));
+    if head.is_empty() && !is_text {
+        return Err(no_content());
+    }
+    extension.ok_or_else(|| {
+        let detail = "the server sent HTML instead of the file, perhaps a login or an error page";
+        Failure::new(url, "a web page", detail)
+    })
+}
+
+fn checksum(path: &Path) -> io::Result<String> {
+    let (mut file, mut hasher, mut buffer) =
+        (std::fs::File::open(path)?, Sha256::new(), vec![0; 1 << 16]);
+    while let read @ 1.. = file.read(&mut buffer)? {
+        hasher.update(&buffer[..read]);
+    }
+    Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+}

@@ -1,0 +1,105 @@
+//! Logs in before the crawl, and again when the site sends a page back to its login form.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use foldhash::HashSet;
+use url::Url;
+
+use super::context::Engine;
+use crate::crawl::base::{CrawlError, CrawlResult, Failure, lock};
+use crate::crawl::net::{Guide, Miss, Session};
+use crate::extract::Parts;
+
+const LOGGED_OUT: &str = "logged out";
+/// A page may be closed to this user for good, and a site may lock an account that keeps logging in.
+const USELESS_BEFORE_REST: u32 = 3;
+const REST: Duration = Duration::from_secs(300);
+
+#[derive(Default)]
+pub(super) struct Login {
+    /// The pages on which the spider has met a password field.
+    forms: Mutex<HashSet<Url>>,
+    count: AtomicU64,
+    /// How many logins in a row have not helped, and when the last was. It is held during each.
+    useless: tokio::sync::Mutex<Option<(u32, Instant)>>,
+}
+
+impl Engine {
+    pub(super) async fn log_in(&self) -> CrawlResult {
+        if self.fetcher.settings.offline {
+            return Ok(());
+        }
+        let session = Session::new(Arc::clone(&self.fetcher));
+        let login = self.fetcher.spider.login(&session).await;
+        login.map_err(|error| CrawlError::failed(format!("login failed: {error}")))?;
+        lock(&self.login.forms).extend(session.into_forms());
+        self.login.count.fetch_add(1, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// Fails a request that a redirect has sent to the login form.
+    pub(super) fn check_logged_in(&self, asked: &Url, target: &Url) -> Result<(), Failure> {
+        let forms = lock(&self.login.forms);
+        let is_form = |url| forms.iter().any(|form| is_page_of(form, url));
+        let is_spelling = target.path().strip_suffix('/') == Some(asked.path());
+        match is_form(target) && !is_form(asked) && !is_spelling {
+            true => Err(Failure::new(asked, LOGGED_OUT, "it leads to the login form")),
+            false => Ok(()),
+        }
+    }
+
+    /// Runs `fetch`, and once more after a new login if it finds the session over.
+    pub(super) async fn logged_in<T, Fetch: Future<Output = Result<T, Miss>>>(
+        &self,
+        fetch: impl Fn() -> Fetch,
+    ) -> Result<T, Miss> {
+        let is_out = |result: &Result<T, Miss>| matches!(result, Err(Miss::Failed(failure)) if failure.cause() == LOGGED_OUT);
+        let logins = || self.login.count.load(Ordering::Relaxed);
+        loop {
+            let (before, result) = (logins(), fetch().await);
+            if !is_out(&result) {
+                return result;
+            }
+            let mut useless = self.login.useless.lock().await;
+            if logins() > before {
+                continue;
+            } else if useless
+                .is_some_and(|(count, then)| count >= USELESS_BEFORE_REST && then.elapsed() < REST)
+            {
+                return result;
+            }
+            tracing::info!("the session has ended; logging in again");
+            let login = Box::pin(self.log_in()).await;
+            // The next run logs in afresh, and has this page still in its queue.
+            login.map_err(|error| {
+                if self.fetcher.control.is_stopping() { Miss::Stopping } else { Miss::Fatal(error) }
+            })?;
+            let result = Box::pin(fetch()).await;
+            *useless = is_out(&result)
+                .then(|| (useless.map_or(1, |(count, _)| count + 1), Instant::now()));
+            return result;
+        }
+    }
+}
+
+/// Follows a download's redirects, unless they lead to the login form.
+pub(super) struct StaysLoggedIn<'a>(pub &'a Engine, pub &'a Url);
+
+impl Guide for StaysLoggedIn<'_> {
+    fn hop(&mut self, request: &Parts) -> Result<(), Miss> {
+        Ok(self.0.check_logged_in(self.1, &request.url)?)
+    }
+}
+
+/// At a site's front door, only a query such as `?do=login` tells the form from the home page.
+/// Elsewhere the query holds what differs each time, such as where to go next.
+fn is_page_of(form: &Url, url: &Url) -> bool {
+    let is_front_door = form.path() == "/" || form.path().contains("/index.");
+    let picking: Vec<_> = form.query_pairs().filter(|(_, value)| !value.contains('/')).collect();
+    let is_picked = || {
+        !picking.is_empty() && picking.iter().all(|pair| url.query_pairs().any(|own| own == *pair))
+    };
+    (form.host(), form.path()) == (url.host(), url.path()) && (!is_front_door || is_picked())
+}

@@ -1,0 +1,21 @@
+//! The crawl. A page travels one way: store, visit (fetch, route, callbacks), one commit, feeds.
+
+mod arrival;
+mod check;
+mod context;
+mod coordinator;
+mod crashes;
+mod file_type;
+mod files;
+mod frontier;
+mod item_limit;
+mod login;
+mod process;
+mod router;
+mod seeds;
+mod sitemaps;
+mod trail;
+mod visit;
+
+pub(crate) use check::Checked;
+pub(crate) use context::{Engine, Plan, start};

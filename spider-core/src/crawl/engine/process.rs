@@ -1,0 +1,281 @@
+//! Runs a page's callbacks and reads its links. Whatever goes wrong fails that page alone.
+
+use std::any::Any;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use typed_spider_select::Format;
+use url::Url;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::context::Engine;
+use super::files;
+use crate::crawl::base::{CrawlError, Failure, Record, Skip, Stuck, begin_step, lock};
+use crate::crawl::feed::row;
+use crate::crawl::net::Miss;
+use crate::crawl::spider::{AnyItem, Call, Yield};
+use crate::crawl::store::{Candidate, Entry, Role};
+use crate::crawl::summary::Tally;
+use crate::extract::{
+    Download, Error, ExtractError, Fingerprint, LazySelector, Page, noting_downloads,
+};
+
+/// All that one visit has found.
+#[derive(Default)]
+pub(crate) struct Harvest {
+    pub requests: Vec<Candidate>,
+    pub items: Vec<Scraped>,
+    /// The first of these is kept with the entry.
+    pub failures: Vec<Failure>,
+    pub tally: Tally,
+    /// Items that are not yet in `items`, each with its record unless it waits for a download.
+    drafts: Vec<Draft>,
+    downloads: Vec<Download>,
+}
+
+type Draft = (Option<Fingerprint>, Box<dyn AnyItem>, Option<serde_json::Result<(usize, Record)>>);
+
+impl Harvest {
+    pub fn failed(failure: Failure) -> Self {
+        Self { failures: vec![failure], ..Self::default() }
+    }
+}
+
+pub(crate) struct Scraped {
+    pub key: Option<Fingerprint>,
+    pub schema: usize,
+    pub record: Record,
+    /// Whether each column has a value.
+    pub filled: Vec<bool>,
+    pub item: Box<dyn AnyItem>,
+}
+
+impl Scraped {
+    pub fn hash(&self) -> u64 {
+        xxh3_64(self.record.json.as_bytes())
+    }
+}
+
+/// Processes the page at which `entry` has become `moved`.
+pub(super) async fn page(
+    engine: &Arc<Engine>,
+    page: Page,
+    entry: &Entry,
+    moved: Entry,
+    rule: Option<usize>,
+) -> Result<Harvest, Miss> {
+    let url = page.url().clone();
+    // A job keeps the request as it is after a redirect that it has claimed.
+    let request = if entry.claimed.is_some() { &moved.request } else { &entry.request }.clone();
+    let mark = engine.crashes.mark(&request);
+    let start = engine.router.start_rule(&moved.route);
+    let owned = Arc::clone(engine);
+    // The page is dropped with the work, since its downloads may queue behind bodies that wait for
+    // its share of memory.
+    let work = async move {
+        let _written = mark.begin();
+        read(&owned, &page, &moved, rule).await
+    };
+    let mut harvest = engine.unless_crashing(&request, on_a_worker(engine, &url, work)).await?;
+    // A callback that is stuck has taken the page's tally with it.
+    if harvest.tally.pages == 0 {
+        harvest.tally.page(false);
+        harvest.tally.rules.extend(rule.or(start).map(|rule| (rule, true)));
+    }
+    complete(engine, harvest, &url).await
+}
+
+async fn on_a_worker(
+    engine: &Engine,
+    url: &Url,
+    work: impl Future<Output = Harvest> + Send + 'static,
+) -> Result<Harvest, Miss> {
+    let control = &engine.fetcher.control;
+    let limit = engine.fetcher.settings.callback_timeout();
+    match engine.workers.run(work, limit, control).await {
+        Ok(harvest) => Ok(harvest),
+        Err(Stuck::In(name)) if control.is_stopping() => {
+            tracing::warn!("{url}: `{name}` has not returned, and the crawl is stopping");
+            Err(Miss::Stopping)
+        }
+        Err(Stuck::In(name)) => {
+            let detail = format!(
+                "`{name}` has not returned in {limit:?}; if it is just slow, raise --timeout"
+            );
+            Ok(Harvest::failed(Failure::new(url, "stuck callback", detail)))
+        }
+        Err(Stuck::NoThread) if control.is_stopping() => Err(Miss::Stopping),
+        Err(Stuck::NoThread) => Err(Miss::Fatal(CrawlError::failed(
+            "hundreds of callbacks have never returned, and no thread is left to run another",
+        ))),
+    }
+}
+
+pub(super) async fn read(
+    engine: &Engine,
+    page: &Page,
+    entry: &Entry,
+    rule: Option<usize>,
+) -> Harvest {
+    let table = engine.router.table;
+    let is_start = entry.route.role == Role::Start;
+    let start = engine.router.start_rule(&entry.route);
+    // One callback that both rules name runs once.
+    let is_repeat = |start: &usize| {
+        rule.is_some_and(|rule| table.rules[rule].action == table.rules[*start].action)
+    };
+    let mut harvest = Harvest::default();
+    harvest.tally.page(is_start && !entry.route.is_seed && rule.is_none());
+
+    for index in start.filter(|start| !is_repeat(start)).into_iter().chain(rule) {
+        let (rule, failures) = (&table.rules[index], harvest.failures.len());
+        let is_wanted =
+            (200..300).contains(&page.status()) || rule.statuses.contains(&page.status());
+        if rule.has_callback && is_wanted {
+            let call = Call {
+                page,
+                group_names: rule.groups,
+                groups: rule.groups_in(entry.route.matched.as_deref().unwrap_or(page.url())),
+                carried: entry.request.extras().carried.as_deref(),
+                failed_rows: Default::default(),
+                found_no_rows: false.into(),
+            };
+            begin_step(rule.action);
+            let mut result =
+                catch_panic(engine.fetcher.spider.call(index, &call), page.url(), &mut harvest)
+                    .await;
+            result.errors.extend(lock(&call.failed_rows).drain(..).map(Error::from));
+            if call.found_no_rows.into_inner() {
+                harvest.tally.skip(Skip::NoRows);
+            }
+            gather(engine, result, page.url(), entry, &mut harvest);
+        }
+        harvest.tally.rules.push((index, harvest.failures.len() > failures));
+    }
+    harvest.tally.rules.extend(start.filter(is_repeat).map(|start| (start, false)));
+
+    if is_start || rule.is_some_and(|rule| table.rules[rule].follows) {
+        begin_step("routing the links");
+        match page.document().format() {
+            Format::Html | Format::Xml => {
+                match engine.router.links(page, entry.depth.saturating_add(1), &mut harvest.tally) {
+                    Ok(links) => harvest.requests.extend(links),
+                    Err(failure) => harvest.failures.push(failure),
+                }
+            }
+            Format::Json | Format::Other => harvest.tally.skip(Skip::NotMarkup),
+        }
+    }
+    if let Some(warning) = warning(page, entry.route.is_seed && harvest.requests.is_empty()) {
+        harvest.tally.warn(page.url(), &warning);
+    }
+    harvest
+}
+
+fn warning(page: &Page, is_dead_start: bool) -> Option<String> {
+    static SITEMAP: LazySelector = LazySelector::xpath("/urlset | /sitemapindex");
+    match page.document().format() {
+        Format::Html if page.document().is_flattened() => {
+            Some("elements nested past 512 levels were read as siblings".into())
+        }
+        Format::Xml if is_dead_start && !page.select(SITEMAP.get()).is_empty() => {
+            Some("this is a sitemap; to crawl its URLs, give it with --sitemap".into())
+        }
+        _ => page.json_ld_fault().map(|fault| format!("a JSON-LD script is malformed: {fault}")),
+    }
+}
+
+/// Tells the spider of a request that could not be fetched.
+pub(super) async fn give_up(
+    engine: &Arc<Engine>,
+    entry: &Entry,
+    mut failure: Failure,
+) -> Result<Harvest, Miss> {
+    failure.carried.clone_from(&entry.request.extras().carried);
+    let work = {
+        let (engine, entry, failure) = (Arc::clone(engine), entry.clone(), failure.clone());
+        async move {
+            let mut harvest = Harvest::default();
+            begin_step("gave_up");
+            let told = engine.fetcher.spider.gave_up(&failure);
+            let result = catch_panic(told, failure.url(), &mut harvest).await;
+            gather(&engine, result, failure.url(), &entry, &mut harvest);
+            harvest
+        }
+    };
+    let mut harvest = on_a_worker(engine, failure.url(), work).await?;
+    harvest.failures.insert(0, failure.clone());
+    complete(engine, harvest, failure.url()).await
+}
+
+async fn catch_panic(
+    callback: impl Future<Output = Yield>,
+    url: &Url,
+    harvest: &mut Harvest,
+) -> Yield {
+    AssertUnwindSafe(callback).catch_unwind().await.unwrap_or_else(|payload| {
+        harvest.failures.push(panic_failure(url, &*payload));
+        Yield::default()
+    })
+}
+
+pub(super) fn panic_failure(url: &Url, payload: &(dyn Any + Send)) -> Failure {
+    let message =
+        payload.downcast_ref::<String>().map(|text| &**text).or(payload.downcast_ref().copied());
+    Failure::new(url, "panic", message.unwrap_or_default())
+}
+
+fn gather(engine: &Engine, result: Yield, url: &Url, entry: &Entry, harvest: &mut Harvest) {
+    for error in result.errors {
+        let cause =
+            if error.downcast_ref::<ExtractError>().is_some() { "extraction" } else { "callback" };
+        harvest.failures.push(Failure::new(url, cause, error));
+    }
+    harvest.tally.dropped.extend(result.dropped);
+    for request in result.requests {
+        match &request.0.extras().fault {
+            Some(fault) => harvest.failures.push(Failure::new(url, "bad request", fault)),
+            None => harvest.requests.extend(engine.router.hand_made(
+                request,
+                entry.depth.saturating_add(1),
+                false,
+                &mut harvest.tally,
+            )),
+        }
+    }
+
+    let schemas = engine.fetcher.spider.schemas();
+    for (key, item) in result.items {
+        let (record, wanted) = noting_downloads(|| item.record(schemas));
+        harvest.drafts.push((key, item, wanted.is_empty().then_some(record)));
+        harvest.downloads.extend(wanted);
+    }
+}
+
+/// Fetches the files that the items name, and makes their records.
+pub(super) async fn complete(
+    engine: &Engine,
+    mut harvest: Harvest,
+    url: &Url,
+) -> Result<Harvest, Miss> {
+    let (schemas, downloads) =
+        (engine.fetcher.spider.schemas(), std::mem::take(&mut harvest.downloads));
+    if !engine.fetcher.settings.is_dry {
+        files::download_all(engine, downloads, url, &mut harvest.tally).await?;
+    }
+    for (key, item, record) in std::mem::take(&mut harvest.drafts) {
+        match record.unwrap_or_else(|| item.record(schemas)) {
+            Ok((schema, record)) => {
+                let values = row::split(&schemas[schema], record.row()).unwrap_or_default();
+                let filled =
+                    values.iter().map(|value| !matches!(*value, "null" | "\"\"" | "[]")).collect();
+                harvest.items.push(Scraped { key, schema, record, filled, item });
+            }
+            Err(error) => {
+                harvest.failures.push(Failure::new(url, "item cannot be written as JSON", error))
+            }
+        }
+    }
+    Ok(harvest)
+}

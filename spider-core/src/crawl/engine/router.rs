@@ -1,0 +1,265 @@
+//! Turns links, hand-made requests and redirects into routed entries.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use typed_spider_select::routing::{Found, Unclaimed};
+use url::Url;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::crawl::base::{Failure, Scope, Skip};
+use crate::crawl::net::refresh_link;
+use crate::crawl::settings::Credential;
+use crate::crawl::spider::{HandMade, Handler, Rule, RuleTable, Trigger};
+use crate::crawl::store::{Candidate, Entry, Key, Role, Route};
+use crate::crawl::summary::Tally;
+use crate::extract::{Fingerprint, MAX_LINK_BYTES, MAX_URL_LEN, Page, Parts};
+
+/// The tag of a URL that is handled as a start page. That of a plain link is 0.
+pub(super) const START_TAG: i64 = 1;
+
+/// The key under which `start` runs on a URL that a link has reached first.
+pub(super) fn late_start_key(key: Key) -> Key {
+    Key { fingerprint: key.fingerprint.and("start"), tag: START_TAG }
+}
+
+pub(crate) struct Router {
+    pub table: &'static RuleTable,
+    spider: Arc<dyn Handler>,
+    scope: Arc<Scope>,
+    max_depth: Option<u32>,
+    /// For each rule, a hash of its action in the high half and of the rest of it in the low.
+    keys: Vec<u64>,
+}
+
+impl Router {
+    pub fn new(spider: Arc<dyn Handler>, scope: Arc<Scope>, max_depth: Option<u32>) -> Self {
+        let table = spider.table();
+        Self { table, keys: keys_of(table.rules), spider, scope, max_depth }
+    }
+
+    pub fn key_of(&self, rule: usize) -> u64 {
+        self.keys[rule]
+    }
+
+    pub fn start_rule(&self, route: &Route) -> Option<usize> {
+        self.table.start().filter(|_| route.role == Role::Start)
+    }
+
+    /// The rule for a stored entry. If the program has changed since, that is a rule with the same
+    /// action, or else whichever claims the URL now.
+    pub fn rule_of(&self, key: u64, request: &Parts) -> Option<usize> {
+        let is_same_action = |rule: &usize| {
+            self.keys[*rule] >> 32 == key >> 32 && self.table.rules[*rule].trigger != Trigger::Start
+        };
+        self.keys.iter().position(|&known| known == key).or_else(|| {
+            let claimant = request
+                .extras()
+                .carried
+                .is_none()
+                .then(|| self.claim(&request.url, false).ok())
+                .flatten();
+            claimant
+                .filter(is_same_action)
+                .or_else(|| (0..self.keys.len()).find(is_same_action))
+                .or(claimant)
+        })
+    }
+
+    /// For a URL that was not found in a region of a page, so that `within` does not bind it.
+    pub fn claim(&self, url: &Url, is_link: bool) -> Result<usize, Unclaimed> {
+        let found = if is_link { Found::InPage } else { Found::Directly };
+        self.table.claim(url, found, |rule| self.spider.holds(rule, url))
+    }
+
+    /// The links of a page that a rule takes.
+    pub fn links(
+        &self,
+        page: &Page,
+        depth: u32,
+        tally: &mut Tally,
+    ) -> Result<Vec<Candidate>, Failure> {
+        let mut hrefs = page.hrefs();
+        hrefs.extend(refresh_link(page).map(Into::into));
+        let mut read = HashSet::with_capacity_and_hasher(hrefs.len(), Default::default());
+        let mut origins: HashMap<&str, (Option<Url>, u64)> = HashMap::default();
+        let mut regions: HashMap<usize, HashSet<Url>> = HashMap::default();
+        let (mut found, mut keys, mut bytes) = (Vec::new(), HashSet::default(), 0);
+        for href in hrefs.iter().map(|href| &**href) {
+            // Most links leave the site, by a few hosts. Each host is parsed once, and its links never.
+            if let Some(origin) = origin_of(href) {
+                let outside = || page.resolve_link(origin).filter(|url| !self.scope.contains(url));
+                if let (Some(_), count) = origins.entry(origin).or_insert_with(|| (outside(), 0)) {
+                    *count += 1;
+                    continue;
+                }
+            }
+            let Some(url) = read.insert(href).then(|| page.resolve_link(href)).flatten() else {
+                continue;
+            };
+            bytes += url.as_str().len();
+            if bytes > MAX_LINK_BYTES {
+                return Err(Failure::new(page.url(), "too many links", "they come to over 64 MiB"));
+            }
+            let holds = |rule: usize, url: &Url| {
+                let within = self.table.rules[rule].within;
+                let links_within = || {
+                    let regions = within.iter().map(|region| page.select(region.get()));
+                    regions.flat_map(|region| page.resolve_all(page.hrefs_in(&region))).collect()
+                };
+                within.is_empty() || regions.entry(rule).or_insert_with(links_within).contains(url)
+            };
+            let candidate = self.link(url, Found::InPage, depth, holds, tally);
+            found.extend(
+                candidate.filter(|link| link.key.is_none_or(|key| keys.insert(key.fingerprint))),
+            );
+        }
+        for (url, count) in origins.into_values() {
+            url.inspect(|url| tally.out_of_scope(url, count));
+        }
+        Ok(found)
+    }
+
+    /// A page that a sitemap lists, if a rule takes it.
+    pub fn listed(&self, url: Url, tally: &mut Tally) -> Option<Candidate> {
+        self.link(url, Found::InSitemap, 0, |_, _| true, tally)
+    }
+
+    fn link(
+        &self,
+        url: Url,
+        found: Found,
+        depth: u32,
+        mut is_within: impl FnMut(usize, &Url) -> bool,
+        tally: &mut Tally,
+    ) -> Option<Candidate> {
+        self.admit(&url, false, tally)?;
+        let claim = self
+            .table
+            .claim(&url, found, |rule| is_within(rule, &url) && self.spider.holds(rule, &url));
+        let rule = claim.map_err(|unclaimed| tally.skip(unclaimed.into())).ok()?;
+        let key = Key { fingerprint: Fingerprint::of_url(&url), tag: 0 };
+        let route = Route { rule: Some(self.keys[rule]), ..Route::default() };
+        Some(self.candidate(Parts::get(url), route, depth, Some(key), tally))
+    }
+
+    /// A request that a callback or `Spider::starts` made. One that no rule claims is a start page.
+    pub fn hand_made(
+        &self,
+        (mut request, carrying): HandMade,
+        depth: u32,
+        is_seed: bool,
+        tally: &mut Tally,
+    ) -> Option<Candidate> {
+        request.url.set_fragment(None);
+        if let Some(credential) = Credential::take_from(&mut request.url) {
+            request.extras_mut().headers.insert(http::header::AUTHORIZATION, credential.header);
+        }
+        self.admit(&request.url, is_seed || request.extras().offsite, tally)?;
+        let rule = carrying.or_else(|| self.claim(&request.url, false).ok());
+        let (fingerprint, extras) = (request.fingerprint(), request.extras());
+        let key = match (carrying, &extras.carried) {
+            (Some(rule), Some(value)) => Key {
+                fingerprint: fingerprint.and(self.table.rules[rule].label),
+                tag: xxh3_64(value.as_bytes()).cast_signed(),
+            },
+            _ => Key { fingerprint, tag: if rule.is_none() { START_TAG } else { 0 } },
+        };
+        let key = (!extras.allow_duplicate).then_some(key);
+        let role = if rule.is_none() { Role::Start } else { Role::Link };
+        let route = Route { role, is_seed, rule: rule.map(|rule| self.keys[rule]), matched: None };
+        Some(self.candidate(request, route, depth, key, tally))
+    }
+
+    pub fn start(&self, mut url: Url) -> Candidate {
+        url.set_fragment(None);
+        let rule = self.claim(&url, false).ok().map(|rule| self.keys[rule]);
+        let key = Key { fingerprint: Fingerprint::of_url(&url), tag: START_TAG };
+        let route = Route { role: Role::Start, is_seed: true, rule, matched: None };
+        self.candidate(Parts::get(url), route, 0, Some(key), &mut Tally::default())
+    }
+
+    pub fn sitemap(
+        &self,
+        url: Url,
+        is_seed: bool,
+        may_leave: bool,
+        tally: &mut Tally,
+    ) -> Option<Candidate> {
+        self.admit(&url, is_seed || may_leave, tally)?;
+        let key = Key { fingerprint: Fingerprint::of_url(&url).and("sitemap"), tag: 0 };
+        let route = Route { role: Role::Sitemap, is_seed, ..Route::default() };
+        let mut request = Parts::get(url);
+        if may_leave {
+            request.extras_mut().offsite = true;
+        }
+        Some(self.candidate(request, route, 0, Some(key), tally))
+    }
+
+    fn admit(&self, url: &Url, may_leave: bool, tally: &mut Tally) -> Option<()> {
+        if url.as_str().len() > MAX_URL_LEN {
+            tally.skip(Skip::TooLong);
+        } else if !may_leave && !self.scope.contains(url) {
+            tally.out_of_scope(url, 1);
+        } else {
+            return Some(());
+        }
+        None
+    }
+
+    fn candidate(
+        &self,
+        request: Parts,
+        route: Route,
+        depth: u32,
+        key: Option<Key>,
+        tally: &mut Tally,
+    ) -> Candidate {
+        let is_parked = self.max_depth.is_some_and(|max| depth > max);
+        if is_parked {
+            tally.skip(Skip::TooDeep);
+        }
+        Candidate {
+            entry: Entry { request, route, depth, emitted: Vec::new(), claimed: None },
+            key,
+            is_parked,
+        }
+    }
+}
+
+/// The key by which a job knows each rule. It leaves out `deny`, `within`, `when` and `render`, so
+/// that they can change while a job is paused, unless only they tell the rule from another.
+fn keys_of(rules: &[Rule]) -> Vec<u64> {
+    let key = |rule: &Rule, identity: &str| {
+        let action = if rule.trigger == Trigger::Carrying { rule.label } else { rule.action };
+        xxh3_64(action.as_bytes()) << 32 | xxh3_64(identity.as_bytes()) >> 32
+    };
+    let short_key =
+        |rule: &Rule| key(rule, &format!("{} {} {:?}", rule.label, rule.follows, rule.statuses));
+    let short_keys: Vec<_> = rules.iter().map(short_key).collect();
+    let is_shared = |short: u64| short_keys.iter().filter(|&&other| other == short).count() > 1;
+    let keys = rules.iter().zip(&short_keys);
+    keys.map(|(rule, &short)| if is_shared(short) { key(rule, rule.written) } else { short })
+        .collect()
+}
+
+/// The part of a link up to the end of its host and port, if it names them.
+fn origin_of(href: &str) -> Option<&str> {
+    let rest =
+        ["https://", "http://", "//"].into_iter().find_map(|start| href.strip_prefix(start))?;
+    let authority = rest
+        .bytes()
+        .position(|byte| matches!(byte, b'/' | b'?' | b'#' | b'\\'))
+        .unwrap_or(rest.len());
+    Some(&href[..href.len() - rest.len() + authority])
+}
+
+impl From<Unclaimed> for Skip {
+    fn from(unclaimed: Unclaimed) -> Self {
+        match unclaimed {
+            Unclaimed::NoMatch | Unclaimed::Condition(_) => Self::NoRule,
+            Unclaimed::Denied(_) => Self::Denied,
+            Unclaimed::Extension(_) => Self::Extension,
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Where a crawl starts: its settings, a list of URLs, and the spider's own requests.
+
+use futures_util::StreamExt;
+use futures_util::stream::{self, LocalBoxStream};
+use url::Url;
+
+use super::context::{Engine, carried_urls};
+use super::router::late_start_key;
+use crate::crawl::base::{CrawlResult, Failure};
+use crate::crawl::formats::read;
+use crate::crawl::spider::HandMade;
+use crate::crawl::store::{Candidate, Key, Note, Role, Seen, Store};
+use crate::crawl::summary::Tally;
+use crate::extract::{Error, Result};
+
+const BATCH: usize = 1000;
+
+/// The note of an origin that came from `--urls`.
+pub(super) const LISTED: &str = "listed";
+
+pub(super) enum Seed {
+    Start(Url),
+    /// A start from `--urls`, whose host joins even a scope that `allowed_domains` has set.
+    Listed(Url),
+    Sitemap(Url),
+    HandMade(HandMade),
+}
+
+/// Each seed has its place in the order, which is the same on every run.
+pub(super) type Batch = Vec<(usize, Result<Seed>)>;
+
+pub(super) fn stream(engine: &Engine) -> CrawlResult<LocalBoxStream<'_, Batch>> {
+    let (settings, scope) = (&engine.fetcher.settings, &engine.fetcher.scope);
+    let note = |url: &Url| _ = scope.add_start(url, true);
+    let listed = settings.url_list.as_deref().map(|path| read(path, &note)).transpose()?;
+    let starts = settings.start_urls.iter().cloned().map(Seed::Start);
+    let sitemaps = settings.sitemaps.iter().cloned().map(Seed::Sitemap);
+    let listed = stream::iter(listed).flatten().map(|url| url.map(Seed::Listed));
+    let own = settings.replaced_starts.is_none().then(|| engine.fetcher.spider.starts());
+    let own = stream::iter(own).flatten().map(|request| request.map(Seed::HandMade));
+    Ok(stream::iter(starts.chain(sitemaps).map(Ok))
+        .chain(listed)
+        .chain(own)
+        .enumerate()
+        .ready_chunks(BATCH)
+        .boxed_local())
+}
+
+/// Queues the seeds that the job has not seen, and gives the failures of those that are no request.
+pub(super) fn offer(
+    engine: &Engine,
+    store: &mut dyn Store,
+    batch: Batch,
+    tally: &mut Tally,
+) -> CrawlResult<Vec<Failure>> {
+    let (mut candidates, mut failures) = (Vec::new(), Vec::new());
+    for (place, seed) in batch {
+        tally.seeds += 1;
+        let seed = seed.and_then(|seed| match &seed {
+            Seed::HandMade((request, _)) if request.url.password().is_some() => Err(Error::new(
+                "its URL holds a password, which its links would lack; use `Settings::basic_auth`",
+            )),
+            Seed::HandMade((request, _)) => {
+                request.extras().fault.clone().map_or(Ok(seed), |fault| Err(Error::new(fault)))
+            }
+            _ => Ok(seed),
+        });
+        let is_listed = matches!(seed, Ok(Seed::Listed(_)));
+        let candidate = match seed {
+            Ok(Seed::Start(url) | Seed::Listed(url)) => Some(engine.router.start(url)),
+            Ok(Seed::Sitemap(url)) => engine.router.sitemap(url, true, false, tally),
+            Ok(Seed::HandMade(request)) => engine.router.hand_made(request, 0, true, tally),
+            Err(error) => {
+                let place = Url::parse(&format!("start:{}", place + 1)).expect("this is a URL");
+                failures.push(Failure::new(&place, "bad start request", error));
+                None
+            }
+        };
+        let Some(mut candidate) = candidate else { continue };
+        // A start that allows duplicates must still not be repeated by each resume.
+        let fingerprint = || candidate.entry.request.fingerprint().and(place.to_string());
+        candidate.key = candidate.key.or_else(|| Some(Key { fingerprint: fingerprint(), tag: 0 }));
+        // A later run may not come to this seed before it meets the host in the queue.
+        let url = &candidate.entry.request.url;
+        if engine.fetcher.scope.add_start(url, is_listed) {
+            let note = if is_listed { LISTED } else { "" };
+            store.put_note(Note::Origin, &url.origin().ascii_serialization(), Some(note))?;
+        }
+        candidates.push(candidate);
+    }
+
+    let starts: Vec<_> = candidates
+        .iter()
+        .map(|c| (c.entry.route.role == Role::Start).then(|| (c.entry.clone(), c.key)))
+        .collect();
+    let carried = carried_urls(&candidates);
+    let seen = store.offer(candidates)?;
+    tally.offered(&seen, &carried);
+    // A start URL that a link reached first has had its rule, but not `start`.
+    let late = starts.into_iter().zip(seen).filter(|(_, seen)| *seen == Seen::Differs).filter_map(
+        |(start, _)| {
+            let (mut entry, key) = start?;
+            entry.route.rule = None;
+            Some(Candidate { entry, key: Some(late_start_key(key?)), is_parked: false })
+        },
+    );
+    store.offer(late.collect())?;
+    Ok(failures)
+}

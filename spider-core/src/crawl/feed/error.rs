@@ -1,0 +1,73 @@
+//! Why a feed cannot be written.
+
+use std::fmt;
+use std::path::Path;
+
+use crate::crawl::base::CrawlError;
+use crate::extract::{Column, Schema, with_causes};
+
+pub(super) enum Fault {
+    /// The feed is not one that this command may write to.
+    Refused(String),
+    Failed(String),
+    /// Trying again may help.
+    Transient(String),
+    /// The reader of standard output has had enough.
+    Closed,
+}
+
+impl<E: std::error::Error> From<E> for Fault {
+    fn from(error: E) -> Self {
+        Self::Failed(with_causes(&error))
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Refused(reason) | Self::Failed(reason) | Self::Transient(reason) => reason,
+            Self::Closed => "it was closed",
+        })
+    }
+}
+
+impl Fault {
+    pub fn is_transient(&self) -> bool {
+        matches!(self, Self::Transient(_))
+    }
+
+    pub fn in_use() -> Self {
+        Self::Refused("another crawl is writing it".into())
+    }
+
+    pub fn disturbed(path: &Path) -> Self {
+        Self::Failed(format!(
+            "another program has removed, replaced or changed {} during the crawl, so it may lack items",
+            path.display()
+        ))
+    }
+
+    pub fn other_columns(found: &[String], schema: &Schema) -> Self {
+        let wanted: Vec<_> = schema.columns.iter().map(|column| column.name).collect();
+        Self::Refused(format!(
+            "it has the columns {found:?}, but {} has {wanted:?}; choose another feed",
+            schema.name
+        ))
+    }
+
+    pub fn other_type(schema: &Schema, column: &Column, found: &str, wanted: &str) -> Self {
+        Self::Refused(format!(
+            "its column `{0}` is {found}, but {1}.{0} needs {wanted}; \
+             change the column's type, or choose another feed",
+            column.name, schema.name
+        ))
+    }
+
+    pub fn into_error(self, feed: &str) -> CrawlError {
+        if matches!(self, Self::Refused(_)) {
+            CrawlError::usage(format!("will not write {feed}: {self}"))
+        } else {
+            CrawlError::failed(format!("cannot write {feed}: {self}"))
+        }
+    }
+}

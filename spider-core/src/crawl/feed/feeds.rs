@@ -1,0 +1,227 @@
+//! All the feeds of a crawl, from their checks to their closing.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::csv::Csv;
+use super::error::Fault;
+use super::interface::{
+    Checked, Context, Existing, Feed, NewItems, SMALL_BATCH, read_log, table_name,
+};
+use super::{file, json, row, sqlite, stdout};
+use crate::crawl::base::CrawlResult;
+use crate::crawl::settings::{Format, Settings, Target};
+use crate::crawl::store::{LogAndNotes, Note};
+use crate::crawl::summary::{Counts, Ending, Summary};
+use crate::extract::Schema;
+
+#[cfg(feature = "parquet")]
+use super::parquet::check as check_parquet;
+#[cfg(feature = "postgres")]
+use super::postgres::check as check_postgres;
+
+/// What becomes of the feeds that `-O` is to replace.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum OldFeeds {
+    Replace,
+    Keep,
+}
+
+impl OldFeeds {
+    /// For a crawl that met no error. One that reached its limit has done what it was asked to.
+    pub fn after(summary: &Summary, is_strict: bool, counts: Counts) -> Self {
+        let is_result = match summary.ending {
+            // The failures may be those of an earlier run, or of another worker.
+            Ending::Finished => counts.items > 0 || counts.failed + summary.failed() == 0,
+            Ending::Limit => counts.items > 0,
+            _ => false,
+        };
+        if is_result && summary.conclude(is_strict).is_ok() { Self::Replace } else { Self::Keep }
+    }
+}
+
+pub(crate) struct CheckedFeeds(Vec<(String, Checked)>);
+
+pub(crate) struct Feeds {
+    feeds: Vec<(String, Box<dyn Feed>)>,
+    batch: usize,
+    /// How many items of the log are due to the feeds.
+    count: u64,
+    /// Whether the reader of standard output has gone.
+    pub is_unwanted: bool,
+}
+
+impl Feeds {
+    /// Touches nothing, so that no feed is changed unless all may be written.
+    pub fn check(
+        settings: &Settings,
+        schemas: &[Schema],
+        store: &mut dyn LogAndNotes,
+    ) -> CrawlResult<CheckedFeeds> {
+        let marks = store.new_notes(Note::Feed)?.into_iter().collect();
+        let is_named = |part: &Component| *part != Component::CurDir;
+        let mut checked: Vec<(String, Checked)> = Vec::new();
+        for target in &settings.feeds {
+            let existing = match (target.replace, settings.append) {
+                (true, _) => Existing::Replace,
+                (_, true) => Existing::Append,
+                _ => Existing::Refuse,
+            };
+            let mut context =
+                Context { existing, job_id: store.job_id().map(Into::into), marks: &marks, store };
+            for (name, result) in check(target, schemas, settings, &mut context) {
+                let is_repeat = checked.iter().any(|(earlier, _)| {
+                    Path::new(earlier)
+                        .components()
+                        .filter(is_named)
+                        .eq(Path::new(&name).components().filter(is_named))
+                });
+                let result = if is_repeat {
+                    Err(Fault::Refused("it is given twice".into()))
+                } else {
+                    result
+                };
+                let open = result.map_err(|fault| fault.into_error(&name))?;
+                checked.push((name, open));
+            }
+        }
+        Ok(CheckedFeeds(checked))
+    }
+
+    pub fn open(checked: CheckedFeeds, store: &mut dyn LogAndNotes) -> CrawlResult<Self> {
+        let mut feeds =
+            Self { feeds: Vec::new(), batch: SMALL_BATCH, count: 0, is_unwanted: false };
+        for (name, open) in checked.0 {
+            let feed = open().map_err(|fault| fault.into_error(&name))?;
+            // The job must own a file before anything is written to it.
+            save_mark(&*feed, store)?;
+            store.commit()?;
+            feeds.feeds.push((name, feed));
+        }
+        for (name, feed) in &mut feeds.feeds {
+            feed.write(&[]).map_err(|fault| fault.into_error(name))?;
+        }
+        Ok(feeds)
+    }
+
+    /// Brings every feed up to the first `count` items, all of which must be committed.
+    pub fn write(&mut self, store: &mut dyn LogAndNotes, count: u64) -> CrawlResult {
+        self.count = count;
+        for (name, feed) in &mut self.feeds {
+            while let lacking @ 1.. = count.saturating_sub(feed.position()) {
+                let records = read_log(store, feed.position(), lacking, &mut self.batch)
+                    .map_err(|fault| fault.into_error(name))?;
+                match feed.write(&records) {
+                    Ok(()) => save_mark(&**feed, store)?,
+                    Err(Fault::Closed) => {
+                        self.is_unwanted = true;
+                        break;
+                    }
+                    Err(fault) => return Err(fault.into_error(name)),
+                }
+            }
+        }
+        store.release_items(
+            self.feeds.iter().map(|(_, feed)| feed.position()).fold(count, u64::min),
+        );
+        Ok(())
+    }
+
+    /// Closes them all, and gives the first error. No old feed is replaced after one.
+    pub fn close(mut self, store: &mut dyn LogAndNotes, old_feeds: OldFeeds) -> CrawlResult {
+        let mut result = Ok(());
+        for (name, feed) in &mut self.feeds {
+            result = result.and(feed.finish().map_err(|fault| fault.into_error(name)));
+        }
+        if result.is_ok() && old_feeds == OldFeeds::Replace {
+            result = self.replace_old(store);
+        }
+        for (name, feed) in &mut self.feeds {
+            let whereabouts = match feed.keep_old() {
+                Ok(None) => continue,
+                Ok(Some(NewItems::InJob)) if self.count > 0 => {
+                    "the new items are in the job, and replace it after a run that succeeds".into()
+                }
+                Ok(Some(NewItems::InJob | NewItems::None)) => "there are no new items".into(),
+                Ok(Some(NewItems::In(path))) => format!("the new items are in {}", path.display()),
+                Err(fault) => {
+                    result = result.and(Err(fault.into_error(name)));
+                    continue;
+                }
+            };
+            tracing::warn!("{name} was not replaced; {whereabouts}");
+        }
+        result
+    }
+
+    fn replace_old(&mut self, store: &mut dyn LogAndNotes) -> CrawlResult {
+        // The likeliest to fail go first, so that the others stay as they were.
+        self.feeds.sort_by_key(|(_, feed)| !feed.may_reject_items());
+        for (name, feed) in &mut self.feeds {
+            // After a crawl, a refusal is no longer a mistake of usage.
+            let failed = |fault: Fault| Fault::Failed(fault.to_string()).into_error(name);
+            feed.replace_old(store, self.count).map_err(failed)?;
+            save_mark(&**feed, store)?;
+            store.commit()?;
+        }
+        Ok(())
+    }
+}
+
+fn save_mark(feed: &dyn Feed, store: &mut dyn LogAndNotes) -> CrawlResult {
+    feed.mark().map_or(Ok(()), |(name, mark)| store.put_note(Note::Feed, name, Some(&mark)))
+}
+
+/// The feeds that a target stands for, each with its name.
+fn check(
+    target: &Target,
+    schemas: &[Schema],
+    settings: &Settings,
+    context: &mut Context,
+) -> Vec<(String, Result<Checked, Fault>)> {
+    let path = &target.path;
+    let whole = |result| vec![(target.to_string(), result)];
+    let is_table = !matches!(target.format, Format::Stdout | Format::JsonLines | Format::Json);
+    if let Some(reason) =
+        schemas.iter().filter(|_| is_table).find_map(|schema| row::check_tabular(schema).err())
+    {
+        return whole(Err(Fault::Refused(reason)));
+    }
+    let files =
+        schemas.iter().map(|schema| (path_for(path, schema, schemas.len()), schema.clone()));
+    let named = |path: &Path, result| (path.display().to_string(), result);
+    let table = |schema, result| (format!("{target} (table {})", table_name(schema)), result);
+    match &target.format {
+        #[cfg(feature = "postgres")]
+        Format::Postgres(url) => schemas
+            .iter()
+            .map(|schema| table(schema, check_postgres(url, schema, settings, context)))
+            .collect(),
+        Format::Stdout => whole(Ok(stdout::check(context))),
+        Format::JsonLines => whole(file::check(path, json::Lines(schemas.to_vec()), context)),
+        Format::Json => whole(file::check(path, json::Array(schemas.to_vec()), context)),
+        Format::Sqlite => schemas
+            .iter()
+            .map(|schema| table(schema, sqlite::check(path, schema, context)))
+            .collect(),
+        Format::Csv => {
+            let csv = |schema| Csv { schema, is_plain: settings.plain_csv };
+            files
+                .map(|(path, schema)| named(&path, file::check(&path, csv(schema), context)))
+                .collect()
+        }
+        #[cfg(feature = "parquet")]
+        Format::Parquet => files
+            .map(|(path, schema)| named(&path, check_parquet(&path, schema, context)))
+            .collect(),
+    }
+}
+
+/// With several kinds of item, `out.csv` becomes `out.film.csv`, `out.person.csv` and so on.
+fn path_for(path: &Path, schema: &Schema, kinds: usize) -> PathBuf {
+    match (kinds, path.extension()) {
+        (2.., Some(extension)) => {
+            path.with_extension(format!("{}.{}", table_name(schema), extension.display()))
+        }
+        _ => path.into(),
+    }
+}

@@ -1,0 +1,114 @@
+//! JSON Lines and JSON arrays. Items are written as serde writes them, all kinds in one file.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::error::Fault;
+use super::file::Syntax;
+use crate::crawl::base::Record;
+use crate::extract::Schema;
+
+pub(super) struct Lines(pub Vec<Schema>);
+pub(super) struct Array(pub Vec<Schema>);
+
+impl Syntax for Lines {
+    fn check_columns(&self, file: &mut BufReader<&File>) -> Result<(), Fault> {
+        match skip_padding(file)? {
+            None => Ok(()),
+            Some(_) => check_first_item(file, &self.0),
+        }
+    }
+
+    fn encode(&self, records: &[Record], _: bool, out: &mut Vec<u8>) -> Result<(), Fault> {
+        records.iter().for_each(|record| put_line(&record.json, out));
+        Ok(())
+    }
+}
+
+/// A `RawValue` may hold line breaks, which in JSON are only ever white space.
+pub(super) fn put_line(json: &str, out: &mut Vec<u8>) {
+    out.extend(json.bytes().map(|byte| if matches!(byte, b'\n' | b'\r') { b' ' } else { byte }));
+    out.push(b'\n');
+}
+
+impl Syntax for Array {
+    const CLOSING: &'static str = "\n]\n";
+
+    fn opening(&self) -> String {
+        "[".into()
+    }
+
+    fn check_columns(&self, file: &mut BufReader<&File>) -> Result<(), Fault> {
+        if skip_padding(file)? != Some(b'[') {
+            return Err(not_an_array());
+        }
+        file.consume(1);
+        match skip_padding(file)? {
+            None | Some(b']') => Ok(()),
+            Some(_) => check_first_item(file, &self.0),
+        }
+    }
+
+    fn end_of(&self, tail: &[u8]) -> Result<(usize, &'static str, bool), Fault> {
+        let inside =
+            tail.trim_ascii_end().strip_suffix(b"]").ok_or_else(not_an_array)?.trim_ascii_end();
+        Ok((tail.len() - inside.len(), "", !inside.ends_with(b"[")))
+    }
+
+    fn encode(
+        &self,
+        records: &[Record],
+        mut has_items: bool,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Fault> {
+        for record in records {
+            out.extend(if std::mem::replace(&mut has_items, true) { &b",\n"[..] } else { b"\n" });
+            out.extend(record.json.as_bytes());
+        }
+        Ok(())
+    }
+}
+
+fn not_an_array() -> Fault {
+    Fault::Refused("it is not a whole JSON array; choose another feed".into())
+}
+
+/// Passes over white space and a BOM, and gives the next byte.
+fn skip_padding(file: &mut BufReader<&File>) -> std::io::Result<Option<u8>> {
+    loop {
+        match file.fill_buf()?.first().copied() {
+            Some(byte) if byte.is_ascii_whitespace() || "\u{feff}".as_bytes().contains(&byte) => {
+                file.consume(1)
+            }
+            next => return Ok(next),
+        }
+    }
+}
+
+/// Serde may leave fields out, so only a field that the item type lacks shows another type.
+fn check_first_item(file: &mut BufReader<&File>, schemas: &[Schema]) -> Result<(), Fault> {
+    let first = match Value::deserialize(&mut serde_json::Deserializer::from_reader(file)) {
+        Ok(first) => first,
+        // A kill may have cut it short, which the job mends.
+        Err(error) if error.is_eof() => return Ok(()),
+        Err(error) => {
+            return Err(Fault::Refused(format!(
+                "it is not JSON in UTF-8 ({error}); choose another feed"
+            )));
+        }
+    };
+    let [schema @ Schema { not_a_table: None, is_variant: false, .. }] = schemas else {
+        return Ok(());
+    };
+    let found: Vec<String> =
+        first.as_object().into_iter().flat_map(|fields| fields.keys().cloned()).collect();
+    let is_known = |name: &String| schema.columns.iter().any(|column| column.name == name);
+    if first.is_object() && found.iter().all(is_known) {
+        Ok(())
+    } else {
+        Err(Fault::other_columns(&found, schema))
+    }
+}

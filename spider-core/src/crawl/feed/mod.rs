@@ -1,0 +1,22 @@
+//! Feeds. Each is written from the store's log of committed items, and remembers how far it is.
+
+mod csv;
+mod database;
+mod disk;
+mod error;
+mod feeds;
+mod file;
+mod interface;
+mod json;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod position;
+#[cfg(feature = "postgres")]
+mod postgres;
+pub(crate) mod row;
+mod sql;
+mod sqlite;
+mod stdout;
+mod table;
+
+pub(crate) use feeds::{Feeds, OldFeeds};

@@ -1,0 +1,372 @@
+//! Parquet. A file is unreadable until its footer is written, so it is built under another name
+//! and moved into place when the crawl stops. The footer holds each job's position.
+
+use std::fs::File;
+use std::io::Seek;
+use std::path::Path;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use jiff::civil::{Date, DateTime, Time};
+use jiff::tz::Offset;
+use parquet::basic::{Compression, LogicalType, Repetition, TimeUnit, Type as Physical};
+use parquet::column::writer::{ColumnCloseResult, ColumnWriter};
+use parquet::data_type::ByteArray;
+use parquet::file::metadata::{KeyValue, ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::properties::WriterProperties;
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::types::Type;
+
+use super::disk::{self, Draft};
+use super::error::Fault;
+use super::interface::{Checked, Context, Existing, Feed, NewItems};
+use super::position::Position;
+use super::row::{self, Cell};
+use crate::crawl::base::Record;
+use crate::crawl::store::LogAndNotes;
+use crate::extract::{Column, ColumnKind, Schema};
+
+/// A row group is written once its items take this much as JSON.
+const GROUP_BYTES: usize = 8 << 20;
+const KEY_PREFIX: &str = "typed-spider.position.";
+
+struct Parquet {
+    writer: SerializedFileWriter<File>,
+    schema: Schema,
+    columns: Vec<Values>,
+    pending_bytes: usize,
+    /// This job's key in the footer.
+    key: Option<String>,
+    position: Position,
+    draft: Draft,
+    /// Whether there is an old feed that it has yet to replace.
+    is_beside: bool,
+    has_items: bool,
+    has_failed: bool,
+}
+
+/// One column of the next row group. Only the list of its physical type is used.
+#[derive(Default)]
+struct Values {
+    is_present: Vec<i16>,
+    bytes: Vec<ByteArray>,
+    integers: Vec<i64>,
+    days: Vec<i32>,
+    floats: Vec<f64>,
+    booleans: Vec<bool>,
+}
+
+/// A file whose rows are carried over, and this job's position in it.
+struct Kept {
+    file: File,
+    footer: ParquetMetaData,
+    position: Position,
+}
+
+pub(super) fn check(
+    path: &Path,
+    mut schema: Schema,
+    context: &mut Context,
+) -> Result<Checked, Fault> {
+    let key = context.job_id.as_ref().map(|id| format!("{KEY_PREFIX}{id}"));
+    let exists = path.metadata().is_ok_and(|file| file.len() > 0);
+    let kept = if exists { find_kept(path, key.as_ref(), &mut schema, context)? } else { None };
+    let path = path.to_owned();
+    Ok(Box::new(move || {
+        let draft = Draft::create(&path)?;
+        // Another crawl may have put its own file there since the check.
+        let is_as_checked = match &kept {
+            Some(kept) => disk::is_at(&kept.file, &path),
+            None => exists || !path.metadata().is_ok_and(|file| file.len() > 0),
+        };
+        if !is_as_checked {
+            return Err(Fault::in_use());
+        }
+        let root = Type::group_type_builder(schema.name).with_fields(fields(&schema)?).build()?;
+        let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+        let file = draft.file.try_clone()?;
+        let mut writer = SerializedFileWriter::new(file, Arc::new(root), Arc::new(properties))?;
+        if let Some(Kept { file, footer, .. }) = &kept {
+            copy_row_groups(file, footer, &mut writer)?;
+            let others = positions(footer).filter(|pair| Some(&pair.key) != key.as_ref());
+            others.for_each(|pair| writer.append_key_value_metadata(pair.clone()));
+        }
+        Ok(Box::new(Parquet {
+            writer,
+            columns: schema.columns.iter().map(|_| Values::default()).collect(),
+            schema,
+            pending_bytes: 0,
+            key,
+            is_beside: exists && kept.is_none(),
+            position: kept.map(|kept| kept.position).unwrap_or_default(),
+            draft,
+            has_items: false,
+            has_failed: false,
+        }))
+    }))
+}
+
+/// What to keep of a file that exists, or `None` if it is to be replaced.
+fn find_kept(
+    path: &Path,
+    key: Option<&String>,
+    schema: &mut Schema,
+    context: &mut Context,
+) -> Result<Option<Kept>, Fault> {
+    let file = File::open(path)?;
+    let footer = ParquetMetaDataReader::new().parse_and_finish(&file);
+    let own = footer.iter().flat_map(positions).find(|pair| Some(&pair.key) == key);
+    let own = match own.and_then(|pair| pair.value.as_deref()).map(Position::parse).transpose()? {
+        Some(own) if own.is_in_log(context)? => Some(own),
+        _ => None,
+    };
+    match (own, context.existing) {
+        (None, Existing::Refuse) => {
+            Err(context.exists(footer.iter().flat_map(positions).next().is_some()))
+        }
+        (None, Existing::Replace) => Ok(None),
+        (own, existing) => {
+            let footer = footer?;
+            match fit(schema, footer.file_metadata().schema().get_fields()) {
+                Ok(fitted) => *schema = fitted,
+                Err(_) if existing == Existing::Replace => return Ok(None),
+                Err(fault) => return Err(fault),
+            }
+            Ok(Some(Kept { file, footer, position: own.unwrap_or_default() }))
+        }
+    }
+}
+
+/// The schema under which items can be added to a file with these columns.
+fn fit(schema: &Schema, found: &[Arc<Type>]) -> Result<Schema, Fault> {
+    let names: Vec<String> = found.iter().map(|field| field.name().into()).collect();
+    if !names.iter().eq(schema.columns.iter().map(|column| column.name)) {
+        return Err(Fault::other_columns(&names, schema));
+    }
+    let mut fitted = schema.clone();
+    for (column, found) in fitted.columns.iter_mut().zip(found) {
+        let as_json = Column { kind: ColumnKind::Json, ..*column };
+        if column.kind == ColumnKind::Other && *found == field(&as_json)? {
+            *column = as_json;
+        }
+        let wanted = field(column)?;
+        if *found != wanted {
+            return Err(Fault::other_type(schema, column, &describe(found), &describe(&wanted)));
+        }
+    }
+    Ok(fitted)
+}
+
+/// As in `OPTIONAL INT64 price`.
+fn describe(field: &Type) -> String {
+    let mut text = Vec::new();
+    parquet::schema::printer::print_schema(&mut text, field);
+    format!("`{}`", String::from_utf8_lossy(&text).trim().trim_end_matches(';'))
+}
+
+fn fields(schema: &Schema) -> parquet::errors::Result<Vec<Arc<Type>>> {
+    schema.columns.iter().map(field).collect()
+}
+
+fn positions(footer: &ParquetMetaData) -> impl Iterator<Item = &KeyValue> {
+    footer
+        .file_metadata()
+        .key_value_metadata()
+        .into_iter()
+        .flatten()
+        .filter(|pair| pair.key.starts_with(KEY_PREFIX))
+}
+
+fn field(column: &Column) -> parquet::errors::Result<Arc<Type>> {
+    let (physical, logical) = match column.kind {
+        ColumnKind::Text | ColumnKind::Other => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
+        ColumnKind::Json => (Physical::BYTE_ARRAY, Some(LogicalType::Json)),
+        ColumnKind::Integer => (Physical::INT64, None),
+        ColumnKind::Unsigned => (Physical::INT64, Some(LogicalType::integer(64, false))),
+        ColumnKind::Float => (Physical::DOUBLE, None),
+        ColumnKind::Boolean => (Physical::BOOLEAN, None),
+        ColumnKind::Date => (Physical::INT32, Some(LogicalType::Date)),
+        ColumnKind::Time => (Physical::INT64, Some(LogicalType::time(false, TimeUnit::MICROS))),
+        ColumnKind::DateTime => {
+            (Physical::INT64, Some(LogicalType::timestamp(false, TimeUnit::MICROS)))
+        }
+        ColumnKind::Timestamp => {
+            (Physical::INT64, Some(LogicalType::timestamp(true, TimeUnit::MICROS)))
+        }
+    };
+    let builder = Type::primitive_type_builder(column.name, physical).with_logical_type(logical);
+    builder.with_repetition(Repetition::OPTIONAL).build().map(Arc::new)
+}
+
+/// Copies the compressed columns as they are.
+fn copy_row_groups(
+    from: &File,
+    footer: &ParquetMetaData,
+    to: &mut SerializedFileWriter<File>,
+) -> Result<(), Fault> {
+    for group in footer.row_groups() {
+        let mut copy = to.next_row_group()?;
+        for column in group.columns() {
+            copy.append_column(
+                from,
+                ColumnCloseResult {
+                    bytes_written: column.compressed_size() as u64,
+                    rows_written: group.num_rows() as u64,
+                    metadata: column.clone(),
+                    bloom_filter: None,
+                    column_index: None,
+                    offset_index: None,
+                },
+            )?;
+        }
+        copy.close()?;
+    }
+    Ok(())
+}
+
+impl Values {
+    /// `None` if the cell is not of the kind.
+    fn push(&mut self, cell: &Cell, kind: ColumnKind) -> Option<()> {
+        let micros = |local: DateTime| {
+            Some(local.duration_since(Offset::UTC.to_datetime(Timestamp::UNIX_EPOCH)).as_micros()
+                as i64)
+        };
+        match (cell, kind) {
+            (Cell::Null, _) => {}
+            (Cell::Boolean(truth), _) => self.booleans.push(*truth),
+            (Cell::Json(json), _) => self.bytes.push((*json).into()),
+            (Cell::Number(number), ColumnKind::Float) => self.floats.push(number.parse().ok()?),
+            (Cell::Number(number), ColumnKind::Unsigned) => {
+                self.integers.push(number.parse::<u64>().ok()?.cast_signed())
+            }
+            (Cell::Number(number), _) => self.integers.push(number.parse().ok()?),
+            (Cell::Text(text), ColumnKind::Date) => {
+                self.days
+                    .push((micros(text.parse::<Date>().ok()?.into())? / 86_400_000_000) as i32);
+            }
+            (Cell::Text(text), ColumnKind::Time) => {
+                self.integers
+                    .push(text.parse::<Time>().ok()?.duration_since(Time::midnight()).as_micros()
+                        as i64);
+            }
+            (Cell::Text(text), ColumnKind::DateTime) => {
+                self.integers.push(micros(text.parse().ok()?)?)
+            }
+            (Cell::Text(text), ColumnKind::Timestamp) => {
+                self.integers.push(text.parse::<Timestamp>().ok()?.as_microsecond())
+            }
+            (Cell::Text(text), _) => self.bytes.push((**text).into()),
+        }
+        self.is_present.push(i16::from(!matches!(cell, Cell::Null)));
+        Some(())
+    }
+}
+
+impl Parquet {
+    fn add(&mut self, records: &[Record]) -> Result<(), Fault> {
+        for record in records {
+            if !self.schema.holds(&record.kind) {
+                continue;
+            }
+            let cells = row::cells(&self.schema, record.row()).map_err(Fault::Failed)?;
+            for ((cell, column), values) in
+                cells.iter().zip(&self.schema.columns).zip(&mut self.columns)
+            {
+                values
+                    .push(cell, column.kind)
+                    .ok_or_else(|| Fault::Failed(row::misfit(&self.schema, column)))?;
+            }
+            self.has_items = true;
+            self.pending_bytes += record.row().len();
+            if self.pending_bytes >= GROUP_BYTES {
+                self.write_row_group()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn verify(&self) -> Result<(), Fault> {
+        self.draft.verify((&self.draft.file).stream_position()?)
+    }
+
+    fn write_footer(&mut self) -> Result<(), Fault> {
+        if self.pending_bytes > 0 {
+            self.write_row_group()?;
+        }
+        if let Some(key) = self.key.take() {
+            self.writer.append_key_value_metadata(KeyValue::new(key, self.position.to_string()));
+        }
+        self.verify()?;
+        self.writer.finish()?;
+        Ok(())
+    }
+
+    fn write_row_group(&mut self) -> Result<(), Fault> {
+        self.verify()?;
+        let mut group = self.writer.next_row_group()?;
+        for values in self.columns.iter_mut().map(std::mem::take) {
+            let Some(mut column) = group.next_column()? else { break };
+            let present = Some(&values.is_present[..]);
+            match column.untyped() {
+                ColumnWriter::ByteArrayColumnWriter(writer) => {
+                    writer.write_batch(&values.bytes, present, None)
+                }
+                ColumnWriter::Int64ColumnWriter(writer) => {
+                    writer.write_batch(&values.integers, present, None)
+                }
+                ColumnWriter::Int32ColumnWriter(writer) => {
+                    writer.write_batch(&values.days, present, None)
+                }
+                ColumnWriter::DoubleColumnWriter(writer) => {
+                    writer.write_batch(&values.floats, present, None)
+                }
+                ColumnWriter::BoolColumnWriter(writer) => {
+                    writer.write_batch(&values.booleans, present, None)
+                }
+                _ => unreachable!("`field` makes no other type"),
+            }?;
+            column.close()?;
+        }
+        group.close()?;
+        self.pending_bytes = 0;
+        Ok(())
+    }
+}
+
+impl Feed for Parquet {
+    fn position(&self) -> u64 {
+        self.position.count
+    }
+
+    fn write(&mut self, records: &[Record]) -> Result<(), Fault> {
+        self.add(records).inspect_err(|_| self.has_failed = true)?;
+        self.position = self.position.after(records);
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<(), Fault> {
+        if !self.has_failed {
+            self.write_footer().inspect_err(|_| self.has_failed = true)?;
+            if !self.is_beside {
+                self.draft.publish()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn replace_old(&mut self, _: &mut dyn LogAndNotes, _: u64) -> Result<(), Fault> {
+        if self.is_beside {
+            self.draft.publish()?;
+            self.draft.supersede();
+        }
+        self.is_beside = false;
+        Ok(())
+    }
+
+    fn keep_old(&mut self) -> Result<Option<NewItems>, Fault> {
+        if !self.is_beside || self.has_failed {
+            return Ok(None);
+        }
+        Ok(Some(self.draft.set_aside(self.has_items)?))
+    }
+}

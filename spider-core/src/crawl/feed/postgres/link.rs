@@ -1,0 +1,97 @@
+//! The connection to Postgres, for a caller that blocks.
+
+use std::time::Duration;
+
+use tokio::runtime::Handle;
+
+use tokio_postgres::types::{ToSql, Type};
+use tokio_postgres::{Client, Row};
+
+use super::options::Options;
+use super::servers::{Servers, fault};
+use crate::crawl::base::ride_out;
+use crate::crawl::feed::error::Fault;
+use crate::crawl::feed::sql::Purpose;
+use crate::crawl::settings::Settings;
+use crate::extract::redacted;
+
+/// A server that has said nothing for this long is taken to be away.
+const TIMEOUT: Duration = Duration::from_secs(60);
+/// To delete the rows of a large table, or to wait for the worker that does, takes longer.
+const REPLACE_TIMEOUT: Duration = Duration::from_secs(3600);
+
+pub(super) struct Link {
+    servers: Servers,
+    client: Option<Client>,
+    place: String,
+    runtime: Handle,
+    timeout: Duration,
+}
+
+impl Link {
+    pub fn new(url: &str, settings: &Settings) -> Result<Self, Fault> {
+        let options = Options::read(url).map_err(Fault::Refused)?;
+        let servers = Servers::new(&options, settings).map_err(Fault::Refused)?;
+        let runtime = Handle::current();
+        Ok(Self { servers, client: None, place: redacted(url), runtime, timeout: TIMEOUT })
+    }
+
+    /// Runs `begin` and `work`. After a transient fault, they run again on a new connection.
+    pub fn transaction<T: Send>(
+        &mut self,
+        begin: &str,
+        purpose: Purpose,
+        mut work: impl FnMut(&mut Self) -> Result<T, Fault> + Send,
+    ) -> Result<T, Fault> {
+        self.timeout = if purpose == Purpose::Replace { REPLACE_TIMEOUT } else { TIMEOUT };
+        let place = self.place.clone();
+        let is_patient = !matches!(purpose, Purpose::Trial | Purpose::CleanUp);
+        let may_pass = |fault: &Fault| is_patient && fault.is_transient();
+        let attempt =
+            || self.attempt(begin, purpose, &mut work).inspect_err(|_| self.client = None);
+        let persist = || ride_out(&place, may_pass, attempt);
+        // The caller's thread is already inside the runtime, and so cannot block on it.
+        let result = std::thread::scope(|scope| scope.spawn(persist).join());
+        result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    fn attempt<T>(
+        &mut self,
+        begin: &str,
+        purpose: Purpose,
+        work: &mut impl FnMut(&mut Self) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        // The server may have closed a connection that was idle for long.
+        if self.client.as_ref().is_none_or(Client::is_closed) {
+            self.client = Some(self.runtime.block_on(self.servers.connect())?);
+        }
+        self.call(async |client| client.batch_execute(begin).await)?;
+        let value = work(self)?;
+        let end = if purpose == Purpose::Trial { "ROLLBACK" } else { "COMMIT" };
+        match self.call(async |client| client.batch_execute(end).await) {
+            Err(Fault::Transient(reason)) if purpose == Purpose::WriteUntracked => {
+                Err(Fault::Failed(format!("its last batch may not have arrived: {reason}")))
+            }
+            ended => ended.map(|()| value),
+        }
+    }
+
+    /// The statement is sent without a name, so none stays on the server.
+    pub fn query(
+        &self,
+        sql: &str,
+        values: &[(&(dyn ToSql + Sync), Type)],
+    ) -> Result<Vec<Row>, Fault> {
+        self.call(async |client| client.query_typed(sql, values).await)
+    }
+
+    fn call<T>(
+        &self,
+        call: impl AsyncFnOnce(&Client) -> Result<T, tokio_postgres::Error>,
+    ) -> Result<T, Fault> {
+        let silent = || Fault::Transient("it does not answer".into());
+        let client = self.client.as_ref().ok_or_else(silent)?;
+        let timed = async { tokio::time::timeout(self.timeout, call(client)).await };
+        self.runtime.block_on(timed).map_err(|_| silent())?.map_err(fault)
+    }
+}

@@ -1,0 +1,191 @@
+//! A Postgres database. Nothing outlasts a transaction, be it a setting, a lock or a prepared
+//! statement, so a pooler may give the connection to another program after each.
+
+mod link;
+mod options;
+mod password_file;
+mod servers;
+mod tls;
+mod values;
+
+use tokio_postgres::types::{ToSql, Type};
+
+use self::link::Link;
+use super::disk::Draft;
+use super::error::Fault;
+use super::interface::{Checked, Context, table_name};
+use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose};
+use super::{database, row};
+use crate::crawl::base::unique_id;
+use crate::crawl::settings::Settings;
+use crate::extract::{Column, ColumnKind, Schema};
+
+/// Postgres would cut a longer name short.
+const MAX_NAME_LEN: usize = 63;
+/// "TSpj", the advisory lock under which tables are made.
+const SETUP_LOCK: i64 = 0x5453_706a;
+
+pub(super) fn check(
+    url: &str,
+    schema: &Schema,
+    settings: &Settings,
+    context: &mut Context,
+) -> Result<Checked, Fault> {
+    let name = table_name(schema);
+    let names = || schema.columns.iter().map(|column| column.name).chain([&*name]);
+    if let Some(name) = names().find(|name| name.len() > MAX_NAME_LEN) {
+        return Err(Fault::Refused(format!(
+            "the name `{name}` is over {MAX_NAME_LEN} bytes; shorten it"
+        )));
+    }
+    let mut schema = schema.clone();
+    // `jsonb` takes a string with its quotes.
+    for column in schema.columns.iter_mut().filter(|column| column.kind == ColumnKind::Other) {
+        column.kind = ColumnKind::Json;
+    }
+    database::check(Link::new(url, settings)?, &schema, context)
+}
+
+/// Starts a transaction. Writers share the table's lock, and whoever may replace its rows has it alone.
+fn begin(table: &str, purpose: Purpose) -> String {
+    let key = xxhash_rust::xxh3::xxh3_64(table.as_bytes()) >> 1;
+    let locks = match purpose {
+        Purpose::Trial | Purpose::SetUp => format!(
+            "SELECT pg_advisory_xact_lock({key}); SELECT pg_advisory_xact_lock({SETUP_LOCK})"
+        ),
+        Purpose::Replace => format!("SELECT pg_advisory_xact_lock({key})"),
+        Purpose::Write | Purpose::WriteUntracked | Purpose::CleanUp => {
+            format!("SELECT pg_advisory_xact_lock_shared({key})")
+        }
+    };
+    // A worker that stalls in a transaction must not hold up the others for long.
+    format!(
+        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '10s'; \
+         SET LOCAL client_min_messages = warning; {locks}"
+    )
+}
+
+impl Database for Link {
+    const IS_REMOTE: bool = true;
+    const FOR_UPDATE: &'static str = " FOR UPDATE";
+
+    fn sql_type(kind: ColumnKind) -> &'static str {
+        match kind {
+            ColumnKind::Text => "text",
+            ColumnKind::Integer => "bigint",
+            ColumnKind::Unsigned => "numeric(20)",
+            ColumnKind::Float => "double precision",
+            ColumnKind::Boolean => "boolean",
+            ColumnKind::Date => "date",
+            ColumnKind::Time => "time",
+            ColumnKind::DateTime => "timestamp",
+            ColumnKind::Timestamp => "timestamptz",
+            ColumnKind::Json | ColumnKind::Other => "jsonb",
+        }
+    }
+
+    /// A column that is too narrow refuses a value, but one of a lower precision would round it.
+    fn holds(sql_type: &str, kind: ColumnKind) -> bool {
+        let name = sql_type.split('(').next().unwrap_or_default();
+        let exact = sql_type.replace("(6)", "");
+        match kind {
+            ColumnKind::Text => matches!(name, "text" | "character varying" | "citext"),
+            ColumnKind::Integer | ColumnKind::Unsigned => {
+                matches!(name, "smallint" | "integer" | "bigint" | "numeric")
+                    && !sql_type.contains(",-")
+            }
+            ColumnKind::Float | ColumnKind::Boolean | ColumnKind::Date => {
+                sql_type == Self::sql_type(kind)
+            }
+            ColumnKind::Time => exact == "time without time zone",
+            ColumnKind::DateTime => exact == "timestamp without time zone",
+            ColumnKind::Timestamp => exact == "timestamp with time zone",
+            ColumnKind::Json | ColumnKind::Other => matches!(sql_type, "jsonb" | "json"),
+        }
+    }
+
+    fn transact<T: Send>(
+        &mut self,
+        table: &str,
+        purpose: Purpose,
+        work: impl FnMut(&mut Self) -> Result<T, Fault> + Send,
+    ) -> Result<T, Fault> {
+        self.transaction(&begin(table, purpose), purpose, work)
+    }
+
+    fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>, Fault> {
+        let values: Vec<_> =
+            values.iter().map(|value| (value as &(dyn ToSql + Sync), Type::TEXT)).collect();
+        let rows = self.query(sql, &values)?;
+        let texts = |row: &tokio_postgres::Row| (0..row.len()).map(|at| row.try_get(at)).collect();
+        Ok(rows.iter().map(texts).collect::<Result<_, tokio_postgres::Error>>()?)
+    }
+
+    fn columns(&mut self, table: &str) -> Result<Vec<FoundColumn>, Fault> {
+        let sql = "SELECT attname::text, \
+            CASE typtype WHEN 'd' THEN format_type(typbasetype, typtypmod) ELSE format_type(atttypid, atttypmod) END, \
+            CASE WHEN atthasdef OR attidentity <> '' THEN 'y' ELSE '' END \
+            FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid \
+            WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum";
+        self.run(sql, &[&sql::quoted(table)]).map(FoundColumn::from_rows)
+    }
+
+    fn referrer(&mut self, table: &str) -> Result<Option<String>, Fault> {
+        let sql = "SELECT conrelid::regclass::text FROM pg_constraint \
+            WHERE confrelid = to_regclass($1) AND conrelid <> confrelid";
+        self.run(sql, &[&sql::quoted(table)]).map(sql::first)
+    }
+
+    fn may_keep_positions(&mut self, exists: bool) -> Result<bool, Fault> {
+        let condition = if exists {
+            let rights = ["SELECT", "INSERT", "UPDATE"];
+            rights
+                .map(|right| format!("has_table_privilege('{POSITIONS}', '{right}')"))
+                .join(" AND ")
+        } else {
+            "has_schema_privilege(current_schema(), 'CREATE')".into()
+        };
+        Ok(!self.run(&format!("SELECT ''::text WHERE {condition}"), &[])?.is_empty())
+    }
+
+    fn alter(
+        &mut self,
+        schema: &Schema,
+        retyped: &[&Column],
+        removed: &[&str],
+    ) -> Result<(), Fault> {
+        let retyped = retyped.iter().map(|column| {
+            let sql_type = Self::sql_type(column.kind);
+            format!("ALTER {} TYPE {sql_type} USING NULL", sql::quoted(column.name))
+        });
+        let removed = removed.iter().map(|name| format!("DROP {}", sql::quoted(name)));
+        let changes = retyped.chain(removed).collect::<Vec<_>>().join(", ");
+        self.run(&format!("ALTER TABLE {} {changes}", sql::quoted(&table_name(schema))), &[])
+            .map(drop)
+    }
+
+    /// One statement takes a whole batch, as an array of text for each column.
+    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result<(), Fault> {
+        let mut arrays = vec![Vec::new(); schema.columns.len()];
+        for row in rows {
+            let cells = row::cells(schema, row).map_err(Fault::Failed)?;
+            for ((cell, column), array) in cells.into_iter().zip(&schema.columns).zip(&mut arrays) {
+                array.push(values::as_text(cell, column.kind));
+            }
+        }
+        let cast = |(column, number): (&Column, usize)| {
+            format!("unnest(${number})::{}", Self::sql_type(column.kind))
+        };
+        let casts: Vec<_> = schema.columns.iter().zip(1..).map(cast).collect();
+        let sql =
+            format!("INSERT INTO {} SELECT {}", sql::table_and_columns(schema), casts.join(", "));
+        let arrays: Vec<_> =
+            arrays.iter().map(|array| (array as &(dyn ToSql + Sync), Type::TEXT_ARRAY)).collect();
+        self.query(&sql, &arrays).map(drop)
+    }
+
+    fn spool(&self, table: &str) -> Result<Draft, Fault> {
+        let name = format!("typed-spider-{}.{table}.jsonl", unique_id());
+        Draft::private(&std::env::temp_dir().join(name))
+    }
+}

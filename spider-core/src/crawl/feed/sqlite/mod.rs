@@ -1,0 +1,248 @@
+//! A SQLite database. It is put in WAL mode, in which no reader holds up a writer.
+
+mod lock;
+
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, ErrorCode, params_from_iter};
+
+use self::lock::TableLock;
+use super::database;
+use super::disk::{self, Draft};
+use super::error::Fault;
+use super::interface::{Checked, Context, Existing, table_name};
+use super::row::{self, Cell};
+use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose};
+use super::table::Table;
+use crate::crawl::base::ride_out;
+use crate::extract::{Column, ColumnKind, Schema};
+
+/// After this long, the user is told what the crawl is waiting for.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+
+struct Sqlite {
+    connection: Connection,
+    path: PathBuf,
+    /// The file as it was last seen.
+    file: Metadata,
+    _lock: TableLock,
+}
+
+pub(super) fn check(path: &Path, schema: &Schema, context: &mut Context) -> Result<Checked, Fault> {
+    // A relative name that starts with `file:` would be read as a URI.
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    disk::create_parent(&path)?;
+    let lock = TableLock::take(beside(&path, &table_name(schema), "lock"), context)?;
+    if !path.metadata().is_ok_and(|file| file.len() > 0) {
+        let has_job = context.job_id.is_some();
+        let table = Table::new(schema, context.existing, context.job_id.clone());
+        return Ok(Box::new(move || database::open(Sqlite::connect(path, lock)?, table, has_job)));
+    }
+    let mut sqlite = Sqlite::connect(path, lock)?;
+    if context.existing == Existing::Refuse {
+        let (has_tables, jobs) = sqlite.transact(POSITIONS, Purpose::Trial, Sqlite::contents)?;
+        if has_tables && !context.job_id.as_ref().is_some_and(|job| jobs.contains(job)) {
+            return Err(context.exists(!jobs.is_empty()));
+        }
+    }
+    database::check(sqlite, schema, context)
+}
+
+/// `out.db.TABLE.EXTENSION`. Snake case leaves nothing in a name that a path could not hold.
+fn beside(database: &Path, table: &str, extension: &str) -> PathBuf {
+    database.with_added_extension(format!("{table}.{extension}"))
+}
+
+impl Sqlite {
+    fn connect(path: PathBuf, lock: TableLock) -> Result<Self, Fault> {
+        let connection = Connection::open(&path)?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
+        Ok(Self { connection, file: path.metadata()?, path, _lock: lock })
+    }
+
+    /// Whether it has any table, and the jobs that have written to it.
+    fn contents(&mut self) -> Result<(bool, Vec<String>), Fault> {
+        let names = self.run("SELECT name FROM sqlite_schema", &[])?.concat();
+        let mut jobs = Vec::new();
+        if names.iter().any(|name| name == POSITIONS) {
+            jobs = self.run(&format!("SELECT job FROM {POSITIONS}"), &[])?.concat();
+        }
+        Ok((!names.is_empty(), jobs))
+    }
+
+    fn when_unlocked<T>(
+        &mut self,
+        mut attempt: impl FnMut(&mut Self) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        ride_out(&self.path.display().to_string(), Fault::is_transient, || attempt(self))
+    }
+
+    /// SQLite would go on writing to a file that has been removed or cut short.
+    fn check_file(&mut self) -> Result<(), Fault> {
+        let is_whole = || {
+            let check =
+                |fresh: Connection| fresh.query_row("PRAGMA quick_check", [], |row| row.get(0));
+            Connection::open(&self.path).and_then(check) == Ok(String::from("ok"))
+        };
+        // VACUUM too makes it shorter.
+        let is_intact = |now: &Metadata| {
+            disk::is_same_file(now, &self.file)
+                && (now.len() >= self.file.len() || now.len() > 0 && is_whole())
+        };
+        let now = self.path.metadata().ok().filter(is_intact);
+        self.file = now.ok_or_else(|| Fault::disturbed(&self.path))?;
+        Ok(())
+    }
+}
+
+fn fault(error: rusqlite::Error) -> Fault {
+    if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) {
+        return Fault::Transient("another program has a transaction open on it".into());
+    }
+    error.into()
+}
+
+impl Database for Sqlite {
+    const IS_REMOTE: bool = false;
+    const FOR_UPDATE: &'static str = "";
+
+    fn sql_type(kind: ColumnKind) -> &'static str {
+        match kind {
+            ColumnKind::Integer | ColumnKind::Unsigned | ColumnKind::Boolean => "INTEGER",
+            ColumnKind::Float => "REAL",
+            _ => "TEXT",
+        }
+    }
+
+    /// Goes by the type's affinity: <https://sqlite.org/datatype3.html#determination_of_column_affinity>.
+    fn holds(sql_type: &str, kind: ColumnKind) -> bool {
+        let sql_type = sql_type.to_ascii_uppercase();
+        let has = |parts: &[&str]| parts.iter().any(|part| sql_type.contains(part));
+        let wanted = Self::sql_type(kind);
+        if has(&["INT"]) {
+            wanted == "INTEGER"
+        } else if has(&["CHAR", "CLOB", "TEXT"]) {
+            wanted == "TEXT"
+        } else if has(&["BLOB"]) || sql_type.is_empty() {
+            true
+        } else if has(&["REAL", "FLOA", "DOUB"]) {
+            wanted == "REAL"
+        } else {
+            // Any other type, such as DATE, turns text that looks like a number into one.
+            !matches!(kind, ColumnKind::Text | ColumnKind::Other)
+        }
+    }
+
+    fn transact<T: Send>(
+        &mut self,
+        _: &str,
+        purpose: Purpose,
+        mut work: impl FnMut(&mut Self) -> Result<T, Fault> + Send,
+    ) -> Result<T, Fault> {
+        self.when_unlocked(|sqlite| {
+            sqlite.check_file()?;
+            sqlite.run("BEGIN IMMEDIATE", &[])?;
+            let mut result = work(sqlite);
+            if purpose != Purpose::Trial {
+                result = result.and_then(|value| sqlite.run("COMMIT", &[]).map(|_| value));
+            }
+            if !sqlite.connection.is_autocommit() {
+                let rolled_back = sqlite.run("ROLLBACK", &[]);
+                result = result.and_then(|value| rolled_back.map(|_| value));
+            }
+            result
+        })
+    }
+
+    fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>, Fault> {
+        let mut statement = self.connection.prepare_cached(sql).map_err(fault)?;
+        let texts = |row: &rusqlite::Row| -> rusqlite::Result<Vec<String>> {
+            (0..row.as_ref().column_count()).map(|index| row.get(index)).collect()
+        };
+        let rows = statement.query_map(params_from_iter(values), texts);
+        rows.and_then(Iterator::collect).map_err(fault)
+    }
+
+    fn columns(&mut self, table: &str) -> Result<Vec<FoundColumn>, Fault> {
+        let sql = "SELECT name, type, iif(dflt_value NOT NULL OR pk AND type LIKE 'INTEGER', 'y', '') \
+            FROM pragma_table_info(?)";
+        self.run(sql, &[table]).map(FoundColumn::from_rows)
+    }
+
+    fn referrer(&mut self, table: &str) -> Result<Option<String>, Fault> {
+        let sql = "SELECT other.name FROM sqlite_schema other, pragma_foreign_key_list(other.name) link \
+            WHERE other.type = 'table' AND link.\"table\" = ?1 COLLATE NOCASE \
+            AND other.name <> ?1 COLLATE NOCASE";
+        self.run(sql, &[table]).map(sql::first)
+    }
+
+    fn may_keep_positions(&mut self, _: bool) -> Result<bool, Fault> {
+        Ok(true)
+    }
+
+    /// SQLite cannot change a column's type, so the table is made again, with its indexes and
+    /// triggers. Its views need nothing.
+    fn alter(&mut self, schema: &Schema, _: &[&Column], removed: &[&str]) -> Result<(), Fault> {
+        let table = table_name(schema);
+        let sql = "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE";
+        let definition = sql::first(self.run(sql, &[&table])?).unwrap_or_default().to_uppercase();
+        let is_in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '"');
+        let constraints =
+            ["AS", "CHECK", "COLLATE", "DEFAULT", "NOT", "PRIMARY", "REFERENCES", "UNIQUE"];
+        if definition.split(|c| !is_in_word(c)).any(|word| constraints.contains(&word)) {
+            return Err(Fault::Failed("SQLite would lose the table's constraints".into()));
+        }
+        let sql = "SELECT sql FROM sqlite_schema part \
+            WHERE type IN ('index', 'trigger') AND tbl_name = ? COLLATE NOCASE AND NOT EXISTS \
+            (SELECT 1 FROM pragma_index_info(part.name) WHERE name IN (SELECT value FROM json_each(?)))";
+        let parts = self.run(sql, &[&table, &serde_json::json!(removed).to_string()])?.concat();
+        self.run(&format!("DROP TABLE {}", sql::quoted(&table)), &[])?;
+        self.run(&sql::create_table::<Self>(schema), &[])?;
+        parts.iter().try_for_each(|sql| self.run(sql, &[]).map(drop))
+    }
+
+    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result<(), Fault> {
+        let marks = vec!["?"; schema.columns.len()].join(", ");
+        let insert = format!("INSERT INTO {} VALUES ({marks})", sql::table_and_columns(schema));
+        let mut insert = self.connection.prepare_cached(&insert).map_err(fault)?;
+        for row in rows {
+            let cells = row::cells(schema, row).map_err(Fault::Failed)?;
+            insert.execute(params_from_iter(cells.iter().map(sql_value))).map_err(fault)?;
+        }
+        Ok(())
+    }
+
+    fn spool(&self, table: &str) -> Result<Draft, Fault> {
+        Draft::private(&beside(&self.path, table, "jsonl"))
+    }
+
+    fn open(&mut self) -> Result<(), Fault> {
+        self.when_unlocked(|sqlite| sqlite.run("PRAGMA journal_mode = WAL", &[]))?;
+        self.check_file()
+    }
+
+    fn verify(&mut self) -> Result<(), Fault> {
+        self.check_file()?;
+        // Closing does this only if no other program has it open. The rows are safe either way.
+        let _ = self.connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()));
+        Ok(())
+    }
+}
+
+fn sql_value<'a>(cell: &'a Cell) -> ValueRef<'a> {
+    match cell {
+        Cell::Null => ValueRef::Null,
+        Cell::Text(text) => ValueRef::Text(text.as_bytes()),
+        Cell::Json(json) => ValueRef::Text(json.as_bytes()),
+        Cell::Boolean(truth) => ValueRef::Integer((*truth).into()),
+        Cell::Number(number) => match (number.parse(), number.parse()) {
+            (Ok(integer), _) => ValueRef::Integer(integer),
+            (_, Ok(float)) if number.contains(['.', 'e', 'E']) => ValueRef::Real(float),
+            // SQLite would round a `u64` past its own integers, unless the digits are a blob.
+            _ => ValueRef::Blob(number.as_bytes()),
+        },
+    }
+}

@@ -1,0 +1,11 @@
+//! What the crawl reads besides pages: robots.txt, sitemaps, URL lists and compression.
+
+mod decompress;
+mod robots;
+mod sitemap;
+mod url_list;
+
+pub(crate) use decompress::{ACCEPTED, Coding, GZIP_MAGIC, Gzip, codings, damaged, decoder};
+pub use robots::RobotsTxt;
+pub use sitemap::Sitemap;
+pub(crate) use url_list::read;

@@ -1,0 +1,279 @@
+//! `--cache`: responses on disk, a file for each request, so that a second run costs a site nothing.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use bytes::Bytes;
+use foldhash::HashSet;
+use http::header::{self, HeaderMap, HeaderName, HeaderValue};
+use serde::{Deserialize, Serialize};
+use url::Url;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::fault::Fault;
+use super::fetcher::Purpose;
+use super::retry;
+use crate::crawl::base::{lock, off_thread};
+use crate::crawl::settings::Settings;
+use crate::extract::{Fingerprint, Page, Parts, parse_header};
+
+const FORMAT: u32 = 1;
+
+pub(super) struct Cache {
+    folder: PathBuf,
+    offline: bool,
+    refresh: bool,
+    /// The redirects met in this run. One met again may be a gate, which has since set its cookie.
+    redirects: Mutex<HashSet<Fingerprint>>,
+    /// Whether the crawl lacks cookies that it would have had without the cache.
+    lacks_cookies: AtomicBool,
+}
+
+/// What a request is sent with, besides its own headers.
+pub(super) struct Context {
+    /// Those of the settings that apply to it.
+    pub configured: HeaderMap,
+    /// All of them, with the jar's cookies.
+    pub sent: HeaderMap,
+}
+
+/// A response that is stored only once the spider's own `fetch` has accepted it.
+pub(super) struct Draft {
+    path: PathBuf,
+    head: Head,
+    body: Bytes,
+}
+
+pub(super) enum Source {
+    /// With its age.
+    Stored(Duration),
+    Site(Option<Draft>),
+}
+
+/// The first line of an entry. The body follows it.
+#[derive(Serialize, Deserialize)]
+struct Head {
+    format: u32,
+    status: u16,
+    /// Each character of a value stands for one byte.
+    headers: Vec<(String, String)>,
+    body_xxh3: u64,
+    /// For each header that Vary names, a hash of what was sent. Without it, the entry does not say
+    /// what headers it was fetched with, and serves for all.
+    varied: Option<BTreeMap<String, u64>>,
+    #[serde(default)]
+    sets_cookies: bool,
+}
+
+struct Stored {
+    head: Head,
+    page: Page,
+    age: Duration,
+}
+
+impl Cache {
+    pub fn new(settings: &Settings) -> Option<Self> {
+        let Settings { offline, refresh, .. } = *settings;
+        Some(Self {
+            folder: settings.cache.clone()?,
+            offline,
+            refresh,
+            redirects: Mutex::default(),
+            lacks_cookies: offline.into(),
+        })
+    }
+
+    /// The stored response, or else that of `send`.
+    pub async fn answer<Sent: Future<Output = Result<Page, Fault>>>(
+        &self,
+        mut request: Parts,
+        context: Context,
+        purpose: Purpose<'_>,
+        is_retry: bool,
+        send: impl FnOnce(Parts) -> Sent,
+    ) -> Result<(Page, Source), Fault> {
+        if matches!(purpose, Purpose::Login | Purpose::File(_)) {
+            let page = if self.offline { Err(Fault::NotCached) } else { send(request).await };
+            return Ok((page?, Source::Site(None)));
+        }
+        let plain_key = with_headers(request.fingerprint(), &request.extras().headers);
+        let key = with_headers(plain_key, &context.configured);
+        let mut stored = self.load(key, &request.url).await?;
+        if stored.is_none() && key != plain_key {
+            stored = self.load(plain_key, &request.url).await?;
+            stored = stored.filter(|stored| stored.head.varied.is_none());
+        }
+        let is_met_again = || !lock(&self.redirects).insert(key);
+        // A retry means that the spider's own `fetch` has refused what is stored.
+        let stored =
+            stored.filter(|stored| self.fits(&stored.head, &context.sent)).filter(|stored| {
+                self.offline || !(is_retry || is_redirect(&stored.page) && is_met_again())
+            });
+        match stored {
+            Some(Stored { head, page, age }) if !self.refresh => {
+                self.lacks_cookies.fetch_or(head.sets_cookies, Ordering::Relaxed);
+                return Ok((page, Source::Stored(age)));
+            }
+            None if self.offline => return Err(Fault::NotCached),
+            _ => {}
+        }
+        let validated = stored.filter(|stored| add_validators(&stored.page, &mut request));
+        let mut page = send(request).await?;
+        let mut sets_cookies = page.headers().contains_key(header::SET_COOKIE);
+        // A page that the site has confirmed is stored again, so that its age counts from now.
+        if let Some(stored) = validated.filter(|_| page.status() == 304) {
+            sets_cookies |= stored.head.sets_cookies;
+            page = stored.page;
+        }
+        if is_redirect(&page) {
+            is_met_again();
+        }
+        let draft = is_worth_keeping(page.status(), purpose).then(|| Draft {
+            path: self.path_of(key),
+            head: Head::of(&page, &context.sent, sets_cookies),
+            body: page.body().clone(),
+        });
+        Ok((page, Source::Site(draft)))
+    }
+
+    fn path_of(&self, key: Fingerprint) -> PathBuf {
+        let name = key.to_string();
+        self.folder.join(&name[..2]).join(&name)
+    }
+
+    async fn load(&self, key: Fingerprint, url: &Url) -> Result<Option<Stored>, Fault> {
+        let (path, url) = (self.path_of(key), url.clone());
+        match off_thread(move || read(&path, url)).await.ok_or(Fault::Stopping)? {
+            Err(_) if self.refresh => Ok(None),
+            Err(error) => Err(Fault::Cache(format!("{}: {error}", self.path_of(key).display()))),
+            Ok(stored) => Ok(stored),
+        }
+    }
+
+    /// Cookies are not stored, so a run that the cache has kept from getting any is not held to them.
+    fn fits(&self, head: &Head, sent: &HeaderMap) -> bool {
+        let is_excused = |name: &str| {
+            name == header::COOKIE
+                && self.lacks_cookies.load(Ordering::Relaxed)
+                && (self.offline || !sent.contains_key(name))
+        };
+        head.varied
+            .iter()
+            .flatten()
+            .all(|(name, &hash)| hash == hash_of(sent, name) || is_excused(name))
+    }
+}
+
+impl Head {
+    fn of(page: &Page, sent: &HeaderMap, sets_cookies: bool) -> Self {
+        let headers =
+            page.headers().iter().filter(|(name, _)| !is_secret(name)).map(|(name, value)| {
+                (name.to_string(), value.as_bytes().iter().copied().map(char::from).collect())
+            });
+        let lists = page.headers().get_all(header::VARY).iter().flat_map(HeaderValue::to_str);
+        let names = lists.flat_map(|list| list.split(',')).map(|name| name.trim().to_lowercase());
+        // Bodies are stored decompressed.
+        let names = names.filter(|name| name != header::ACCEPT_ENCODING.as_str());
+        let varied = names.map(|name| (name.clone(), hash_of(sent, &name)));
+        Self {
+            format: FORMAT,
+            status: page.status(),
+            headers: headers.collect(),
+            body_xxh3: xxh3_64(page.body()),
+            varied: Some(varied.collect()),
+            sets_cookies,
+        }
+    }
+}
+
+/// Our version is left out of the User-Agent, so that a cache outlasts an upgrade.
+fn hash_of(sent: &HeaderMap, name: &str) -> u64 {
+    let value = sent.get(name).map_or(&[][..], HeaderValue::as_bytes);
+    let version = concat!("typed-spider/", env!("CARGO_PKG_VERSION"));
+    xxh3_64(value.strip_suffix(version.as_bytes()).unwrap_or(value))
+}
+
+/// Headers that were set by hand may choose the response, as a page number or a language does.
+fn with_headers(key: Fingerprint, headers: &HeaderMap) -> Fingerprint {
+    let mut headers: Vec<_> = headers.iter().collect();
+    headers.sort_by_key(|(name, _)| name.as_str());
+    headers.into_iter().fold(key, |key, (name, value)| key.and(name).and(value))
+}
+
+fn is_redirect(page: &Page) -> bool {
+    (300..400).contains(&page.status())
+}
+
+/// That a page is gone is an answer. So is any refusal of robots.txt, which means there is none.
+fn is_worth_keeping(status: u16, purpose: Purpose) -> bool {
+    matches!(status, 200..304 | 307 | 308 | 404 | 410)
+        || purpose == Purpose::Robots && status < 500 && !retry::is_passing(status)
+}
+
+/// Says whether the stored page has any.
+fn add_validators(stored: &Page, request: &mut Parts) -> bool {
+    let pairs =
+        [(header::ETAG, header::IF_NONE_MATCH), (header::LAST_MODIFIED, header::IF_MODIFIED_SINCE)];
+    let conditions: HeaderMap = pairs
+        .into_iter()
+        .filter_map(|(validator, condition)| {
+            Some((condition, stored.headers().get(validator)?.clone()))
+        })
+        .collect();
+    let is_conditional = !conditions.is_empty() && request.extras().method == http::Method::GET;
+    if is_conditional {
+        request.extras_mut().headers.extend(conditions);
+    }
+    is_conditional
+}
+
+fn is_secret(name: &HeaderName) -> bool {
+    let words = ["auth", "cookie", "csrf", "key", "secret", "session", "token", "xsrf"];
+    words.iter().any(|word| name.as_str().contains(word))
+}
+
+fn read(path: &Path, url: Url) -> io::Result<Option<Stored>> {
+    let bytes = match std::fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        bytes => Bytes::from(bytes?),
+    };
+    let age = path.metadata()?.modified()?.elapsed().unwrap_or_default();
+    let parse = || {
+        let line = bytes.iter().position(|&byte| byte == b'\n')?;
+        let head: Head = serde_json::from_slice(&bytes[..line]).ok()?;
+        let body = bytes.slice(line + 1..);
+        let headers = head.headers.iter().map(|(name, value)| {
+            parse_header(name, &value.chars().map(|byte| byte as u8).collect::<Vec<_>>()).ok()
+        });
+        let headers = headers.collect::<Option<_>>()?;
+        let is_whole = head.format <= FORMAT && head.body_xxh3 == xxh3_64(&body);
+        let page = Page::from_response(url, head.status, headers, body);
+        is_whole.then_some(Stored { head, page, age })
+    };
+    let damaged = "it is damaged or of a newer format; delete it, or pass --refresh";
+    parse().map(Some).ok_or_else(|| io::Error::other(damaged))
+}
+
+impl Draft {
+    pub async fn store(self) -> Result<(), Fault> {
+        let store = move || {
+            let fault = |error| format!("cannot write {}: {error}", self.path.display());
+            self.write().map_err(fault).map_err(Fault::Fatal)
+        };
+        off_thread(store).await.ok_or(Fault::Stopping)?
+    }
+
+    /// A temporary file is its owner's alone, and moving it into place shows all of it or none.
+    fn write(&self) -> io::Result<()> {
+        let folder = self.path.parent().unwrap_or(&self.path);
+        std::fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all((serde_json::to_string(&self.head)? + "\n").as_bytes())?;
+        file.write_all(&self.body)?;
+        Ok(file.persist(&self.path).map(drop)?)
+    }
+}

@@ -1,0 +1,163 @@
+//! What can go wrong in one HTTP exchange.
+
+use std::error::Error;
+use std::fmt;
+
+use url::Url;
+
+use super::address::PrivateAddress;
+use super::retry::Later;
+use crate::crawl::base::{CrawlError, Failure, Skip};
+use crate::extract::with_causes;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Fault {
+    Network(String),
+    Timeout,
+    CutBody(String),
+    TooLarge(u64),
+    Certificate(String),
+    Private(String),
+    Proxy(String),
+    BadRequest(String),
+    /// The spider's own `fetch` returned this error.
+    Spider(String),
+    /// The spider's own `fetch` has not returned in this long.
+    Stuck(std::time::Duration),
+    /// The host has asked for a long rest.
+    Paused,
+    NoMirror,
+    NotCached,
+    Cache(String),
+    /// Ours rather than the site's, so it ends the crawl.
+    Fatal(String),
+    Stopping,
+}
+
+/// Why a request gave no page.
+#[derive(Clone, Debug)]
+pub(crate) enum Miss {
+    Failed(Failure),
+    Skipped(Skip, Url),
+    Later(Later),
+    /// The crawl is ending. A job keeps the request for its next run.
+    Stopping,
+    Fatal(CrawlError),
+}
+
+impl Fault {
+    pub fn of(error: reqwest::Error) -> Self {
+        if let Some(private) = cause_of::<PrivateAddress>(&error) {
+            return Self::Private(private.to_string());
+        }
+        // rustls's error arrives inside several `io::Error`s, each of which hides its type.
+        match (error.is_builder(), describe(error)) {
+            (true, text) => Self::BadRequest(text),
+            (_, text) if text.contains("invalid peer certificate") => Self::Certificate(text),
+            (_, text) => Self::Network(text),
+        }
+    }
+
+    pub fn is_passing(&self) -> bool {
+        matches!(
+            self,
+            Self::Network(_) | Self::Timeout | Self::CutBody(_) | Self::Proxy(_) | Self::Spider(_)
+        )
+    }
+
+    pub fn into_miss(self, url: &Url) -> Miss {
+        let cause = match &self {
+            Self::NoMirror => return Miss::Skipped(Skip::NoMirror, url.clone()),
+            Self::Stopping => return Miss::Stopping,
+            Self::Fatal(message) => return Miss::Fatal(CrawlError::failed(message)),
+            Self::NotCached => "not in the cache",
+            Self::Cache(_) => "bad cache entry",
+            Self::Network(_) => "network",
+            Self::Timeout => "timeout",
+            Self::CutBody(_) => "incomplete body",
+            Self::TooLarge(_) => "body too large",
+            Self::Certificate(_) => "bad certificate",
+            Self::Private(_) => "private address",
+            Self::Proxy(_) => "proxy",
+            Self::BadRequest(_) => "bad request",
+            Self::Spider(_) => "refused by the spider",
+            Self::Stuck(_) => "stuck callback",
+            Self::Paused => "paused",
+        };
+        Miss::Failed(Failure::new(url, cause, self))
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Timeout => write!(f, "the download took, or stalled for, longer than --timeout"),
+            Self::TooLarge(limit) => {
+                write!(f, "it is over {limit} bytes; raise --max-body-size or --max-file-size")
+            }
+            Self::Certificate(text) => {
+                write!(f, "{text}; to trust a private authority, use --ca-cert")
+            }
+            Self::Stuck(limit) => write!(f, "`Spider::fetch` has not returned in {limit:?}"),
+            Self::Paused => {
+                write!(f, "its host has asked for a rest, so it goes back to the queue")
+            }
+            Self::NoMirror => write!(f, "its origin has no mirror"),
+            Self::NotCached => write!(f, "--offline forbids fetching it"),
+            Self::Stopping => write!(f, "the crawl is stopping"),
+            Self::Network(text)
+            | Self::CutBody(text)
+            | Self::Private(text)
+            | Self::Proxy(text)
+            | Self::BadRequest(text)
+            | Self::Spider(text)
+            | Self::Cache(text)
+            | Self::Fatal(text) => f.write_str(text),
+        }
+    }
+}
+
+impl Error for Fault {}
+
+impl From<Failure> for Miss {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure)
+    }
+}
+
+impl Miss {
+    /// For a request that was wanted by name, where being passed over is a failure too.
+    pub fn skip_as_failure(self) -> Self {
+        match self {
+            Self::Skipped(skip, url) if skip != Skip::Duplicate => skip.failure(&url).into(),
+            other => other,
+        }
+    }
+
+    /// For a request outside a crawl, whose caller hears of every miss.
+    pub fn into_result<T>(self) -> Result<Result<T, Failure>, CrawlError> {
+        match self {
+            Self::Failed(failure) => Ok(Err(failure)),
+            Self::Skipped(skip, url) => Ok(Err(skip.failure(&url))),
+            Self::Later(_) => Err(CrawlError::failed(Fault::Paused.to_string())),
+            Self::Stopping => Err(CrawlError::failed(Fault::Stopping.to_string())),
+            Self::Fatal(error) => Err(error),
+        }
+    }
+}
+
+/// The first of the error's causes that is an `E`.
+pub(super) fn cause_of<E: Error + 'static>(error: &reqwest::Error) -> Option<&E> {
+    std::iter::successors(error.source(), |&cause| cause.source())
+        .find_map(|cause| cause.downcast_ref())
+}
+
+/// reqwest's own words only say "error sending request", with the URL.
+pub(super) fn describe(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let text = with_causes(error.source().unwrap_or(&error));
+    text.split_once("): ")
+        .filter(|(start, _)| start.starts_with("client error"))
+        .map_or(&*text, |(_, rest)| rest)
+        .into()
+}

@@ -1,0 +1,95 @@
+//! The headers that a request goes out with.
+
+use http::header::{self, HeaderMap, HeaderValue};
+
+use super::cookies::Access;
+use super::fetcher::{Fetcher, Purpose};
+use crate::crawl::formats::ACCEPTED;
+use crate::crawl::settings::OwnHeader;
+use crate::extract::Parts;
+
+impl Purpose<'_> {
+    pub(super) fn access(self) -> Access {
+        match self {
+            Self::Login => Access::Login,
+            #[cfg(feature = "browser")]
+            Self::Resource(_, access) => access,
+            _ => Access::Full,
+        }
+    }
+}
+
+impl Fetcher {
+    pub(super) fn headers_for(&self, request: &Parts, purpose: Purpose) -> HeaderMap {
+        let mut headers = self.default_headers.clone();
+        if let Purpose::File(_) = purpose {
+            headers.insert(header::ACCEPT, HeaderValue::from_static("*/*"));
+            headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+        }
+        headers.extend(self.configured_headers(request, purpose));
+        headers.extend(request.extras().headers.clone());
+        let by_hand = headers.remove(header::COOKIE);
+        if let Some(cookies) = self.jar.header_for(&request.url, purpose.access(), by_hand) {
+            headers.insert(header::COOKIE, cookies);
+        }
+        headers
+    }
+
+    /// The headers and the password that the settings have for a request.
+    pub(super) fn configured_headers(&self, request: &Parts, purpose: Purpose) -> HeaderMap {
+        let access = purpose.access();
+        let mut headers = HeaderMap::new();
+        let mut overridden = 0;
+        for own in self.own_headers(request, access) {
+            headers.insert(&own.name, own.value.clone());
+            if own.name == header::AUTHORIZATION {
+                overridden = own.overridden_credentials;
+            }
+        }
+        let mut credentials = self.settings.credentials.iter().skip(overridden);
+        if sends_secrets(access)
+            && let Some(credential) =
+                credentials.rfind(|one| one.applies_to(&request.url, &self.scope))
+        {
+            headers.insert(header::AUTHORIZATION, credential.header.clone());
+        }
+        headers
+    }
+
+    /// Gives the jar the cookies that the response to `request` sets.
+    pub(super) fn store_cookies(&self, request: &Parts, access: Access, response: &HeaderMap) {
+        if !response.contains_key(header::SET_COOKIE) {
+            return;
+        }
+        let by_hand = request.extras().headers.get(header::COOKIE).or_else(|| {
+            let own = self.own_headers(request, access).filter(|own| own.name == header::COOKIE);
+            own.last().map(|own| &own.value)
+        });
+        self.jar.store_from(&request.url, response, access, by_hand);
+    }
+
+    /// The settings' headers that go with a request. Of two with one name, the later counts.
+    fn own_headers(&self, request: &Parts, access: Access) -> impl Iterator<Item = &OwnHeader> {
+        self.settings.headers.iter().filter(move |own| {
+            (!own.is_secret || sends_secrets(access)) && own.applies_to(&request.url, &self.scope)
+        })
+    }
+}
+
+/// Secrets go where a `SameSite=Lax` cookie would, so no page can spend those of another site.
+fn sends_secrets(access: Access) -> bool {
+    !matches!(access, Access::CrossSite | Access::Anonymous)
+}
+
+pub(super) fn default_headers(user_agent: &str) -> HeaderMap {
+    let accept = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8";
+    let headers = [
+        (header::USER_AGENT, user_agent),
+        (header::ACCEPT, accept),
+        (header::ACCEPT_ENCODING, ACCEPTED),
+    ];
+    headers
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, HeaderValue::from_bytes(value.as_bytes()).ok()?)))
+        .collect()
+}

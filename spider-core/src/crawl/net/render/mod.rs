@@ -1,0 +1,141 @@
+//! Pages as Chromium draws them.
+//!
+//! The browser has no network. Each request that a page makes is handed to the fetcher, so the
+//! crawl's cookies, proxies, mirrors, politeness, certificates and address guard apply to it.
+
+mod browser;
+mod cookies;
+mod markers;
+mod process;
+mod relay;
+mod tab;
+
+use std::sync::Arc;
+
+use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
+use typed_spider_select::Format;
+use typed_spider_select::Selector;
+
+use self::browser::Browser;
+use super::fault::Miss;
+use super::fetcher::Fetcher;
+use crate::crawl::base::{CrawlError, CrawlResult, Failure};
+use crate::extract::{Page, Render};
+
+const MAX_TABS: usize = 4;
+
+pub(super) struct Browsers {
+    running: Mutex<Option<Arc<Browser>>>,
+    tabs: Semaphore,
+    scripts: relay::Scripts,
+}
+
+enum Trouble {
+    /// The browser is at fault, so another may do better.
+    Crash(String),
+    Miss(Miss),
+}
+
+impl From<chromiumoxide::error::CdpError> for Trouble {
+    fn from(error: chromiumoxide::error::CdpError) -> Self {
+        Self::Crash(error.to_string())
+    }
+}
+
+impl Browsers {
+    pub fn new() -> Self {
+        Self {
+            running: Mutex::default(),
+            tabs: Semaphore::new(MAX_TABS),
+            scripts: Default::default(),
+        }
+    }
+}
+
+impl Fetcher {
+    /// If a rule renders, a missing browser is found out before the first request.
+    pub async fn start_browser(&self) -> CrawlResult {
+        let is_needed = self.spider.table().rules.iter().any(|rule| rule.renders);
+        match self.mock.is_none() && (is_needed || self.settings.browser.is_some()) {
+            true => self.browser().await.map(drop),
+            false => Ok(()),
+        }
+    }
+
+    pub async fn stop_browser(&self) {
+        if let Some(browser) = self.browsers.running.lock().await.take().and_then(Arc::into_inner) {
+            browser.close().await;
+        }
+    }
+
+    pub async fn render(&self, page: Page, render: &Render) -> Result<Page, Miss> {
+        if self.mock.is_some() || page.document().format() != Format::Html {
+            return Ok(page);
+        }
+        let url = page.url().clone();
+        let failure = |detail: String| Miss::from(Failure::new(&url, "rendering", detail));
+        let until = match render {
+            Render::Settled => None,
+            Render::XPath(text) => Some(Selector::xpath(text)),
+            Render::Css(text) => Some(Selector::css(text)),
+        };
+        let until = until.transpose().map_err(|error| failure(error.to_string()))?;
+        let (page, _tab) = self.wait_for_tab(page).await?;
+        let mut crashes = 0;
+        loop {
+            let browser = self.browser().await.map_err(Miss::Fatal)?;
+            let drawn = tokio::select! {
+                drawn = tab::draw(self, &browser, &page, until.as_ref()) => drawn,
+                () = browser.exit() => Err(Trouble::Crash("it has exited".into())),
+            };
+            match drawn {
+                Ok(drawn) => return Ok(drawn),
+                Err(Trouble::Miss(miss)) => return Err(miss),
+                // A signal to all of a service's processes reaches the browser too.
+                Err(Trouble::Crash(_)) if self.control.is_stopping() => return Err(Miss::Stopping),
+                Err(Trouble::Crash(reason)) if crashes >= self.settings.retries.unwrap_or(2) => {
+                    return Err(failure(format!("the browser failed: {reason}")));
+                }
+                Err(Trouble::Crash(reason)) => {
+                    tracing::info!("the browser failed ({reason}); starting another");
+                    self.browsers
+                        .running
+                        .lock()
+                        .await
+                        .take_if(|running| Arc::ptr_eq(running, &browser));
+                    crashes += 1;
+                }
+            }
+        }
+    }
+
+    /// The requests of open tabs may queue behind bodies that wait for this page's share of memory,
+    /// so it gives that up, and waits on disk.
+    async fn wait_for_tab(&self, page: Page) -> Result<(Page, SemaphorePermit<'_>), Miss> {
+        let on_disk = |error| {
+            Miss::Fatal(CrawlError::failed(format!("cannot use a temporary file: {error}")))
+        };
+        let file = tempfile::NamedTempFile::new().map_err(on_disk)?.into_temp_path();
+        tokio::fs::write(&file, page.body()).await.map_err(on_disk)?;
+        let (url, status, headers) = (page.url().clone(), page.status(), page.headers().clone());
+        drop(page);
+        let Ok(Ok(tab)) = self.unless_stopping(self.browsers.tabs.acquire()).await else {
+            return Err(Miss::Stopping);
+        };
+        let body = tokio::fs::read(&file).await.map_err(on_disk)?;
+        Ok((Page::from_response(url, status, headers, body), tab))
+    }
+
+    async fn browser(&self) -> CrawlResult<Arc<Browser>> {
+        let mut running = self.browsers.running.lock().await;
+        if let Some(browser) = running.as_ref().filter(|browser| !browser.has_exited()) {
+            return Ok(Arc::clone(browser));
+        }
+        let launched = Browser::launch(&self.settings).await.map_err(|reason| {
+            CrawlError::failed(format!(
+                "cannot start a browser: {reason}; install Chromium, or name one with --browser"
+            ))
+        })?;
+        Ok(Arc::clone(running.insert(Arc::new(launched))))
+    }
+}

@@ -1,0 +1,196 @@
+//! One request and its response, on the wire.
+
+use std::path::Path;
+use std::pin::pin;
+
+use bytes::Bytes;
+use http::{HeaderMap, StatusCode, header};
+use reqwest::{RequestBuilder, Response};
+use url::Url;
+
+use super::body::Body;
+use super::clients::Route;
+use super::fault::{Fault, cause_of};
+use super::fetcher::{Fetcher, Purpose};
+use super::file;
+use crate::crawl::settings::Settings;
+use crate::extract::{Page, Parts};
+
+impl Fetcher {
+    /// A proxy's failure is not the page's, so it costs no retry while another proxy is awake.
+    pub(super) async fn send_by_any_proxy(
+        &self,
+        request: &Parts,
+        target: &Url,
+        purpose: Purpose<'_>,
+        is_retry: bool,
+    ) -> Result<Page, Fault> {
+        let direct = Route { url: &request.url, target, proxy: None, is_fresh: is_retry };
+        let Some(pool) = self.proxies.pool_for(target) else {
+            return self.send(request, direct, purpose).await;
+        };
+        let mut untried = pool.urls.len();
+        loop {
+            let index = pool.pick();
+            let route = Route { proxy: Some(&pool.urls[index]), ..direct };
+            let answer = self.send(request, route, purpose).await;
+            let (fault, was_refused) = match &answer {
+                Ok(page) if page.status() == 407 => {
+                    ("it wants another user or password".into(), true)
+                }
+                Err(Fault::Network(text)) => {
+                    (text.clone(), text.contains("auth") || text.contains("credentials"))
+                }
+                Err(fault @ Fault::Timeout) => (fault.to_string(), false),
+                _ => {
+                    pool.note_success(index);
+                    return answer;
+                }
+            };
+            untried -= 1;
+            if !pool.note_fault(index, was_refused).await {
+                return answer;
+            }
+            if untried == 0 || !pool.any_awake() {
+                return Err(Fault::Proxy(fault));
+            }
+        }
+    }
+
+    /// After a timeout the connection is not used again. Over HTTP/2 it would stay in the pool,
+    /// however dead it is.
+    async fn send(
+        &self,
+        request: &Parts,
+        route: Route<'_>,
+        purpose: Purpose<'_>,
+    ) -> Result<Page, Fault> {
+        let answer = self.receive(request, route, purpose).await;
+        if matches!(answer, Err(Fault::Timeout)) {
+            self.clients.discard(route);
+        }
+        answer
+    }
+
+    async fn receive(
+        &self,
+        request: &Parts,
+        route: Route<'_>,
+        purpose: Purpose<'_>,
+    ) -> Result<Page, Fault> {
+        let url = &request.url;
+        let mut deadline = pin!(tokio::time::sleep(self.settings.timeout));
+        let mut response = tokio::select! {
+            biased;
+            response = self.receive_head(request, route, purpose) => response?,
+            () = &mut deadline => return Err(Fault::Timeout),
+        };
+        self.store_cookies(request, purpose.access(), response.headers());
+        let status = response.status();
+        let wants_part = || {
+            !matches!(purpose, Purpose::File(_))
+                && self.headers_for(request, purpose).contains_key(header::RANGE)
+        };
+        let whole_len = if status == StatusCode::PARTIAL_CONTENT && !wants_part() {
+            Some(whole_len(response.headers())?)
+        } else {
+            None
+        };
+        let body = Body {
+            response: &mut response,
+            deadline,
+            limit: match purpose {
+                Purpose::Robots => self.settings.max_body_size.max(64 << 20),
+                _ => self.settings.max_body_size,
+            },
+            share: match purpose {
+                Purpose::Page | Purpose::Sitemap => self.budget.share(),
+                _ => self.side_budget.share(),
+            },
+            whole_len,
+            received: 0,
+        };
+        let body = match purpose {
+            Purpose::File(path) if status.is_success() => {
+                Box::pin(self.save(body, path)).await.map(|()| Bytes::new())
+            }
+            _ => body.read().await,
+        };
+        let head_says_all = status.is_redirection()
+            || !status.is_success()
+                && (purpose == Purpose::Robots
+                    || response.headers().contains_key(header::RETRY_AFTER));
+        let body = if head_says_all { body.unwrap_or_default() } else { body? };
+        Ok(Page::from_response(
+            url.clone(),
+            status.as_u16(),
+            std::mem::take(response.headers_mut()),
+            body,
+        ))
+    }
+
+    /// A server that requires HTTP/1.1 has not acted on the request, so it is sent again at once.
+    async fn receive_head(
+        &self,
+        request: &Parts,
+        route: Route<'_>,
+        purpose: Purpose<'_>,
+    ) -> Result<Response, Fault> {
+        let mut response = self.outgoing(request, route, purpose)?.send().await;
+        let reason = response.as_ref().err().and_then(cause_of).and_then(h2::Error::reason);
+        if reason == Some(h2::Reason::HTTP_1_1_REQUIRED) {
+            self.clients.fall_back_to_http1(route);
+            response = self.outgoing(request, route, purpose)?.send().await;
+        }
+        response.map_err(Fault::of)
+    }
+
+    fn outgoing(
+        &self,
+        request: &Parts,
+        route: Route<'_>,
+        purpose: Purpose<'_>,
+    ) -> Result<RequestBuilder, Fault> {
+        let extras = request.extras();
+        let mut headers = self.headers_for(request, purpose);
+        // One that was set by hand would otherwise go to the site.
+        if !route.is_read_by_proxy() {
+            headers.remove(header::PROXY_AUTHORIZATION);
+        }
+        let client = self.clients.get(route)?;
+        let mut outgoing =
+            client.request(extras.method.clone(), route.target.clone()).headers(headers);
+        if !extras.body.is_empty() {
+            outgoing = outgoing.body(extras.body.clone());
+        } else if matches!(extras.method.as_str(), "POST" | "PUT" | "PATCH") {
+            outgoing = outgoing.header(header::CONTENT_LENGTH, 0);
+        }
+        Ok(outgoing)
+    }
+
+    /// A file may take any time while it keeps coming, but a crawl that is stopping gives it only
+    /// one more timeout.
+    async fn save(&self, body: Body<'_>, path: &Path) -> Result<(), Fault> {
+        let Settings { timeout, max_file_size, .. } = self.settings;
+        let is_stopped = async {
+            self.control.stopping().await;
+            tokio::time::sleep(timeout).await;
+        };
+        tokio::select! {
+            saved = file::save(body, path, max_file_size, timeout) => saved,
+            () = is_stopped => Err(Fault::Stopping),
+        }
+    }
+}
+
+/// The length of a 206 that nobody asked for. It counts only if its range is the whole.
+fn whole_len(headers: &HeaderMap) -> Result<u64, Fault> {
+    let range = headers.get(header::CONTENT_RANGE).and_then(|range| range.to_str().ok());
+    let whole = range.and_then(|range| {
+        let (part, len) =
+            range.trim_start_matches(|c: char| !c.is_ascii_digit()).split_once('/')?;
+        let len: u64 = len.parse().ok()?;
+        (part == format!("0-{}", len.checked_sub(1)?)).then_some(len)
+    });
+    whole.ok_or_else(|| Fault::CutBody("the server sent only a part of it, with HTTP 206".into()))
+}

@@ -1,0 +1,160 @@
+//! `--check` and `--routes`: why a field is empty, and why a page was not visited.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use typed_spider_select::Document;
+use typed_spider_select::routing::Unclaimed;
+use url::Url;
+
+use crate::crawl::base::{CrawlError, CrawlResult, lock};
+use crate::crawl::engine::{Checked, Engine};
+use crate::crawl::store::{Entry, Role};
+use crate::extract::{Page, parse_web_url, printable, without_password};
+
+const SHOWN_FIELDS: usize = 100;
+const SHOWN_ITEMS: usize = 10;
+
+/// The rule table, or which rule takes `url`.
+pub(super) fn routes(engine: &Engine, url: &str) -> CrawlResult {
+    let rules = engine.router.table.rules;
+    if url.is_empty() {
+        let lines =
+            rules.iter().zip(1..).map(|(rule, number)| format!("{number:2}  {}\n", rule.written));
+        print(&lines.collect::<String>());
+        return Ok(());
+    }
+    let url = parse_web_url(url).map_err(CrawlError::usage)?;
+    print(&format!("{}\n", verdict(engine, &url)));
+    Ok(())
+}
+
+fn verdict(engine: &Engine, url: &Url) -> String {
+    let named =
+        |rule: usize| format!("rule {}, {}", rule + 1, engine.router.table.rules[rule].written);
+    if !engine.fetcher.scope.contains(url) {
+        let host = url.host_str().unwrap_or_default();
+        return format!("No rule: {host} is out of scope. Add it to `allowed_domains`.");
+    }
+    match engine.router.claim(url, true) {
+        Ok(rule) if engine.router.table.rules[rule].within.is_empty() => {
+            format!("Taken by {}", named(rule))
+        }
+        Ok(rule) => format!("Taken, if the link is in its `within` region, by {}", named(rule)),
+        Err(Unclaimed::NoMatch) if carried_types(engine).next().is_some() => {
+            "No rule takes a link to it. For a `carrying` rule, use --check with --carry TYPE=JSON."
+                .into()
+        }
+        Err(Unclaimed::NoMatch) => "No rule: no `allow` pattern has a match in it.".into(),
+        Err(Unclaimed::Denied(rule)) => format!("No rule: it is denied by {}", named(rule)),
+        Err(Unclaimed::Condition(rule)) => format!("No rule: `when` is false for {}", named(rule)),
+        Err(Unclaimed::Extension(rule)) => {
+            format!("No rule: its extension is skipped, since it is not named by {}", named(rule))
+        }
+    }
+}
+
+pub(super) async fn check(
+    engine: &Engine,
+    url: &str,
+    file: Option<&Path>,
+    carry: Option<&str>,
+) -> CrawlResult {
+    let url = parse_web_url(url).map_err(CrawlError::usage)?;
+    let carry = carry.map(|text| carrying_rule(engine, text)).transpose()?;
+    let Checked { page, harvest } =
+        engine.check(url, file.map(read_page).transpose()?, carry).await?;
+    let rules = engine.router.table.rules;
+    let mut text = String::new();
+    let (url, size) = (without_password(page.url()), page.body().len());
+    section(
+        &mut text,
+        "page",
+        [format!("{url} ({}, {}, {size} bytes)", page.status(), page.encoding())],
+    );
+
+    let taken = harvest.tally.rules.iter().map(|&(rule, _)| rules[rule].written.to_owned());
+    let is_unclaimed = carry.is_none() && engine.router.claim(page.url(), true).is_err();
+    let unclaimed =
+        is_unclaimed.then(|| format!("Handled as a start page. {}", verdict(engine, page.url())));
+    section(&mut text, "rule", taken.chain(unclaimed));
+    section(&mut text, "fields", at_most(SHOWN_FIELDS, fields(&page)));
+    let items = harvest.items.iter().map(|item| item.record.json.clone());
+    section(&mut text, "items", at_most(SHOWN_ITEMS, items.collect()));
+
+    let request = |entry: &Entry| {
+        let rule = entry.route.rule.and_then(|key| engine.router.rule_of(key, &entry.request));
+        let action = rule
+            .filter(|_| entry.route.role == Role::Link)
+            .map_or("start", |rule| rules[rule].action);
+        let (method, url) = (&entry.request.extras().method, without_password(&entry.request.url));
+        format!("{method} {url} => {action}")
+    };
+    section(&mut text, "requests", harvest.requests.iter().map(|found| request(&found.entry)));
+    section(
+        &mut text,
+        "skipped",
+        harvest.tally.skips().map(|(why, count)| format!("{count} {why}")),
+    );
+    section(&mut text, "dropped", harvest.tally.dropped.iter().map(|stage| format!("by {stage}")));
+    section(&mut text, "failed", harvest.failures.iter().map(ToString::to_string));
+    print(&text);
+    match harvest.failures.is_empty() {
+        true => Ok(()),
+        false => Err(CrawlError::failed("this page would fail in a crawl")),
+    }
+}
+
+/// Each `carrying` rule, with the name of its type.
+fn carried_types(engine: &Engine) -> impl Iterator<Item = (usize, &'static str)> {
+    let rules = engine.router.table.rules.iter().enumerate();
+    rules.filter_map(|(index, rule)| {
+        Some((index, rule.label.strip_prefix("carrying(")?.strip_suffix(')')?))
+    })
+}
+
+/// The rule that `TYPE=JSON` names, and the value.
+fn carrying_rule<'a>(engine: &Engine, text: &'a str) -> CrawlResult<(usize, &'a str)> {
+    let (name, json) = text.split_once('=').unwrap_or((text, "null"));
+    let rule = carried_types(engine).find(|&(_, own)| own == name).map(|(rule, _)| (rule, json));
+    rule.ok_or_else(|| {
+        let names: Vec<_> = carried_types(engine).map(|(_, name)| name).collect();
+        CrawlError::usage(format!("write --carry TYPE=JSON, where TYPE is one of {names:?}"))
+    })
+}
+
+fn read_page(path: &Path) -> CrawlResult<Vec<u8>> {
+    let read =
+        std::fs::metadata(path).and_then(|file| match file.len() > Document::MAX_LEN as u64 {
+            true => Err(std::io::Error::other("it is over the limit of 512 MiB")),
+            false => std::fs::read(path),
+        });
+    read.map_err(|error| CrawlError::usage(format!("cannot read {}: {error}", path.display())))
+}
+
+fn fields(page: &Page) -> Vec<String> {
+    let fields = page.trace().map(|trace| lock(trace).clone()).unwrap_or_default();
+    let width = fields.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
+    fields.iter().map(|(name, found)| format!("{name:width$}  {found}")).collect()
+}
+
+fn at_most(limit: usize, mut lines: Vec<String>) -> Vec<String> {
+    if let more @ 1.. = lines.len().saturating_sub(limit) {
+        lines.truncate(limit);
+        lines.push(format!("and {more} more"));
+    }
+    lines
+}
+
+fn section(text: &mut String, mut heading: &str, entries: impl IntoIterator<Item = String>) {
+    for entry in entries {
+        for line in printable(&entry).lines() {
+            let _ = writeln!(text, "{:10}{line}", std::mem::take(&mut heading));
+        }
+    }
+}
+
+/// A reader that stops early, such as `head`, is no error.
+fn print(text: &str) {
+    let _ = std::io::Write::write_all(&mut std::io::stdout(), text.as_bytes());
+}

@@ -1,0 +1,102 @@
+//! `--metrics`: the summary so far, for Prometheus.
+
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use hyper::server::conn::http1;
+use hyper_util::rt::TokioIo;
+use prometheus_client::collector::Collector;
+use prometheus_client::encoding::{DescriptorEncoder, NoLabelSet, text};
+use prometheus_client::metrics::MetricType;
+use prometheus_client::registry::Registry;
+use tokio::task::JoinSet;
+
+use crate::crawl::base::{CrawlError, CrawlResult, lock};
+use crate::crawl::summary::Summary;
+
+const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+const MAX_CLIENTS: usize = 16;
+
+/// Serves until the result is dropped.
+pub(super) async fn serve(
+    address: SocketAddr,
+    summary: Arc<Mutex<Summary>>,
+) -> CrawlResult<JoinSet<()>> {
+    let listener = tokio::net::TcpListener::bind(address).await.map_err(|error| {
+        CrawlError::usage(format!("cannot serve metrics at {address}: {error}"))
+    })?;
+    let mut registry = Registry::with_prefix("typed_spider");
+    registry.register_collector(Box::new(Figures(summary)));
+    let (listener, registry) = (Arc::new(listener), Arc::new(registry));
+    let mut servers = JoinSet::new();
+    for _ in 0..MAX_CLIENTS {
+        let (listener, registry) = (Arc::clone(&listener), Arc::clone(&registry));
+        servers.spawn(async move {
+            let answer = hyper::service::service_fn(|_| async {
+                let mut body = String::new();
+                let status = if text::encode(&mut body, &registry).is_ok() { 200 } else { 500 };
+                http::Response::builder()
+                    .status(status)
+                    .header("content-type", CONTENT_TYPE)
+                    .body(body)
+            });
+            loop {
+                let Ok((stream, _)) = listener.accept().await else {
+                    tokio::time::sleep(Duration::from_secs(1)).await;
+                    continue;
+                };
+                let exchange = http1::Builder::new()
+                    .keep_alive(false)
+                    .serve_connection(TokioIo::new(stream), &answer);
+                let _ = tokio::time::timeout(Duration::from_secs(10), exchange).await;
+            }
+        });
+    }
+    Ok(servers)
+}
+
+#[derive(Debug)]
+struct Figures(Arc<Mutex<Summary>>);
+
+impl Collector for Figures {
+    fn encode(&self, mut out: DescriptorEncoder) -> std::fmt::Result {
+        let summary = lock(&self.0).clone();
+        for (name, help, value) in [
+            ("pages", "Pages fetched and routed", summary.pages as f64),
+            ("items", "Items stored", summary.items as f64),
+            ("requests", "Requests sent", summary.requests as f64),
+            ("retries", "Requests that were retries", summary.retries as f64),
+            ("body_bytes", "Bytes of pages, decompressed", summary.bytes as f64),
+            ("latency_seconds", "Time spent waiting for responses", summary.latency_seconds),
+        ] {
+            out.encode_descriptor(name, help, None, MetricType::Counter)?
+                .encode_counter::<NoLabelSet, _, u64>(&value, None)?;
+        }
+        out.encode_descriptor("queued", "Requests still to be made", None, MetricType::Gauge)?
+            .encode_gauge(&(summary.queued as f64))?;
+
+        let mut family = |name, help, label, counts: Vec<(String, u64)>| {
+            let mut metric = out.encode_descriptor(name, help, None, MetricType::Counter)?;
+            counts.into_iter().try_for_each(|(value, count)| {
+                metric
+                    .encode_family(&[(label, value)])?
+                    .encode_counter::<NoLabelSet, _, u64>(&count, None)
+            })
+        };
+        let statuses = summary.statuses.iter().map(|(status, &count)| (status.to_string(), count));
+        family("responses", "Responses by status", "status", statuses.collect())?;
+        let failures = summary.failures.iter().map(|(cause, group)| (cause.clone(), group.count));
+        family("failures", "Failures by cause", "cause", failures.collect())?;
+        let skips = summary.skipped.iter().map(|(&reason, &count)| (reason.into(), count));
+        family("skipped", "Links passed over by reason", "reason", skips.collect())?;
+        let rules =
+            summary.rules.iter().zip(1..).map(|(rule, number)| (format!("{number}"), rule.pages));
+        family(
+            "rule_pages",
+            "Pages by the number of their rule in --routes",
+            "rule",
+            rules.collect(),
+        )
+    }
+}

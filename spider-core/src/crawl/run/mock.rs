@@ -1,0 +1,127 @@
+//! Running a spider on pages held in memory, for its tests.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use bytes::Bytes;
+use foldhash::HashMap;
+use http::HeaderMap;
+
+use super::embed::Crawl;
+use crate::crawl::base::{CrawlError, lock};
+use crate::crawl::settings::Settings;
+use crate::crawl::spider::Rules;
+use crate::crawl::summary::Summary;
+use crate::extract::{Fingerprint, Page, Parts, Request, parse_header};
+
+/// A site in memory. A spider runs on it through the real engine, one page at a time, with no
+/// delay, retries, robots.txt, feeds or job. Any other URL answers 404.
+///
+/// ```
+/// # use typed_spider::prelude::*;
+/// # #[derive(Item, serde::Serialize)]
+/// # struct Tea { #[css("h1")] name: String }
+/// # struct Shop;
+/// # impl Spider for Shop { type Item = Tea;
+/// #   fn settings(&self) -> Settings { Settings::new("shop").start_urls(["https://shop.example/"]) } }
+/// # rules! { for Shop; allow("/tea/") => item(Tea) }
+/// # #[tokio::main] async fn main() -> Result<()> {
+/// let run = typed_spider::MockSite::new()
+///     .page("https://shop.example/", "<a href=/tea/1>Sencha</a> <a href=/about>About</a>")
+///     .page("https://shop.example/tea/1", "<h1>Sencha</h1>")
+///     .crawl(Shop)
+///     .await?;
+/// assert_eq!(run.items[0].name, "Sencha");
+/// assert_eq!(run.urls(), ["https://shop.example/", "https://shop.example/tea/1"]);
+/// # Ok(()) }
+/// ```
+#[derive(Debug, Default)]
+#[must_use]
+pub struct MockSite(MockPages);
+
+#[derive(Debug, Default)]
+pub(crate) struct MockPages {
+    responses: HashMap<Fingerprint, (u16, HeaderMap, Bytes)>,
+    faults: Vec<String>,
+    requests: Mutex<Vec<Request>>,
+}
+
+/// What a spider did on a [`MockSite`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct MockCrawl<T> {
+    /// Its items, in order.
+    pub items: Vec<T>,
+    /// The requests that it sent, in order.
+    pub requests: Vec<Request>,
+    /// Its figures and failures.
+    pub summary: Summary,
+}
+
+impl MockSite {
+    /// A site without pages.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Answers any request for `url` with status 200 and `body`.
+    pub fn page(self, url: impl AsRef<str>, body: impl Into<Bytes>) -> Self {
+        self.respond(Request::get(url), 200, [], body)
+    }
+
+    /// Answers the request that has this method, URL and body. A GET answers for any other.
+    pub fn respond<'h>(
+        mut self,
+        request: Request,
+        status: u16,
+        headers: impl IntoIterator<Item = (&'h str, &'h str)>,
+        body: impl Into<Bytes>,
+    ) -> Self {
+        self.0.faults.extend(request.parts.extras().fault.clone());
+        let headers = headers.into_iter().map(|(name, value)| parse_header(name, value.as_bytes()));
+        let headers = headers
+            .filter_map(|header| header.map_err(|fault| self.0.faults.push(fault)).ok())
+            .collect();
+        self.0.responses.insert(request.fingerprint(), (status, headers, body.into()));
+        self
+    }
+
+    /// Runs the spider to its end.
+    ///
+    /// # Errors
+    /// As [`Crawl::finish`] does.
+    pub async fn crawl<S: Rules>(self, spider: S) -> Result<MockCrawl<S::Item>, CrawlError> {
+        let mut settings =
+            spider.settings().delay(Duration::ZERO).concurrency(1).retries(0).obey_robots(false);
+        settings.faults.extend(self.0.faults.iter().cloned());
+        let pages = Arc::new(self.0);
+        let mut crawl = Crawl::new(
+            Settings { feeds: Vec::new(), job: None, ..settings },
+            spider,
+            Some(Arc::clone(&pages)),
+        );
+        let mut items = Vec::new();
+        while let Some(item) = crawl.next().await {
+            items.push(item);
+        }
+        let summary = crawl.finish().await?;
+        Ok(MockCrawl { items, requests: std::mem::take(&mut lock(&pages.requests)), summary })
+    }
+}
+
+impl MockPages {
+    pub fn answer(&self, request: &Parts) -> Page {
+        lock(&self.requests).push(Request::from_parts(request.clone()));
+        let keys = [request.fingerprint(), Fingerprint::of_url(&request.url)];
+        let found = keys.iter().find_map(|key| self.responses.get(key)).cloned();
+        let (status, headers, body) = found.unwrap_or((404, HeaderMap::new(), Bytes::new()));
+        Page::from_response(request.url.clone(), status, headers, body)
+    }
+}
+
+impl<T> MockCrawl<T> {
+    /// The URL of each request, in order.
+    pub fn urls(&self) -> Vec<&str> {
+        self.requests.iter().map(|request| request.url().as_str()).collect()
+    }
+}

@@ -1,0 +1,24 @@
+//! The ways to run a spider: in an application, on a mock site, or as a program.
+
+mod args;
+mod config;
+mod embed;
+mod inspect;
+#[cfg(feature = "metrics")]
+mod metrics;
+mod mock;
+mod once;
+mod program;
+mod progress;
+mod records;
+mod report;
+mod signals;
+mod timeline;
+mod watch;
+
+pub use args::Args;
+pub use embed::{Crawl, crawl};
+pub(crate) use mock::MockPages;
+pub use mock::{MockCrawl, MockSite};
+pub use once::fetch_one;
+pub use program::{run, run_with};

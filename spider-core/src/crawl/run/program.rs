@@ -1,0 +1,108 @@
+//! A spider as a program: its arguments choose what it does, and it ends with an exit status.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::{Args as _, Command, FromArgMatches};
+use futures_util::future::BoxFuture;
+
+use super::args::Args;
+use super::progress::Progress;
+use super::{config, inspect, watch};
+use crate::crawl::base::CrawlResult;
+use crate::crawl::engine::Engine;
+use crate::crawl::settings::{Settings, Target};
+use crate::crawl::spider::{Handler, Rules, handler};
+
+/// Runs a spider as the whole program, with the command line that `--help` describes.
+///
+/// The status is 0 if it finished, 1 if it could not do its job, 2 for bad usage and 130 if it was
+/// interrupted.
+pub async fn run<S: Rules>(spider: S) -> ExitCode {
+    let args = parse_args(&spider.settings().name);
+    run_with(spider, args).await
+}
+
+/// As [`run`], with arguments that the program has parsed beside its own.
+///
+/// ```no_run
+/// # use typed_spider::prelude::*;
+/// # #[derive(Item, serde::Serialize)]
+/// # struct Tea { name: String }
+/// # struct Shop { country: String }
+/// # impl Spider for Shop { type Item = Tea; fn settings(&self) -> Settings { Settings::new("shop") } }
+/// # rules! { for Shop; }
+/// use clap::Parser;
+///
+/// #[derive(Parser)]
+/// struct Cli {
+///     #[arg(long, default_value = "de")]
+///     country: String,
+///     #[command(flatten)]
+///     crawl: typed_spider::Args,
+/// }
+///
+/// #[tokio::main]
+/// async fn main() -> std::process::ExitCode {
+///     let Cli { country, crawl } = Cli::parse();
+///     typed_spider::run_with(Shop { country }, crawl).await
+/// }
+/// ```
+pub async fn run_with<S: Rules>(spider: S, args: Args) -> ExitCode {
+    run_erased(spider.settings(), handler::erase(spider), args).await
+}
+
+fn parse_args(name: &str) -> Args {
+    let command =
+        Args::augment_args(Command::new("spider")).about(format!("Runs the spider {name}"));
+    Args::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
+}
+
+/// Not generic, and boxed, so that a spider's own crate does not compile it again.
+fn run_erased(
+    settings: Settings,
+    spider: Arc<dyn Handler>,
+    args: Args,
+) -> BoxFuture<'static, ExitCode> {
+    Box::pin(async move {
+        let progress = Progress::start();
+        let (check, file, routes) = (args.check.clone(), args.file.clone(), args.routes.clone());
+        let carry = args.carry.clone();
+        let status = async {
+            let settings = resolve(settings, args)?;
+            if let Some(url) = routes {
+                inspect::routes(&*Engine::for_inspection(spider, settings)?, &url)?;
+            } else if let Some(url) = check {
+                inspect::check(
+                    &*Engine::for_inspection(spider, settings)?,
+                    &url,
+                    file.as_deref(),
+                    carry.as_deref(),
+                )
+                .await?;
+            } else {
+                return watch::crawl(spider, settings, progress).await;
+            }
+            Ok(0)
+        };
+        watch::exit_status(status.await).into()
+    })
+}
+
+/// Flags override the config file, which overrides the spider.
+fn resolve(mut settings: Settings, args: Args) -> CrawlResult<Settings> {
+    if let Some(path) = &args.config {
+        settings = config::apply(path, settings)?;
+    }
+    let mut settings = args.apply(settings);
+    if settings.retry_failed && settings.job.is_none() {
+        settings.faults.push("--retry-failed needs the --job that holds the failures".into());
+    }
+    if (settings.offline || settings.refresh) && settings.cache.is_none() {
+        settings.faults.push("--offline and --refresh need a --cache".into());
+    }
+    if settings.feeds.is_empty() {
+        settings.feeds.push(Target::stdout());
+    }
+    Ok(settings)
+}

@@ -1,0 +1,130 @@
+//! Runs a crawl for a person: shows its progress, heeds signals, and sums it up.
+
+use std::io::Write;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::metrics::serve;
+use super::progress::Progress;
+use super::records::Records;
+use super::signals::Signals;
+use super::timeline::{Point, Timeline};
+use crate::crawl::base::{Control, CrawlError, CrawlResult, Stage, lock};
+use crate::crawl::engine::{Plan, start};
+use crate::crawl::settings::{Settings, Target};
+use crate::crawl::spider::Handler;
+use crate::crawl::summary::Ending;
+
+const INTERRUPTED: u8 = 130;
+const SAMPLE_EVERY: Duration = Duration::from_millis(250);
+
+struct Watch {
+    control: Control,
+    progress: Progress,
+    records: Records,
+    timeline: Timeline,
+    started: Instant,
+}
+
+/// The first signal lets the requests in flight finish, and the second drops them.
+pub(super) async fn crawl(
+    spider: Arc<dyn Handler>,
+    settings: Settings,
+    progress: Progress,
+) -> CrawlResult<u8> {
+    // Some systems allow only 256 by default. If this fails, the old limit may well do.
+    let _ = rlimit::increase_nofile_limit(4096.max(3 * settings.connections() as u64));
+    let (control, records) = (Control::new(), Records::new(&settings)?);
+    #[cfg(feature = "metrics")]
+    let _server = match settings.metrics {
+        Some(address) => Some(serve(address, Arc::clone(&control.summary)).await?),
+        None => None,
+    };
+    progress.show(settings.feeds.iter().any(Target::is_stdout));
+
+    // The spider's code may block every thread of its runtime, so signals have a runtime of their own.
+    let cannot_listen = |error| CrawlError::failed(format!("cannot listen for signals: {error}"));
+    let runtime = tokio::runtime::Handle::current();
+    let (done, status) = tokio::sync::oneshot::channel();
+    let listen = move || {
+        let own = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        own.map_err(cannot_listen)?.block_on(async {
+            let signals = Signals::new().map_err(cannot_listen)?;
+            let plan =
+                Plan { spider, settings, control: control.clone(), stream: None, mock: None };
+            let crawl = start(plan, runtime);
+            let started = Instant::now();
+            let watch = Watch { control, progress, records, timeline: Timeline::new(), started };
+            watch.until_it_ends(crawl, signals).await
+        })
+    };
+    std::thread::Builder::new().spawn(move || _ = done.send(listen())).map_err(cannot_listen)?;
+    status.await.unwrap_or_else(|_| Err(CrawlError::failed("the crawl panicked")))
+}
+
+impl Watch {
+    async fn until_it_ends(
+        mut self,
+        crawl: impl Future<Output = CrawlResult>,
+        mut signals: Signals,
+    ) -> CrawlResult<u8> {
+        let mut crawl = pin!(crawl);
+        let mut has_signalled = false;
+        let result = loop {
+            tokio::select! {
+                result = &mut crawl => break result,
+                () = tokio::time::sleep(SAMPLE_EVERY) => self.sample(),
+                () = signals.next() => {
+                    if std::mem::replace(&mut has_signalled, true) {
+                        self.control.stop(Stage::Aborting, Ending::Interrupted);
+                        // Closing the feeds takes a moment, unless one is blocked.
+                        let closed = tokio::time::timeout(Duration::from_secs(2), crawl).await;
+                        exit(closed.map_or(Ok(INTERRUPTED), |result| self.conclude(result)));
+                    }
+                    self.control.stop(Stage::Draining, Ending::Interrupted);
+                    tracing::info!("finishing the requests in flight; interrupt again to stop at once");
+                }
+            }
+        };
+        let status = self.conclude(result);
+        if self.control.has_stuck_visits() {
+            exit(status);
+        }
+        status
+    }
+
+    fn sample(&mut self) {
+        let now = Point::of(&lock(&self.control.summary), self.started.elapsed().as_secs_f64());
+        self.progress.update(now, self.timeline.add(now));
+    }
+
+    fn conclude(&mut self, result: CrawlResult) -> CrawlResult<u8> {
+        self.sample();
+        self.progress.clear();
+        let summary = lock(&self.control.summary).clone();
+        let status = if summary.ending == Ending::Interrupted { INTERRUPTED } else { 0 };
+        if !summary.has_begun || result.as_ref().is_err_and(CrawlError::is_usage) {
+            return result.map(|()| status);
+        }
+        if summary.ending != Ending::OutputClosed {
+            let _ = writeln!(std::io::stderr(), "{summary}");
+        }
+        result.and(self.records.write(&summary, &self.timeline))?;
+        Ok(status)
+    }
+}
+
+/// Code that never yields would keep the runtime from ending, so the process cannot wait for that.
+fn exit(status: CrawlResult<u8>) -> ! {
+    std::process::exit(exit_status(status).into())
+}
+
+/// Prints the error, if there is one.
+pub(super) fn exit_status(status: CrawlResult<u8>) -> u8 {
+    status.unwrap_or_else(|error| {
+        // Standard error may be closed, and then there is no one to tell.
+        let _ = writeln!(std::io::stderr(), "error: {error}");
+        if error.is_usage() { 2 } else { 1 }
+    })
+}

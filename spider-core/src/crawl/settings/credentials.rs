@@ -1,0 +1,49 @@
+//! HTTP basic authentication, for its own site alone.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use http::HeaderValue;
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use crate::crawl::base::{Scope, domains_of, is_plain_https, parse_domain};
+use crate::extract::parse_header;
+
+#[derive(Clone)]
+pub(crate) struct Credential {
+    domain: String,
+    /// The scheme and port of the URL that it was written in, if it was.
+    endpoint: Option<(String, Option<u16>)>,
+    pub header: HeaderValue,
+}
+
+impl Credential {
+    pub fn new(domain: &str, user: &str, password: &str) -> Result<Self, String> {
+        if user.contains(':') {
+            return Err("a user name cannot hold a colon".into());
+        }
+        let value = format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}")));
+        let (_, header) = parse_header("authorization", value.as_bytes())?;
+        Ok(Self { domain: parse_domain(domain)?, endpoint: None, header })
+    }
+
+    /// Takes the user and password out of a URL, where items and logs would show them.
+    pub fn take_from(url: &mut Url) -> Option<Self> {
+        let decode = |text| percent_decode_str(text).decode_utf8_lossy();
+        let (user, password) = (decode(url.username()), url.password().map(decode));
+        let has_any = !user.is_empty() || password.is_some();
+        let credential = has_any
+            .then(|| Self::new(url.host_str()?, &user, &password.unwrap_or_default()).ok())??;
+        url.set_password(None).and_then(|()| url.set_username("")).ok()?;
+        Some(Self { endpoint: Some((url.scheme().into(), url.port())), ..credential })
+    }
+
+    pub fn applies_to(&self, url: &Url, scope: &Scope) -> bool {
+        domains_of(url).any(|domain| domain == self.domain)
+            && match &self.endpoint {
+                Some((scheme, port)) => {
+                    is_plain_https(url) || (&**scheme, *port) == (url.scheme(), url.port())
+                }
+                None => scope.may_have_secrets(url),
+            }
+    }
+}

@@ -1,0 +1,127 @@
+//! A spider with its types erased, so that the engine is compiled once rather than for each.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use futures_util::stream::LocalBoxStream;
+use url::Url;
+
+use super::route::table::RuleTable;
+use super::traits::Rules;
+use super::traits::callback::Call;
+use super::traits::output::Output;
+use super::traits::pipeline::Pipeline;
+use crate::crawl::base::{Failure, Record};
+use crate::crawl::net::{Next, Session};
+use crate::extract::{Error, Fingerprint, Item, Page, Parts, Request, Result, Schema};
+
+/// With its `carrying` rule, if it has one.
+pub(crate) type HandMade = (Parts, Option<usize>);
+
+pub(crate) trait Handler: Send + Sync {
+    fn table(&self) -> &'static RuleTable;
+    fn schemas(&self) -> &[Schema];
+    fn holds(&self, rule: usize, url: &Url) -> bool;
+    fn starts(&self) -> LocalBoxStream<'_, Result<HandMade>>;
+    fn login<'a>(&'a self, session: &'a Session) -> BoxFuture<'a, Result<()>>;
+    fn fetch<'a>(&'a self, request: Request, next: Next<'a>) -> BoxFuture<'a, Result<Page>>;
+    fn call<'a>(&'a self, rule: usize, call: &'a Call<'a>) -> BoxFuture<'a, Yield>;
+    fn gave_up<'a>(&'a self, failure: &'a Failure) -> BoxFuture<'a, Yield>;
+}
+
+/// A callback's output, once its items have passed the pipeline.
+#[derive(Default)]
+pub(crate) struct Yield {
+    pub items: Vec<(Option<Fingerprint>, Box<dyn AnyItem>)>,
+    pub requests: Vec<HandMade>,
+    pub errors: Vec<Error>,
+    /// For each item that was dropped, the stage that did it.
+    pub dropped: Vec<&'static str>,
+}
+
+pub(crate) trait AnyItem: Any + Send {
+    /// With the index of its schema.
+    fn record(&self, schemas: &[Schema]) -> serde_json::Result<(usize, Record)>;
+}
+
+impl<T: Item + serde::Serialize + Send + 'static> AnyItem for T {
+    fn record(&self, schemas: &[Schema]) -> serde_json::Result<(usize, Record)> {
+        let (index, row) = self.variant().map_or((0, None), |(index, row)| (index, Some(row)));
+        let mut json = serde_json::to_string(self)?;
+        // Only a `RawValue` can bring line breaks, and there they are just white space.
+        if json.contains(['\n', '\r']) {
+            json = json.replace(['\n', '\r'], " ");
+        }
+        Ok((index, Record { kind: schemas[index].name.into(), json, row: row.transpose()? }))
+    }
+}
+
+struct Typed<S: Rules> {
+    spider: S,
+    pipeline: Pipeline<S>,
+    schemas: Vec<Schema>,
+}
+
+pub(crate) fn erase<S: Rules>(spider: S) -> Arc<dyn Handler> {
+    Arc::new(Typed {
+        pipeline: spider.pipeline(Pipeline::new()),
+        schemas: S::Item::schemas(),
+        spider,
+    })
+}
+
+impl<S: Rules> Typed<S> {
+    async fn refine(&self, mut output: Output<S>) -> Yield {
+        let dropped = self.pipeline.run(&self.spider, &mut output).await;
+        let Output { items, requests, errors } = output;
+        let mut refined =
+            Yield { items: Vec::with_capacity(items.len()), requests, errors, dropped };
+        for item in items {
+            match self.pipeline.key_of(&item) {
+                Ok(key) => refined.items.push((key, Box::new(item))),
+                Err(error) => refined.errors.push(error),
+            }
+        }
+        refined
+    }
+}
+
+impl<S: Rules> Handler for Typed<S> {
+    fn table(&self) -> &'static RuleTable {
+        S::table()
+    }
+
+    fn schemas(&self) -> &[Schema] {
+        &self.schemas
+    }
+
+    fn holds(&self, rule: usize, url: &Url) -> bool {
+        self.spider.holds(rule, url)
+    }
+
+    fn starts(&self) -> LocalBoxStream<'_, Result<HandMade>> {
+        self.spider.starts().requests
+    }
+
+    fn login<'a>(&'a self, session: &'a Session) -> BoxFuture<'a, Result<()>> {
+        Box::pin(self.spider.login(session))
+    }
+
+    fn fetch<'a>(&'a self, request: Request, next: Next<'a>) -> BoxFuture<'a, Result<Page>> {
+        Box::pin(self.spider.fetch(request, next))
+    }
+
+    fn call<'a>(&'a self, rule: usize, call: &'a Call<'a>) -> BoxFuture<'a, Yield> {
+        Box::pin(async move {
+            let mut output = Output::new();
+            let bound = self.spider.call(rule, call, &mut output).await;
+            output.errors.extend(bound.err());
+            self.refine(output).await
+        })
+    }
+
+    fn gave_up<'a>(&'a self, failure: &'a Failure) -> BoxFuture<'a, Yield> {
+        Box::pin(async move { self.refine(self.spider.gave_up(failure).await).await })
+    }
+}

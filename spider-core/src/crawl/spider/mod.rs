@@ -1,0 +1,15 @@
+//! What users implement: the traits, routes, callbacks and pipelines.
+
+pub(crate) mod handler;
+mod route;
+mod traits;
+
+pub(crate) use handler::{AnyItem, HandMade, Handler, Yield};
+pub use route::table::{Automaton, Rule, RuleTable, Trigger};
+pub use traits::callback::{
+    Call, Carried, Group, IsAsync, Json, NothingCarried, OptionalGroup, bind, yield_items,
+};
+pub use traits::output::{Carries, Output, Returned};
+pub use traits::pipeline::Pipeline;
+pub use traits::starts::Starts;
+pub use traits::{Condition, Rules, Spider};

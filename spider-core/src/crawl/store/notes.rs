@@ -1,0 +1,39 @@
+//! Small values that a job keeps by name.
+
+use crate::crawl::base::CrawlResult;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Note {
+    Cookie,
+    /// An origin that start requests have put in scope.
+    Origin,
+    /// How far a feed has been written.
+    Feed,
+    /// How often a process has died on a request, by its fingerprint or else its URL.
+    Deaths,
+    /// The items of the log that `max_items` has kept from the feeds.
+    Withheld,
+}
+
+impl Note {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Cookie => "cookie",
+            Self::Origin => "origin",
+            Self::Feed => "feed",
+            Self::Deaths => "deaths",
+            Self::Withheld => "withheld",
+        }
+    }
+}
+
+pub(crate) trait Notes {
+    /// Sets a note, or with `None` removes it.
+    fn put_note(&mut self, note: Note, name: &str, value: Option<&str>) -> CrawlResult;
+
+    /// The notes that others have changed since the last call, or at first all.
+    fn new_notes(&mut self, note: Note) -> CrawlResult<Vec<(String, Option<String>)>>;
+
+    /// Makes all changes so far last.
+    fn commit(&mut self) -> CrawlResult;
+}

@@ -1,0 +1,33 @@
+//! Finds the store that the settings name.
+
+use std::ffi::OsStr;
+
+use super::job::Store;
+use super::memory::Memory;
+#[cfg(feature = "redis")]
+use super::redis::Redis;
+use super::sqlite::Sqlite;
+use super::status::JobStatus;
+use crate::crawl::base::{CrawlError, CrawlResult};
+use crate::crawl::settings::{Location, Settings};
+
+pub(crate) fn open_store(settings: &Settings) -> CrawlResult<Box<dyn Store>> {
+    let spider = &settings.name;
+    Ok(match &settings.job {
+        None => Box::new(Memory::default()),
+        Some(Location::Folder(folder)) => Box::new(Sqlite::open(folder, spider)?),
+        #[cfg(feature = "redis")]
+        Some(Location::Redis(url)) => Box::new(Redis::open(url, spider, &settings.ca_certs)?),
+    })
+}
+
+impl JobStatus {
+    /// Reads the job at a folder or URL, with its first `failures`.
+    pub fn read(job: &OsStr, failures: u32) -> CrawlResult<Self> {
+        match Location::parse(job).map_err(CrawlError::usage)? {
+            Location::Folder(folder) => Sqlite::status(&folder, failures),
+            #[cfg(feature = "redis")]
+            Location::Redis(url) => Redis::status(&url, failures),
+        }
+    }
+}

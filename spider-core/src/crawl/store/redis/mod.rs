@@ -1,0 +1,304 @@
+//! A job in one Redis database, shared by any number of workers. `job.lua` does the work.
+
+mod hosts;
+mod line;
+
+use std::path::PathBuf;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use foldhash::{HashMap, HashSet};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use url::Url;
+
+use self::line::Line;
+use super::entry::Entry;
+use super::job::{FORMAT, Store, check_format, check_owner};
+use super::log::Log;
+use super::notes::{Note, Notes};
+use super::queue::{Accepted, Candidate, Finished, Key, Lease, Queue, Seen};
+use super::status::JobStatus;
+use crate::crawl::base::{CrawlError, CrawlResult, Record, SharedHosts};
+use crate::crawl::summary::Counts;
+use crate::extract::{Error, Fingerprint, Result};
+
+/// A worker's leases end 15 s after its last beat.
+const BEAT_EVERY: Duration = Duration::from_secs(2);
+/// Every reply brings the counts, so they are asked for only once they are this old.
+const FRESH_FOR: Duration = Duration::from_millis(100);
+const BATCH: u64 = 1000;
+
+pub(super) struct Redis {
+    line: Line,
+    counts: Counts,
+    counted: Instant,
+    woken: HashSet<String>,
+    /// By kind, and then by name.
+    notes: HashMap<String, HashMap<String, Option<String>>>,
+    /// Dropping it stops the heartbeat.
+    heart: Option<mpsc::Sender<()>>,
+}
+
+impl Redis {
+    pub fn status(url: &Url, failures: u32) -> CrawlResult<JobStatus> {
+        let (mut store, spider) = Self::attach(Line::new(url, &[])?, None)?;
+        let failures = store.read("failures", 0, failures.into())?;
+        Ok(JobStatus { spider, counts: store.counts, failures })
+    }
+
+    pub fn open(url: &Url, spider: &str, ca_certs: &[PathBuf]) -> CrawlResult<Self> {
+        let mut line = Line::new(url, ca_certs)?;
+        check_server(&mut line)?;
+        let (mut store, _) = Self::attach(line, Some(spider))?;
+
+        // A thread of its own keeps the leases while a slow feed holds up the crawl.
+        let (mut beats, (heart, stopped)) = (store.line.another("beat"), mpsc::channel());
+        let beat = move || {
+            while stopped.recv_timeout(BEAT_EVERY) == Err(RecvTimeoutError::Timeout) {
+                // The crawl's own line meets the same fault, and reports it.
+                let _ = beats.run("beat", &json!({}));
+            }
+        };
+        std::thread::Builder::new().spawn(beat).map_err(|error| store.line.fault(error))?;
+        (store.heart, store.line.is_patient) = (Some(heart), true);
+        store.run("beat", json!({}))?;
+        Ok(store)
+    }
+
+    /// With a spider, makes the job if there is none. Gives its owner too.
+    fn attach(mut line: Line, spider: Option<&str>) -> CrawlResult<(Self, String)> {
+        let wanted =
+            spider.map_or(json!({}), |spider| json!({ "spider": spider, "format": FORMAT }));
+        let Ok([format, owner, id]) = <[String; 3]>::try_from(line.run("open", &wanted)?.result)
+        else {
+            return Err(CrawlError::usage(format!("there is no job at {}", line.place)));
+        };
+        check_format(&line.place, format.parse().unwrap_or(u32::MAX))?;
+        check_owner(&line.place, &owner, spider.unwrap_or(&owner))?;
+        (line.caller.job, line.caller.clock) = (id, Some(0));
+        let (counts, woken, notes, heart) = Default::default();
+        let mut store = Self { line, counts, counted: Instant::now(), woken, notes, heart };
+        store.run("poll", json!({}))?;
+        Ok((store, owner))
+    }
+
+    fn run(&mut self, operation: &str, arguments: Value) -> CrawlResult<Vec<String>> {
+        let reply = self.line.run(operation, &arguments)?;
+        let [clock, waiting, active, done, parked, failed, items] = reply.counts[..] else {
+            return Err(self.line.fault("it gave a strange reply"));
+        };
+        if items < self.counts.items {
+            return Err(self
+                .line
+                .fault("it has lost items, as after a restart without `appendfsync always`"));
+        }
+        self.counts = Counts { waiting, active, parked, done, failed, items };
+        (self.counted, self.line.caller.clock) = (Instant::now(), Some(clock));
+        self.woken.extend(reply.woken_hosts);
+        for [field, value] in reply.notes.as_chunks().0 {
+            let (kind, name) = field.split_once(':').unwrap_or_default();
+            let value = value.strip_prefix('=').map(Into::into);
+            self.notes.entry(kind.into()).or_default().insert(name.into(), value);
+        }
+        Ok(reply.result)
+    }
+
+    fn read<T: DeserializeOwned>(
+        &mut self,
+        list: &str,
+        from: u64,
+        count: u64,
+    ) -> CrawlResult<Vec<T>> {
+        if count == 0 {
+            return Ok(Vec::new());
+        }
+        let texts = self.run("read", json!({ "list": list, "from": from, "count": count }))?;
+        texts
+            .iter()
+            .map(|text| serde_json::from_str(text).map_err(|error| self.line.fault(error)))
+            .collect()
+    }
+}
+
+fn check_server(line: &mut Line) -> CrawlResult {
+    let (info, place) = (line.info()?, &line.place);
+    // The `volatile` policies evict only keys that expire, and a job has none.
+    if let Some(policy) =
+        info.get::<String>("maxmemory_policy").filter(|policy| policy.starts_with("allkeys"))
+    {
+        return Err(CrawlError::usage(format!(
+            "{place} may evict the job's keys ({policy}); set `maxmemory-policy noeviction`"
+        )));
+    }
+    if info.get("aof_enabled") == Some(0) {
+        tracing::info!(
+            "{place} keeps no log, so the job lasts only while it runs; see `appendonly`"
+        );
+    }
+    Ok(())
+}
+
+/// Lua's numbers are too short for a tag.
+fn pack_key(key: Key) -> Value {
+    json!([key.fingerprint.to_string(), key.tag.to_string()])
+}
+
+fn pack_entry(entry: Entry) -> Value {
+    json!({ "host": entry.host(), "rank": -i64::from(entry.priority()), "json": entry.into_json() })
+}
+
+fn pack_candidates(candidates: Vec<Candidate>) -> Value {
+    let pack = |Candidate { entry, key, is_parked }| {
+        let depth = entry.depth;
+        json!({ "key": key.map(pack_key), "is_parked": is_parked, "depth": depth, "entry": pack_entry(entry) })
+    };
+    candidates.into_iter().map(pack).collect()
+}
+
+fn verdicts(words: &[String]) -> Vec<Seen> {
+    let verdict = |word: &String| match &**word {
+        "new" => Seen::New,
+        "differs" => Seen::Differs,
+        _ => Seen::Same,
+    };
+    words.iter().map(verdict).collect()
+}
+
+impl Store for Redis {
+    fn shared_hosts(&self) -> Option<Arc<dyn SharedHosts>> {
+        Some(Arc::new(hosts::Hosts(Mutex::new(self.line.another("hosts")))))
+    }
+}
+
+impl Queue for Redis {
+    fn offer(&mut self, candidates: Vec<Candidate>) -> CrawlResult<Vec<Seen>> {
+        Ok(verdicts(&self.run("offer", pack_candidates(candidates))?))
+    }
+
+    fn has_seen(&mut self, fingerprint: Fingerprint) -> CrawlResult<bool> {
+        Ok(self.run("peek", pack_key(Key { fingerprint, tag: 0 }))? != ["new"])
+    }
+
+    fn woken_hosts(&mut self) -> CrawlResult<Vec<String>> {
+        Ok(self.woken.drain().collect())
+    }
+
+    fn take(&mut self, host: &str) -> CrawlResult<Option<(Lease, Entry)>> {
+        let [lease, json] = &self.run("take", json!({ "host": host }))?[..] else {
+            return Ok(None);
+        };
+        let taken = || Result::Ok((Lease(lease.parse()?), Entry::from_json(json)?));
+        taken().map(Some).map_err(|error: Error| {
+            self.line.fault(format!("a stored request is damaged ({error})"))
+        })
+    }
+
+    fn claim(&mut self, lease: Lease, key: Key, moved: Entry) -> CrawlResult<Seen> {
+        let arguments =
+            json!({ "lease": lease.0, "key": pack_key(key), "entry": pack_entry(moved) });
+        Ok(verdicts(&self.run("claim", arguments)?).pop().unwrap_or(Seen::Same))
+    }
+
+    fn finish(&mut self, lease: Lease, finished: Finished) -> CrawlResult<Option<Accepted>> {
+        let Finished { requests, items, failure } = finished;
+        let count = requests.len();
+        let items = items.into_iter().map(|(key, Record { kind, json, row })| {
+            let key = key.map(|fingerprint| pack_key(Key { fingerprint, tag: 0 }));
+            json!({ "key": key, "record": json!([kind, json, row]).to_string() })
+        });
+        let failure = failure.map(|(failure, entry)| {
+            let (url, cause, detail) = (failure.url(), failure.cause(), failure.detail());
+            json!({ "url": url, "cause": cause, "detail": detail, "entry": pack_entry(entry) })
+                .to_string()
+        });
+        let (requests, items) = (pack_candidates(requests), items.collect::<Value>());
+        let words = self.run(
+            "finish",
+            json!({ "lease": lease.0, "requests": requests, "items": items, "failure": failure }),
+        )?;
+        let accepted = words.split_at_checked(count).filter(|_| words != ["lost"]);
+        Ok(accepted.map(|(requests, items)| Accepted {
+            requests: verdicts(requests),
+            items: verdicts(items),
+        }))
+    }
+
+    fn requeue(&mut self, failed: bool, max_depth: Option<u32>) -> CrawlResult {
+        let (mut cursor, max_depth) = (String::from("0"), max_depth.unwrap_or(u32::MAX));
+        loop {
+            cursor =
+                self.run("unpark", json!({ "cursor": cursor, "max_depth": max_depth }))?.concat();
+            if cursor == "0" {
+                break;
+            }
+        }
+        // Other workers may fail them again meanwhile, so only those there now are counted.
+        let mut left = if failed { self.counts.failed } else { 0 };
+        while let count @ 1.. = left.min(BATCH) {
+            self.run("retry", json!({ "count": count }))?;
+            left -= count;
+        }
+        Ok(())
+    }
+
+    fn counts(&mut self) -> CrawlResult<Counts> {
+        if self.counted.elapsed() >= FRESH_FOR {
+            self.run("poll", json!({}))?;
+        }
+        Ok(self.counts)
+    }
+}
+
+impl Log for Redis {
+    fn job_id(&self) -> Option<&str> {
+        Some(&self.line.caller.job)
+    }
+
+    fn is_shared(&self) -> bool {
+        true
+    }
+
+    fn items(&mut self, after: u64, limit: usize) -> CrawlResult<Vec<Record>> {
+        let records = self.read("items", after, limit as u64)?.into_iter();
+        Ok(records
+            .map(|(kind, json, row): (String, _, _)| Record { kind: kind.into(), json, row })
+            .collect())
+    }
+
+    fn item_count(&mut self) -> CrawlResult<u64> {
+        Ok(self.counts()?.items)
+    }
+}
+
+impl Notes for Redis {
+    fn put_note(&mut self, note: Note, name: &str, value: Option<&str>) -> CrawlResult {
+        self.notes.get_mut(note.name()).map(|older| older.remove(name));
+        self.line.caller.notes.insert(format!("{}:{name}", note.name()), value.map(Into::into));
+        Ok(())
+    }
+
+    fn new_notes(&mut self, note: Note) -> CrawlResult<Vec<(String, Option<String>)>> {
+        Ok(self.notes.remove(note.name()).into_iter().flatten().collect())
+    }
+
+    fn commit(&mut self) -> CrawlResult {
+        match self.line.caller.notes.is_empty() {
+            true => Ok(()),
+            false => self.run("poll", json!({})).map(drop),
+        }
+    }
+}
+
+/// Hands back its leases at once. If that fails, they run out.
+impl Drop for Redis {
+    fn drop(&mut self) {
+        if self.heart.take().is_some() {
+            self.line.give_up();
+            self.line.is_patient = false;
+            self.line.caller.notes.clear();
+            let _ = self.run("quit", json!({}));
+        }
+    }
+}

@@ -1,0 +1,461 @@
+//! A job in a folder: one SQLite database, always inside a transaction that `commit` ends.
+
+use std::fs::{DirBuilder, File, OpenOptions};
+use std::path::Path;
+use std::time::Duration;
+
+use foldhash::HashSet;
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, params};
+
+use super::entry::Entry;
+use super::job::{FORMAT, Store, check_format, check_owner};
+use super::journal::Journal;
+use super::log::Log;
+use super::notes::{Note, Notes};
+use super::queue::{Accepted, Candidate, Finished, Key, Lease, Queue, Seen};
+use super::status::{FailedPage, JobStatus};
+use super::tables::Tables;
+use crate::crawl::base::{CrawlError, CrawlResult, Failure, Record, unique_id};
+use crate::crawl::summary::Counts;
+use crate::extract::Fingerprint;
+
+const DATABASE: &str = "job.db";
+/// "TSpj", which marks the file as ours.
+const APPLICATION_ID: i32 = 0x5453_706a;
+const BATCH: usize = 1000;
+/// In a large table, each new fingerprint would rewrite a page of its own. So this many gather in a
+/// table that fits the cache, and then move over in order.
+const SEEN_LATELY: u32 = if cfg!(test) { 2 } else { 400_000 };
+
+/// A row's id, fingerprint, tag and entry.
+type Parked = (i64, Option<[u8; 16]>, Option<i64>, String);
+
+pub(super) struct Sqlite {
+    database: Database,
+    id: String,
+    counts: Counts,
+    last_entry: i64,
+    seen_lately: u32,
+    woken: HashSet<String>,
+    read_notes: HashSet<Note>,
+    committed_changes: u64,
+    journal: Journal,
+    /// Released when the process ends, however it ends. It is dropped after the database.
+    _lock: File,
+}
+
+struct Database {
+    connection: Connection,
+    place: String,
+}
+
+impl Database {
+    fn fault(&self, error: impl std::fmt::Display) -> CrawlError {
+        let advice = "once that is mended, the same command resumes it";
+        CrawlError::failed(format!("the job {} cannot be used: {error}; {advice}", self.place))
+    }
+
+    fn batch(&self, sql: &str) -> CrawlResult {
+        self.connection.execute_batch(sql).map_err(|error| self.fault(error))
+    }
+
+    fn run(&self, sql: &str, values: impl Params) -> CrawlResult<u64> {
+        let changed =
+            self.connection.prepare_cached(sql).and_then(|mut statement| statement.execute(values));
+        changed.map(|rows| rows as u64).map_err(|error| self.fault(error))
+    }
+
+    fn one<T>(
+        &self,
+        sql: &str,
+        values: impl Params,
+        read: fn(&Row) -> rusqlite::Result<T>,
+    ) -> CrawlResult<Option<T>> {
+        let row = self
+            .connection
+            .prepare_cached(sql)
+            .and_then(|mut statement| statement.query_row(values, read));
+        row.optional().map_err(|error| self.fault(error))
+    }
+
+    fn all<T>(
+        &self,
+        sql: &str,
+        values: impl Params,
+        read: fn(&Row) -> rusqlite::Result<T>,
+    ) -> CrawlResult<Vec<T>> {
+        let statement = self.connection.prepare_cached(sql);
+        statement
+            .and_then(|mut statement| statement.query_map(values, read)?.collect())
+            .map_err(|e| self.fault(e))
+    }
+
+    fn entry(&self, json: &str) -> CrawlResult<Entry> {
+        Entry::from_json(json)
+            .map_err(|error| self.fault(format!("a stored request is damaged ({error})")))
+    }
+
+    /// The format, or `None` if the database is new.
+    fn format(&self) -> CrawlResult<Option<u32>> {
+        let number =
+            |sql| self.one(sql, [], |row| row.get::<_, i64>(0)).map(Option::unwrap_or_default);
+        match (number("PRAGMA application_id")?, number("SELECT count(*) FROM sqlite_schema")?) {
+            (0, 0) => Ok(None),
+            (id, _) if id == i64::from(APPLICATION_ID) => {
+                Ok(Some(number("PRAGMA user_version")? as u32))
+            }
+            _ => Err(CrawlError::usage(format!(
+                "{} holds a {DATABASE} that is not a job",
+                self.place
+            ))),
+        }
+    }
+
+    /// The job's id, its spider, its counts and the id of its latest entry.
+    fn header(&self) -> CrawlResult<(String, String, Counts, i64)> {
+        let row =
+            self.one("SELECT id, spider, counts, last_entry FROM job", [], |row| row.try_into())?;
+        let (id, spider, counts, last): (_, _, String, _) =
+            row.ok_or_else(|| self.fault("it has no header"))?;
+        Ok((id, spider, serde_json::from_str(&counts).map_err(|error| self.fault(error))?, last))
+    }
+}
+
+impl Sqlite {
+    pub fn status(folder: &Path, failures: u32) -> CrawlResult<JobStatus> {
+        let place = folder.display().to_string();
+        let none = || CrawlError::usage(format!("there is no job at {place}"));
+        let path = std::path::absolute(folder.join(DATABASE)).map_err(|_| none())?;
+        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
+            .map_err(|_| none())?;
+        let database = Database { connection, place: place.clone() };
+        check_format(&place, database.format()?.ok_or_else(none)?)?;
+        let (_, spider, counts, _) = database.header()?;
+        let failures = database.all(
+            "SELECT url, cause, detail FROM failures ORDER BY id LIMIT ?",
+            [failures],
+            |row| Ok(FailedPage { url: row.get(0)?, cause: row.get(1)?, detail: row.get(2)? }),
+        )?;
+        Ok(JobStatus { spider, counts, failures })
+    }
+
+    pub fn open(folder: &Path, spider: &str) -> CrawlResult<Self> {
+        let place = folder.display().to_string();
+        let cannot_open = |error: &dyn std::fmt::Display| {
+            CrawlError::failed(format!("cannot open the job {place}: {error}"))
+        };
+        let [lock, journal] = create_private_files(folder).map_err(|error| cannot_open(&error))?;
+        take_lock(&lock, &place)?;
+        let connection = Connection::open(
+            std::path::absolute(folder.join(DATABASE)).map_err(|e| cannot_open(&e))?,
+        );
+        let database =
+            Database { connection: connection.map_err(|error| cannot_open(&error))?, place };
+        database.connection.set_prepared_statement_cache_capacity(32);
+
+        let format = database.format()?;
+        check_format(&database.place, format.unwrap_or(FORMAT))?;
+        // Feeds are written from what is committed, so a commit must outlast a power cut too.
+        database.batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -24000; BEGIN")?;
+        if format.is_none() {
+            database.batch(include_str!("sqlite.sql"))?;
+            database.batch(&format!(
+                "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}"
+            ))?;
+            let counts = serde_json::json!(Counts::default()).to_string();
+            database.run("INSERT INTO job VALUES (?, ?, ?, 0)", [&unique_id(), spider, &counts])?;
+        }
+        let (id, owner, mut counts, last_entry) = database.header()?;
+        check_owner(&database.place, &owner, spider)?;
+
+        database.batch(
+            "INSERT INTO queue SELECT host, priority, id, entry FROM active; DELETE FROM active",
+        )?;
+        counts.waiting += std::mem::take(&mut counts.active);
+        // Each step jumps to the next host, where DISTINCT would read the whole queue.
+        let mut woken = HashSet::default();
+        let mut host = String::new();
+        while let Some(next) = database.one(
+            "SELECT host FROM queue WHERE host > ? ORDER BY host LIMIT 1",
+            [&host],
+            |row| row.get(0),
+        )? {
+            host = next;
+            woken.insert(host.clone());
+        }
+        let seen_lately = database.one("SELECT count(*) FROM seen_lately", [], |row| row.get(0))?;
+        let journal = Journal::new(journal);
+        for request in journal.take().map_err(|error| database.fault(error))? {
+            let sql =
+                "INSERT INTO notes VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET value = value + 1";
+            database.run(sql, [Note::Deaths.name(), &request.to_string()])?;
+        }
+        let mut store = Self {
+            journal,
+            seen_lately: seen_lately.unwrap_or_default(),
+            database,
+            id,
+            counts,
+            last_entry,
+            woken,
+            read_notes: HashSet::default(),
+            committed_changes: 0,
+            _lock: lock,
+        };
+        store.commit()?;
+        Ok(store)
+    }
+}
+
+/// A job holds cookies and headers, so only its owner may read it. Gives the lock and the journal.
+fn create_private_files(folder: &Path) -> std::io::Result<[File; 2]> {
+    let (mut folders, mut files) = (DirBuilder::new(), OpenOptions::new());
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+        std::os::unix::fs::OpenOptionsExt::mode(&mut files, 0o600);
+    }
+    folders.recursive(true).create(folder)?;
+    files.create(true).write(true).read(true);
+    // Closing a descriptor of an open database would drop this process's locks on it.
+    if !folder.join(DATABASE).exists() {
+        files.open(folder.join(DATABASE))?;
+    }
+    Ok([files.open(folder.join("lock"))?, files.open(folder.join("running"))?])
+}
+
+/// A crawl that has just been told to stop gets a moment to let go.
+fn take_lock(lock: &File, place: &str) -> CrawlResult {
+    for _ in 0..20 {
+        match lock.try_lock() {
+            Ok(()) => return Ok(()),
+            Err(std::fs::TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(25)),
+            Err(error) => {
+                return Err(CrawlError::failed(format!("cannot lock the job {place}: {error}")));
+            }
+        }
+    }
+    Err(CrawlError::failed(format!(
+        "the job {place} is in use by another process; stop that one first"
+    )))
+}
+
+/// A callback that is still running then is stuck, and has killed nothing.
+impl Drop for Sqlite {
+    fn drop(&mut self) {
+        let _ = self.journal.take();
+    }
+}
+
+impl Tables for Sqlite {
+    fn see(&mut self, key: Key, remember: bool) -> CrawlResult<Seen> {
+        let fingerprint = key.fingerprint.0.to_be_bytes();
+        let tag = self.database.one(
+            "SELECT tag FROM seen_lately WHERE fingerprint = ?1 \
+             UNION ALL SELECT tag FROM seen WHERE fingerprint = ?1",
+            [fingerprint],
+            |row| row.get(0),
+        )?;
+        if tag.is_none() && remember {
+            self.database
+                .run("INSERT INTO seen_lately VALUES (?, ?)", params![fingerprint, key.tag])?;
+            self.seen_lately += 1;
+            if self.seen_lately >= SEEN_LATELY {
+                self.database
+                    .batch("INSERT INTO seen SELECT * FROM seen_lately; DELETE FROM seen_lately")?;
+                self.seen_lately = 0;
+            }
+        }
+        Ok(key.compare(tag))
+    }
+
+    fn enqueue(&mut self, entry: Entry) -> CrawlResult {
+        let (host, priority) = (entry.host().to_owned(), entry.priority());
+        self.last_entry += 1;
+        let values = params![host, priority, self.last_entry, entry.into_json()];
+        self.counts.waiting +=
+            self.database.run("INSERT INTO queue VALUES (?, ?, ?, ?)", values)?;
+        self.woken.insert(host);
+        Ok(())
+    }
+
+    fn park(&mut self, key: Option<Key>, entry: Entry) -> CrawlResult {
+        let (fingerprint, tag, depth) =
+            (key.map(|key| key.fingerprint.0.to_be_bytes()), key.map(|key| key.tag), entry.depth);
+        let sql = "INSERT OR IGNORE INTO parked VALUES (NULL, ?, ?, ?, ?)";
+        self.counts.parked +=
+            self.database.run(sql, params![fingerprint, tag, depth, entry.into_json()])?;
+        Ok(())
+    }
+
+    fn log(&mut self, Record { kind, json, row }: Record) -> CrawlResult {
+        self.counts.items += self
+            .database
+            .run("INSERT INTO items VALUES (NULL, ?, ?, ?)", params![kind, json, row])?;
+        Ok(())
+    }
+
+    fn retire(&mut self, lease: Lease, failure: Option<(Failure, Entry)>) -> CrawlResult {
+        self.counts.active -=
+            self.database.run("DELETE FROM active WHERE id = ?", [lease.0 as i64])?;
+        let Some((failure, entry)) = failure else {
+            self.counts.done += 1;
+            return Ok(());
+        };
+        let values =
+            [failure.url().as_str(), failure.cause(), failure.detail(), &entry.into_json()];
+        self.counts.failed +=
+            self.database.run("INSERT INTO failures VALUES (NULL, ?, ?, ?, ?)", values)?;
+        Ok(())
+    }
+}
+
+impl Store for Sqlite {
+    fn journal(&self) -> Option<Journal> {
+        Some(self.journal.clone())
+    }
+}
+
+impl Queue for Sqlite {
+    fn offer(&mut self, candidates: Vec<Candidate>) -> CrawlResult<Vec<Seen>> {
+        self.offer_all(candidates)
+    }
+
+    fn has_seen(&mut self, fingerprint: Fingerprint) -> CrawlResult<bool> {
+        Ok(self.see(Key { fingerprint, tag: 0 }, false)? != Seen::New)
+    }
+
+    fn woken_hosts(&mut self) -> CrawlResult<Vec<String>> {
+        Ok(self.woken.drain().collect())
+    }
+
+    fn take(&mut self, host: &str) -> CrawlResult<Option<(Lease, Entry)>> {
+        let sql = "SELECT priority, id, entry FROM queue WHERE host = ? ORDER BY priority DESC, id LIMIT 1";
+        let first: Option<(i32, i64, String)> =
+            self.database.one(sql, [host], |row| row.try_into())?;
+        let Some((priority, id, json)) = first else { return Ok(None) };
+        self.database.run(
+            "DELETE FROM queue WHERE host = ? AND priority = ? AND id = ?",
+            params![host, priority, id],
+        )?;
+        self.database
+            .run("INSERT INTO active VALUES (?, ?, ?, ?)", params![id, host, priority, json])?;
+        self.counts.waiting -= 1;
+        self.counts.active += 1;
+        Ok(Some((Lease(id as u64), self.database.entry(&json)?)))
+    }
+
+    fn claim(&mut self, lease: Lease, key: Key, moved: Entry) -> CrawlResult<Seen> {
+        let seen = self.see(key, true)?;
+        if seen == Seen::New {
+            let host = moved.host().to_owned();
+            let sql = "UPDATE active SET host = ?, entry = ? WHERE id = ?";
+            self.database.run(sql, params![host, moved.into_json(), lease.0 as i64])?;
+        }
+        Ok(seen)
+    }
+
+    fn finish(&mut self, lease: Lease, finished: Finished) -> CrawlResult<Option<Accepted>> {
+        self.finish_all(lease, finished)
+    }
+
+    fn requeue(&mut self, failed: bool, max_depth: Option<u32>) -> CrawlResult {
+        let sql = format!(
+            "SELECT id, fingerprint, tag, entry FROM parked WHERE id > ? AND depth <= ? LIMIT {BATCH}"
+        );
+        let mut last = 0;
+        while let batch @ [_, ..] =
+            &self
+                .database
+                .all(&sql, params![last, max_depth.unwrap_or(u32::MAX)], |row| row.try_into())?[..]
+        {
+            let batch: &[Parked] = batch;
+            for (id, fingerprint, tag, json) in batch {
+                let key = fingerprint.zip(*tag).map(|(bytes, tag)| Key {
+                    fingerprint: Fingerprint(u128::from_be_bytes(bytes)),
+                    tag,
+                });
+                self.offer_one(Candidate {
+                    entry: self.database.entry(json)?,
+                    key,
+                    is_parked: false,
+                })?;
+                self.counts.parked -= self.database.run("DELETE FROM parked WHERE id = ?", [id])?;
+                last = *id;
+            }
+        }
+        let first_failure =
+            "DELETE FROM failures WHERE id = (SELECT min(id) FROM failures) RETURNING entry";
+        while failed
+            && let Some(json) =
+                self.database.one(first_failure, [], |row| row.get::<_, String>(0))?
+        {
+            self.enqueue(self.database.entry(&json)?)?;
+            self.counts.failed -= 1;
+        }
+        Ok(())
+    }
+
+    fn counts(&mut self) -> CrawlResult<Counts> {
+        Ok(self.counts)
+    }
+}
+
+impl Log for Sqlite {
+    fn job_id(&self) -> Option<&str> {
+        Some(&self.id)
+    }
+
+    fn items(&mut self, after: u64, limit: usize) -> CrawlResult<Vec<Record>> {
+        let sql = "SELECT kind, json, row FROM items WHERE number > ? ORDER BY number LIMIT ?";
+        self.database.all(sql, [after as i64, limit as i64], |row| {
+            Ok(Record {
+                kind: row.get::<_, String>(0)?.into(),
+                json: row.get(1)?,
+                row: row.get(2)?,
+            })
+        })
+    }
+
+    fn item_count(&mut self) -> CrawlResult<u64> {
+        Ok(self.counts()?.items)
+    }
+}
+
+impl Notes for Sqlite {
+    fn put_note(&mut self, note: Note, name: &str, value: Option<&str>) -> CrawlResult {
+        let changed = match value {
+            Some(value) => {
+                self.database.run("REPLACE INTO notes VALUES (?, ?, ?)", [note.name(), name, value])
+            }
+            None => self
+                .database
+                .run("DELETE FROM notes WHERE kind = ? AND name = ?", [note.name(), name]),
+        };
+        changed.map(drop)
+    }
+
+    fn new_notes(&mut self, note: Note) -> CrawlResult<Vec<(String, Option<String>)>> {
+        match self.read_notes.insert(note) {
+            true => self.database.all(
+                "SELECT name, value FROM notes WHERE kind = ?",
+                [note.name()],
+                |row| row.try_into(),
+            ),
+            false => Ok(Vec::new()),
+        }
+    }
+
+    fn commit(&mut self) -> CrawlResult {
+        if self.database.connection.total_changes() != self.committed_changes {
+            let counts = serde_json::json!(self.counts).to_string();
+            self.database.run(
+                "UPDATE job SET counts = ?, last_entry = ?",
+                params![counts, self.last_entry],
+            )?;
+            self.database.batch("COMMIT; BEGIN")?;
+            self.committed_changes = self.database.connection.total_changes();
+        }
+        Ok(())
+    }
+}

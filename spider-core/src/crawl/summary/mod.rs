@@ -1,0 +1,10 @@
+//! What a crawl has done, and whether that was its job.
+
+mod counts;
+mod job_counts;
+mod tally;
+mod text;
+
+pub use counts::{Ending, Examples, ItemCount, RuleCount, Summary};
+pub(crate) use job_counts::Counts;
+pub(crate) use tally::Tally;

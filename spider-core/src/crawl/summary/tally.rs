@@ -1,0 +1,61 @@
+//! What one visit adds to the summary. It is gathered without a lock, and added in one step.
+
+use url::Url;
+
+use crate::crawl::base::{Failure, Skip};
+use crate::crawl::store::Seen;
+use crate::extract::printable;
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub seeds: u64,
+    pub pages: u64,
+    pub(super) unrouted: u64,
+    /// Each rule that ran, and whether it failed.
+    pub rules: Vec<(usize, bool)>,
+    /// Each item's schema, and which of its columns are filled.
+    pub items: Vec<(usize, Vec<bool>)>,
+    pub dropped: Vec<&'static str>,
+    pub(super) skipped: [u64; Skip::ALL.len()],
+    pub(super) out_of_scope: Vec<(String, u64)>,
+    pub(super) warnings: Vec<Failure>,
+    pub failed_files: Vec<Failure>,
+}
+
+impl Tally {
+    /// `is_unrouted` for a hand-made request that no rule claimed.
+    pub fn page(&mut self, is_unrouted: bool) {
+        self.pages += 1;
+        self.unrouted += u64::from(is_unrouted);
+    }
+
+    pub fn skip(&mut self, skip: Skip) {
+        self.skipped[skip as usize] += 1;
+    }
+
+    /// Each reason that has come up, with its count.
+    pub fn skips(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        Skip::ALL.map(Skip::label).into_iter().zip(self.skipped).filter(|&(_, count)| count > 0)
+    }
+
+    pub fn out_of_scope(&mut self, url: &Url, links: u64) {
+        self.skipped[Skip::OutOfScope as usize] += links;
+        match (self.out_of_scope.last_mut(), url.host_str().unwrap_or_default()) {
+            (Some((last, count)), host) if last == host => *count += links,
+            (_, host) => self.out_of_scope.push((host.into(), links)),
+        }
+    }
+
+    pub fn warn(&mut self, url: &Url, message: &str) {
+        self.warnings.push(Failure::new(url, printable(message), ""));
+    }
+
+    /// Counts the duplicates among offered requests. `carried` places those that carry a value.
+    pub fn offered(&mut self, seen: &[Seen], carried: &[(usize, Url)]) {
+        self.skipped[Skip::Duplicate as usize] +=
+            seen.iter().filter(|&&seen| seen != Seen::New).count() as u64;
+        for (_, url) in carried.iter().filter(|(at, _)| seen[*at] == Seen::Differs) {
+            self.warn(url, "dropped as a duplicate, though it carries another value; add `.allow_duplicate()` to fetch it for each");
+        }
+    }
+}

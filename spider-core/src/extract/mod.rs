@@ -1,0 +1,32 @@
+//! Errors, requests, pages, items and values. Nothing here does I/O or needs a runtime.
+
+mod download;
+mod error;
+mod item;
+mod json;
+mod lazy;
+mod page;
+mod request;
+
+pub use download::Download;
+pub(crate) use download::{Outcome, noting_downloads};
+pub use error::{Error, Result};
+pub(crate) use error::{printable, quoted, redacted, with_causes, without_password};
+pub use item::error::{ExtractError, FieldError};
+pub use item::field::{Convert, FieldType, Fields, from_json, parsed};
+pub use item::from_page::{FromStatus, FromUrl, ManyPerPage, OnePerPage, test_sample};
+pub(crate) use item::schema::Column;
+pub use item::schema::{ColumnKind, Probe, Schema, Unknown};
+pub use item::source::{Options, Origin, Source};
+pub use item::text::{FromText, Text};
+pub use item::{Extract, Item};
+pub(crate) use json::parse;
+pub use lazy::{LazyRegex, LazySelector};
+pub use page::Page;
+pub use page::form::Form;
+pub use page::links::Links;
+pub(crate) use page::links::MAX_LINK_BYTES;
+pub(crate) use page::resolve::{inner_base, join};
+pub use request::Request;
+pub use request::fingerprint::Fingerprint;
+pub(crate) use request::{Extras, MAX_URL_LEN, Parts, Render, is_web, parse_header, parse_web_url};

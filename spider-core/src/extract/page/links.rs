@@ -1,0 +1,174 @@
+//! The links of a page.
+
+use std::borrow::Cow;
+
+use foldhash::HashSet;
+use typed_spider_select::{Format, Match, Selection, Selector};
+use url::Url;
+
+use super::Page;
+use crate::extract::lazy::LazySelector;
+use crate::extract::request::{Request, is_web};
+
+/// Each link repeats its base, so a small page can resolve to gigabytes.
+pub(crate) const MAX_LINK_BYTES: usize = 64 << 20;
+
+impl Page {
+    /// The http and https targets of `a` and `area` elements, in order and without fragments or
+    /// repeats, up to 64 MiB of them. Only HTML and XML have links.
+    pub fn links(&self) -> Vec<Url> {
+        self.resolve_all(self.hrefs())
+    }
+
+    /// A request for the first usable link: that of a selector, a match, or a string.
+    ///
+    /// ```
+    /// # use typed_spider::prelude::*;
+    /// # let url = Url::parse("https://shop.example/tea/")?;
+    /// let page = Page::new(url, None, "<a rel=next href='?page=2'>More</a>");
+    /// let next = page.follow(css!("a[rel=next]"));
+    /// assert_eq!(next.unwrap().url().as_str(), "https://shop.example/tea/?page=2");
+    /// assert!(page.follow(css!("a[rel=prev]")).is_none());
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn follow(&self, link: impl Links) -> Option<Request> {
+        link.hrefs(self).iter().find_map(|href| self.resolve_link(href)).map(Request::from)
+    }
+
+    /// A request for each usable link, without repeats. An element gives its `href` or `src`.
+    pub fn follow_all(&self, links: impl Links) -> Vec<Request> {
+        self.resolve_all(links.hrefs(self)).into_iter().map(Request::from).collect()
+    }
+
+    /// Every link, as written unless an `xml:base` bears on it.
+    pub(crate) fn hrefs(&self) -> Vec<Cow<'_, str>> {
+        static HREFS: LazySelector = LazySelector::xpath("//a/@href | //area/@href");
+        match self.document().format() {
+            Format::Html | Format::Xml => {
+                self.rebase_all(&self.select(HREFS.get()).raw(), |href| Some(href.text()))
+            }
+            Format::Json | Format::Other => Vec::new(),
+        }
+    }
+
+    /// Every link in or on the selected elements.
+    pub(crate) fn hrefs_in<'a>(&self, regions: &Selection<'a>) -> Vec<Cow<'a, str>> {
+        static HREFS: LazySelector = LazySelector::css("a::attr(href), area::attr(href)");
+        self.rebase_all(&regions.select(HREFS.get()).raw(), |href| Some(href.text()))
+    }
+
+    /// The page that a link leads to, if it is one that can be crawled.
+    pub(crate) fn resolve_link(&self, href: &str) -> Option<Url> {
+        let mut url = self.resolve(href).ok().filter(is_web)?;
+        url.set_fragment(None);
+        Some(url)
+    }
+
+    pub(crate) fn resolve_all<'a>(
+        &self,
+        hrefs: impl IntoIterator<Item = Cow<'a, str>>,
+    ) -> Vec<Url> {
+        let (mut seen, mut bytes) = (HashSet::default(), 0);
+        let urls =
+            hrefs.into_iter().filter_map(|href| self.resolve_link(&href)).take_while(|url| {
+                bytes += url.as_str().len();
+                bytes <= MAX_LINK_BYTES
+            });
+        urls.filter(|url| seen.insert(url.clone())).collect()
+    }
+
+    /// The link that `read` finds in each match, until they come to more than can be resolved.
+    fn rebase_all<'a>(
+        &self,
+        matches: &Selection<'a>,
+        read: impl Fn(&Match<'a>) -> Option<Cow<'a, str>>,
+    ) -> Vec<Cow<'a, str>> {
+        if !self.has_xml_base() {
+            return matches.iter().filter_map(|found| read(&found)).collect();
+        }
+        let hrefs = matches.iter().filter_map(|found| Some(self.rebase(&found, read(&found)?)));
+        let mut bytes = 0;
+        let has_room = |href: &Cow<str>| {
+            let had_room = bytes <= MAX_LINK_BYTES;
+            bytes += href.len();
+            had_room
+        };
+        hrefs.take_while(has_room).collect()
+    }
+
+    fn rebase<'a>(&self, found: &Match, href: Cow<'a, str>) -> Cow<'a, str> {
+        let url = self.has_xml_base().then(|| self.resolve_at(found, &href).ok()).flatten();
+        url.map_or(href, |url| String::from(url).into())
+    }
+}
+
+/// What [`Page::follow`] takes: a selector, a [`Selection`], a [`Match`], or a link as text.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not hold links",
+    note = "pass `css!(..)`, `xpath!(..)`, a selection, a match or a string"
+)]
+pub trait Links {
+    #[doc(hidden)]
+    fn hrefs<'a>(&'a self, page: &'a Page) -> Vec<Cow<'a, str>>;
+}
+
+/// An element's link is in an attribute. XML, as in `<loc>` and RSS, has it as text.
+fn href_of<'a>(found: &Match<'a>, page: &Page) -> Option<Cow<'a, str>> {
+    let is_text = !found.is_element() || page.document().format() == Format::Xml;
+    let attribute = found.attr("href").or_else(|| found.attr("src")).map(Cow::Borrowed);
+    attribute.or_else(|| is_text.then(|| found.text())).filter(|href| !href.trim().is_empty())
+}
+
+impl Links for Selector {
+    fn hrefs<'a>(&'a self, page: &'a Page) -> Vec<Cow<'a, str>> {
+        page.rebase_all(&page.select(self), |found| href_of(found, page))
+    }
+}
+
+impl Links for Selection<'_> {
+    fn hrefs<'a>(&'a self, page: &'a Page) -> Vec<Cow<'a, str>> {
+        page.rebase_all(self, |found| href_of(found, page))
+    }
+}
+
+impl Links for Match<'_> {
+    fn hrefs<'a>(&'a self, page: &'a Page) -> Vec<Cow<'a, str>> {
+        href_of(self, page).map(|href| page.rebase(self, href)).into_iter().collect()
+    }
+}
+
+impl Links for str {
+    fn hrefs<'a>(&'a self, _: &'a Page) -> Vec<Cow<'a, str>> {
+        vec![self.into()]
+    }
+}
+
+impl Links for String {
+    fn hrefs<'a>(&'a self, page: &'a Page) -> Vec<Cow<'a, str>> {
+        self.as_str().hrefs(page)
+    }
+}
+
+impl Links for Url {
+    fn hrefs<'a>(&'a self, page: &'a Page) -> Vec<Cow<'a, str>> {
+        self.as_str().hrefs(page)
+    }
+}
+
+impl<T: Links + ?Sized> Links for &T {
+    fn hrefs<'a>(&'a self, page: &'a Page) -> Vec<Cow<'a, str>> {
+        T::hrefs(self, page)
+    }
+}
+
+impl<T: Links> Links for Option<T> {
+    fn hrefs<'a>(&'a self, page: &'a Page) -> Vec<Cow<'a, str>> {
+        self.iter().flat_map(|link| link.hrefs(page)).collect()
+    }
+}
+
+impl<T: Links> Links for Vec<T> {
+    fn hrefs<'a>(&'a self, page: &'a Page) -> Vec<Cow<'a, str>> {
+        self.iter().flat_map(|link| link.hrefs(page)).collect()
+    }
+}

@@ -1,0 +1,141 @@
+//! A downloaded page.
+
+pub(crate) mod form;
+pub(crate) mod json_ld;
+pub(crate) mod links;
+pub(crate) mod resolve;
+
+use std::borrow::Borrow;
+use std::fmt;
+use std::sync::{Mutex, OnceLock};
+
+use bytes::Bytes;
+use http::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use typed_spider_select::{Document, Selection, Selector};
+use url::Url;
+
+use super::error::without_password;
+
+/// Each field's name, and what came of it, in the order in which they were read.
+type Trace = Mutex<Vec<(String, String)>>;
+
+/// A response, with everything needed to read it. It is decoded and parsed at first use.
+///
+/// ```
+/// use typed_spider::prelude::*;
+///
+/// let url = Url::parse("https://shop.example/tea/")?;
+/// let page = Page::new(url, Some("text/html"), "<h1>Tea</h1><a href=green>Green</a>");
+/// assert_eq!(page.select(css!("h1::text")).get().as_deref(), Some("Tea"));
+/// assert_eq!(page.links()[0].as_str(), "https://shop.example/tea/green");
+/// # Ok::<(), Error>(())
+/// ```
+pub struct Page {
+    url: Url,
+    status: u16,
+    headers: HeaderMap,
+    body: Bytes,
+    document: OnceLock<Document>,
+    base: OnceLock<Option<Url>>,
+    has_xml_base: OnceLock<bool>,
+    json_ld: OnceLock<json_ld::Blocks>,
+    trace: Option<Box<Trace>>,
+}
+
+impl Page {
+    /// A page with status 200, from its URL, its Content-Type header and its bytes.
+    pub fn new(url: Url, content_type: Option<&str>, body: impl Into<Bytes>) -> Self {
+        let content_type = content_type.and_then(|text| HeaderValue::from_str(text.trim()).ok());
+        let headers = content_type.map(|value| (CONTENT_TYPE, value)).into_iter().collect();
+        Self::from_response(url, 200, headers, body)
+    }
+
+    /// A page from all the parts of a response. The body must already be decompressed.
+    pub fn from_response(
+        url: Url,
+        status: u16,
+        headers: HeaderMap,
+        body: impl Into<Bytes>,
+    ) -> Self {
+        Self {
+            url,
+            status,
+            headers,
+            body: body.into(),
+            document: OnceLock::new(),
+            base: OnceLock::new(),
+            has_xml_base: OnceLock::new(),
+            json_ld: OnceLock::new(),
+            trace: None,
+        }
+    }
+
+    /// Where the page came from, after any redirects.
+    pub fn url(&self) -> &Url {
+        &self.url
+    }
+
+    /// The HTTP status.
+    pub fn status(&self) -> u16 {
+        self.status
+    }
+
+    /// The response headers.
+    pub fn headers(&self) -> &HeaderMap {
+        &self.headers
+    }
+
+    /// The bytes, decompressed but not decoded.
+    pub fn body(&self) -> &Bytes {
+        &self.body
+    }
+
+    /// The body as text, decoded as a browser would.
+    pub fn text(&self) -> &str {
+        self.document().text()
+    }
+
+    /// The name of the encoding that the body is read in, such as `UTF-8` or `Shift_JIS`.
+    pub fn encoding(&self) -> &'static str {
+        self.document().encoding().name()
+    }
+
+    /// Everything that `selector` matches. A body of more than 512 MiB has no matches.
+    pub fn select(&self, selector: impl Borrow<Selector>) -> Selection<'_> {
+        self.document().select(selector)
+    }
+
+    /// From now on, the page keeps what each field that is read from it finds.
+    pub(crate) fn traced(self) -> Self {
+        Self { trace: Some(Box::default()), ..self }
+    }
+
+    pub(crate) fn trace(&self) -> Option<&Trace> {
+        self.trace.as_deref()
+    }
+
+    pub(crate) fn note(&self, field: &str, describe: impl FnOnce() -> String) {
+        if let Some(mut trace) = self.trace().and_then(|trace| trace.lock().ok()) {
+            trace.push((field.into(), describe()));
+        }
+    }
+
+    pub(crate) fn document(&self) -> &Document {
+        self.document.get_or_init(|| {
+            // Of several such headers, browsers take the last.
+            let content_type = self.headers.get_all(CONTENT_TYPE).iter().next_back();
+            let content_type = content_type.map(|value| String::from_utf8_lossy(value.as_bytes()));
+            Document::new(content_type.as_deref(), self.body.clone())
+        })
+    }
+}
+
+impl fmt::Debug for Page {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Page")
+            .field("url", &without_password(&self.url).as_str())
+            .field("status", &self.status)
+            .field("len", &self.body.len())
+            .finish_non_exhaustive()
+    }
+}

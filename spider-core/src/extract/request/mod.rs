@@ -1,0 +1,302 @@
+//! A request made by hand.
+
+pub(crate) mod fingerprint;
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use bytes::Bytes;
+use http::Method;
+use http::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use serde::{Deserialize, Serialize};
+use typed_spider_select::Selector;
+use url::Url;
+
+use self::fingerprint::Fingerprint;
+use super::error::{quoted, redacted, without_password};
+
+pub(crate) const MAX_URL_LEN: usize = 16 << 10;
+
+/// A page to fetch. Return it from a callback, and the rules route it like a link.
+///
+/// Nothing here fails on the spot. A request with a bad URL, header or body is reported, with the
+/// reason, when the crawl receives it.
+///
+/// ```
+/// use typed_spider::prelude::*;
+///
+/// let search = Request::post("https://shop.example/search")
+///     .query([("lang", "en")])
+///     .header("x-requested-with", "fetch")
+///     .form([("q", "green tea")]);
+/// assert_eq!(search.url().as_str(), "https://shop.example/search?lang=en");
+/// assert_eq!(search.body_bytes(), b"q=green+tea");
+/// ```
+#[must_use = "a request is only sent if a callback returns it"]
+pub struct Request<T = ()> {
+    pub(crate) parts: Parts,
+    carried: PhantomData<fn() -> T>,
+}
+
+#[derive(Clone)]
+pub struct Parts {
+    pub url: Url,
+    /// `None` for a plain GET, which keeps a queue of links small.
+    pub extras: Option<Box<Extras>>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Extras {
+    pub method: Method,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+    pub priority: i32,
+    pub allow_duplicate: bool,
+    pub offsite: bool,
+    pub render: Option<Render>,
+    /// As JSON.
+    pub carried: Option<String>,
+    /// Why the request cannot be sent.
+    pub fault: Option<String>,
+}
+
+/// That a page is to be rendered, and what to wait for. Jobs store it.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Render {
+    Settled,
+    XPath(String),
+    Css(String),
+}
+
+impl Render {
+    pub fn new(until: Option<&Selector>) -> Self {
+        until.map_or(Self::Settled, |selector| match selector.language() {
+            typed_spider_select::Language::XPath => Self::XPath(selector.as_str().into()),
+            typed_spider_select::Language::Css => Self::Css(selector.as_str().into()),
+        })
+    }
+}
+
+impl Parts {
+    pub fn get(url: Url) -> Self {
+        Self { url, extras: None }
+    }
+
+    pub fn extras(&self) -> &Extras {
+        static PLAIN: std::sync::LazyLock<Extras> = std::sync::LazyLock::new(Extras::default);
+        self.extras.as_deref().unwrap_or(&PLAIN)
+    }
+
+    pub fn extras_mut(&mut self) -> &mut Extras {
+        self.extras.get_or_insert_default()
+    }
+
+    pub fn fingerprint(&self) -> Fingerprint {
+        let of_url = Fingerprint::of_url(&self.url);
+        match self.extras() {
+            Extras { method: Method::GET, body, .. } if body.is_empty() => of_url,
+            Extras { method, body, .. } => of_url.and(method.as_str()).and(body),
+        }
+    }
+}
+
+pub(crate) fn is_web(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+}
+
+/// An absolute http or https URL, or what is wrong with the text and how to mend it.
+pub(crate) fn parse_web_url(text: &str) -> Result<Url, String> {
+    let shown = || quoted(&redacted(text));
+    match Url::parse(text) {
+        Ok(url) if is_web(&url) => Ok(url),
+        Ok(_) | Err(url::ParseError::RelativeUrlWithoutBase) => {
+            Err(format!("{} is not a web address: start it with https:// or http://", shown()))
+        }
+        Err(error) => Err(format!("{} is not a URL: {error}", shown())),
+    }
+}
+
+impl Request {
+    /// A GET of an absolute URL, given as a [`Url`] or as text.
+    pub fn get(url: impl AsRef<str>) -> Self {
+        match parse_web_url(url.as_ref()) {
+            Ok(url) => Self::from(url),
+            Err(fault) => {
+                Self::from(Url::parse("about:invalid").expect("this is a URL")).spoil(fault)
+            }
+        }
+    }
+
+    /// A POST. Give it a body with [`form`](Self::form), [`json`](Self::json) or [`body`](Self::body).
+    pub fn post(url: impl AsRef<str>) -> Self {
+        Self::new("POST", url)
+    }
+
+    /// A request with any method.
+    pub fn new(method: &str, url: impl AsRef<str>) -> Self {
+        match Method::from_bytes(method.to_ascii_uppercase().as_bytes()) {
+            Ok(method) => Self::get(url).with(|extras| extras.method = method),
+            Err(_) => Self::get(url).spoil(format!("{} is not an HTTP method", quoted(method))),
+        }
+    }
+
+    /// Sends the response, and `value` with it, to the `carrying(T)` rule.
+    ///
+    /// The value is kept with the request, so it survives redirects and restarts.
+    pub fn carry<T: Serialize>(self, value: T) -> Request<T> {
+        let request = match serde_json::to_string(&value) {
+            Ok(json) => self.with(|extras| extras.carried = Some(json)),
+            Err(error) => self.spoil(format!("the carried value cannot be stored: {error}")),
+        };
+        Request::from_parts(request.parts)
+    }
+}
+
+impl<T> Request<T> {
+    /// Appends pairs to the URL's query, escaping them.
+    pub fn query(
+        mut self,
+        pairs: impl IntoIterator<Item = (impl AsRef<str>, impl ToString)>,
+    ) -> Self {
+        for (name, value) in pairs {
+            self.parts.url.query_pairs_mut().append_pair(name.as_ref(), &value.to_string());
+        }
+        self
+    }
+
+    /// Sets a header. It is dropped if a redirect leaves this scheme, host and port.
+    pub fn header(self, name: &str, value: impl AsRef<[u8]>) -> Self {
+        match parse_header(name, value.as_ref()) {
+            Ok((name, value)) => self.with(|extras| _ = extras.headers.insert(name, value)),
+            Err(fault) => self.spoil(fault),
+        }
+    }
+
+    /// Sets the body to URL-encoded pairs, as a form sends them.
+    pub fn form(self, pairs: impl IntoIterator<Item = (impl AsRef<str>, impl ToString)>) -> Self {
+        let pairs = pairs.into_iter().map(|(name, value)| (name, value.to_string()));
+        let body =
+            url::form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
+        self.body("application/x-www-form-urlencoded", body)
+    }
+
+    /// Sets the body to `value` as JSON.
+    pub fn json(self, value: impl Serialize) -> Self {
+        match serde_json::to_vec(&value) {
+            Ok(body) => self.body("application/json", body),
+            Err(error) => self.spoil(format!("the body cannot be written as JSON: {error}")),
+        }
+    }
+
+    /// Sets the body and its Content-Type.
+    pub fn body(self, content_type: &str, body: impl Into<Bytes>) -> Self {
+        self.header(CONTENT_TYPE.as_str(), content_type).with(|extras| extras.body = body.into())
+    }
+
+    /// Among the requests waiting for a host, the highest priority goes first. The default is 0.
+    pub fn priority(self, priority: i32) -> Self {
+        self.with(|extras| extras.priority = priority)
+    }
+
+    /// Sends this request even if the same one has been seen.
+    pub fn allow_duplicate(self) -> Self {
+        self.with(|extras| extras.allow_duplicate = true)
+    }
+
+    /// Lets this request, and its redirects, leave the spider's domains.
+    pub fn offsite(self) -> Self {
+        self.with(|extras| extras.offsite = true)
+    }
+
+    /// Loads the response in Chromium, and gives its callback the page once its scripts have
+    /// stopped making requests.
+    #[cfg(feature = "browser")]
+    pub fn render(self) -> Self {
+        self.with(|extras| extras.render = Some(Render::Settled))
+    }
+
+    /// As [`render`](Self::render), but waits until `selector` has a match.
+    #[cfg(feature = "browser")]
+    pub fn render_until(self, selector: &Selector) -> Self {
+        match selector.has_variables() {
+            true => self.spoil("the selector of `render_until` cannot have `$variables`".into()),
+            false => self.with(|extras| extras.render = Some(Render::new(Some(selector)))),
+        }
+    }
+
+    /// The URL, or `about:invalid` if it was given a bad one.
+    pub fn url(&self) -> &Url {
+        &self.parts.url
+    }
+
+    /// The method, such as `GET`.
+    pub fn method(&self) -> &str {
+        self.parts.extras().method.as_str()
+    }
+
+    /// The headers that were set by hand.
+    pub fn headers(&self) -> &HeaderMap {
+        &self.parts.extras().headers
+    }
+
+    /// The body, which may be empty.
+    pub fn body_bytes(&self) -> &[u8] {
+        &self.parts.extras().body
+    }
+
+    /// The key by which duplicates are found: the method, the body, and the URL without its
+    /// fragment, needless escapes or order of query names. The URL is still fetched as written.
+    ///
+    /// ```
+    /// # use typed_spider::prelude::*;
+    /// let key = |url| Request::get(url).fingerprint();
+    /// assert_eq!(key("https://a.example/%7Ea?y=2&x=1#top"), key("https://a.example/~a?x=1&y=2"));
+    /// ```
+    pub fn fingerprint(&self) -> Fingerprint {
+        self.parts.fingerprint()
+    }
+
+    pub(crate) fn from_parts(parts: Parts) -> Self {
+        Self { parts, carried: PhantomData }
+    }
+
+    pub(crate) fn spoil(self, fault: String) -> Self {
+        self.with(|extras| _ = extras.fault.get_or_insert(fault))
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Extras)) -> Self {
+        change(self.parts.extras_mut());
+        self
+    }
+}
+
+/// The error never shows the value, which may be a secret.
+pub(crate) fn parse_header(name: &str, value: &[u8]) -> Result<(HeaderName, HeaderValue), String> {
+    let name =
+        HeaderName::try_from(name).map_err(|_| format!("{} is not a header name", quoted(name)))?;
+    let mut value = HeaderValue::from_bytes(value).map_err(|_| {
+        format!("the value of the header {name} holds a line break or control character")
+    })?;
+    value.set_sensitive(true);
+    Ok((name, value))
+}
+
+impl From<Url> for Request {
+    fn from(url: Url) -> Self {
+        Self::from_parts(Parts::get(url))
+    }
+}
+
+impl<T> Clone for Request<T> {
+    fn clone(&self) -> Self {
+        Self::from_parts(self.parts.clone())
+    }
+}
+
+/// Leaves out headers and the body, which may hold secrets.
+impl<T> fmt::Debug for Request<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.method(), without_password(self.url()))
+    }
+}
