@@ -1,5 +1,6 @@
 //! What the tests share.
 
+mod examples;
 mod process;
 #[cfg(unix)]
 mod servers;
@@ -8,6 +9,7 @@ mod site;
 use std::io::Write;
 use std::time::Duration;
 
+pub use examples::*;
 pub use process::*;
 use serde::Serialize;
 #[cfg(unix)]

@@ -1,6 +1,5 @@
-//! Runs the examples and the command as programs.
+//! Runs programs and servers.
 
-use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -8,23 +7,6 @@ pub struct Ran {
     pub status: Option<i32>,
     pub out: String,
     pub err: String,
-}
-
-/// `words` are split at spaces.
-pub fn example(name: &str, folder: &Path, words: &str) -> Command {
-    let examples = Path::new(env!("CARGO_BIN_EXE_typed-spider")).with_file_name("examples");
-    let program = examples.join(name).with_extension(std::env::consts::EXE_EXTENSION);
-    assert!(
-        program.exists(),
-        "plain `cargo test` builds the examples; otherwise run `cargo build --examples`"
-    );
-    let mut command = Command::new(program);
-    command
-        .current_dir(folder)
-        .args(words.split_whitespace())
-        .env_remove("RUST_LOG")
-        .stdin(Stdio::null());
-    command
 }
 
 pub fn run(command: &mut Command) -> Ran {
