@@ -118,6 +118,8 @@ fn in_a_browser_the_report_has_its_charts_and_scraped_text_stays_text() {
 #[test]
 #[cfg(feature = "metrics")]
 fn metrics_follow_the_crawl() {
+    use std::io::Write;
+
     let site =
         Site::new(
             |asked| if asked.path == "/item/1" { html("<h1>a</h1><a href=2>") } else { raw("") },
@@ -126,8 +128,11 @@ fn metrics_follow_the_crawl() {
     let words = format!("{} --delay 0 --metrics {port}", site.url("/item/1"));
     let _crawl = Server::start(&mut example("site", &folder, &words), port);
     let scrape = || {
-        let url = format!("http://127.0.0.1:{port}/metrics");
-        crate::command::typed_spider(&["select", &url, "--css", "body"], "").expect(0, "").out
+        let mut stream = std::net::TcpStream::connect(("127.0.0.1", port)).unwrap();
+        stream.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
+        let answer = std::io::read_to_string(stream).unwrap();
+        assert!(answer.starts_with("HTTP/1.0 200 "), "{answer}");
+        answer
     };
     wait_until(|| scrape().contains("typed_spider_items_total 1.0"));
     assert_has(&scrape(), &["typed_spider_responses_total{status=\"200\"} 1\n", "# EOF"]);

@@ -1,7 +1,6 @@
 //! The product through its public interfaces, on loopback servers.
 
 mod cache;
-mod command;
 mod cookies;
 mod corpus;
 mod downloads;

@@ -134,19 +134,6 @@ async fn broken_markup_loses_no_entry() {
     }
 }
 
-#[test]
-fn a_long_sitemap_is_whole_wherever_a_read_ends() {
-    let entry =
-        |n| format!("<url><!-- é --><loc>https://a.example/茶?a&amp;<![CDATA[b={n}]]></loc></url>");
-    let body = format!("<urlset>{}</urlset>", (0..60_000).map(entry).collect::<String>());
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, body).unwrap();
-    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_typed-spider"));
-    let ran = run(command.arg("sitemap").arg(file.path()));
-    assert!(ran.out.lines().eq((0..60_000).map(|n| format!("https://a.example/茶?a&b={n}"))));
-    assert_eq!(ran.err, "");
-}
-
 #[tokio::test]
 async fn an_index_is_read_however_it_is_written_or_dated() {
     let site = Site::new(|asked| match &*asked.path {

@@ -35,9 +35,8 @@ fn workers_share_the_pages_and_each_ends_with_all_items() {
     let database = rusqlite::Connection::open(folder.path().join("all.db")).unwrap();
     assert_eq!(database.query_row("SELECT count(*) FROM entry", [], |row| row.get(0)), Ok(300));
     assert_eq!(site.requests() - site.hits("/robots.txt"), 300);
-    let status =
-        crate::command::typed_spider(&["job", &redis.url(), "--json"], "").expect(0, "").out;
-    assert!(status.contains(r#""done":300"#), "{status}");
+    let status = typed_spider::__private::JobStatus::read(redis.url().as_ref(), 0).unwrap();
+    assert_eq!(serde_json::to_value(status).unwrap()["done"], 300);
 }
 
 #[test]

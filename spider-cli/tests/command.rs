@@ -1,11 +1,15 @@
 //! The `typed-spider` command.
 
+#[allow(dead_code, unexpected_cfgs, unused_imports, reason = "these tests use a part of it")]
+#[path = "../../tests/it/support/mod.rs"]
+mod support;
+
 use std::io::Write;
 use std::process::{Command, Stdio};
 
 use crate::support::*;
 
-pub fn typed_spider(words: &[&str], input: impl AsRef<[u8]>) -> Ran {
+fn typed_spider(words: &[&str], input: impl AsRef<[u8]>) -> Ran {
     let mut child =
         start(Command::new(env!("CARGO_BIN_EXE_typed-spider")).args(words).stdin(Stdio::piped()));
     // The command may exit before it reads.
@@ -105,15 +109,38 @@ fn new_overwrites_nothing() {
 }
 
 #[test]
-fn job_shows_progress_and_failures() {
+fn a_long_sitemap_is_whole_wherever_a_read_ends() {
+    let entry =
+        |n| format!("<url><!-- é --><loc>https://a.example/茶?a&amp;<![CDATA[b={n}]]></loc></url>");
+    let body = format!("<urlset>{}</urlset>", (0..60_000).map(entry).collect::<String>());
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, body).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_typed-spider"));
+    let ran = run(command.arg("sitemap").arg(file.path()));
+    assert!(ran.out.lines().eq((0..60_000).map(|n| format!("https://a.example/茶?a&b={n}"))));
+    assert_eq!(ran.err, "");
+}
+
+#[tokio::test]
+async fn job_shows_progress_and_failures() {
     let site = Site::new(|asked| if asked.path == "/" { links(["/gone"]) } else { status(404) });
     let folder = tempfile::tempdir().unwrap();
     let job = folder.path().join("job");
     typed_spider(&["job", job.to_str().unwrap()], "").expect(2, "there is no job");
-    run(&mut example("site", folder.path(), &format!("{} --delay 0 --job job", site.url("/"))))
-        .expect(0, "");
+    walk(from(site.url("/")).job(&job)).await;
     let shown = typed_spider(&["job", job.to_str().unwrap()], "").expect(0, "").out;
     assert!(shown.contains("is finished") && shown.contains("/gone: HTTP 404"), "{shown}");
+}
+
+#[tokio::test]
+#[cfg(all(unix, feature = "redis"))]
+#[ignore = "needs redis-server"]
+async fn job_reads_redis() {
+    let redis = Redis::start("");
+    let site = Site::tree(30, 0);
+    walk(from(site.url("/item/1")).job(redis.url())).await;
+    let status = typed_spider(&["job", &redis.url(), "--json"], "").expect(0, "").out;
+    assert!(status.contains(r#""done":30,"#), "{status}");
 }
 
 #[test]
