@@ -37,14 +37,17 @@ pub(crate) fn encoding_of(
 /// The first `meta` that names a known encoding, however late it comes.
 fn in_meta(body: &[u8], skip_raw_text: bool) -> Option<&'static Encoding> {
     let mut scanner = Scanner::new(body);
-    while let Some(token) = scanner.next_token() {
+    let mut attributes = Vec::new();
+    loop {
+        attributes.clear();
+        let token = scanner.next_with_attributes(|attribute| attributes.push(attribute))?;
         let Token::StartTag { name, .. } = token else { continue };
         let name = &body[name];
         if let Some(kind) = raw_text_kind(name).filter(|_| skip_raw_text) {
             scanner.raw_text(kind, name);
         } else if name.eq_ignore_ascii_case(b"meta") {
             let value = |wanted: &[u8]| {
-                let mut attributes = scanner.attributes().iter();
+                let mut attributes = attributes.iter();
                 let found = attributes.find(|a| body[a.name.clone()].eq_ignore_ascii_case(wanted));
                 found.map(|attribute| &body[attribute.value.clone()])
             };
@@ -57,7 +60,6 @@ fn in_meta(body: &[u8], skip_raw_text: bool) -> Option<&'static Encoding> {
             }
         }
     }
-    None
 }
 
 /// The encoding that the XML declaration at the start of `body` names.

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 use encoding_rs::Encoding;
 
-use crate::tree::{NodeId, Source, Tree};
+use crate::tree::{NodeId, Source, Tree, normalize_newlines};
 use crate::{Format, Selection, Selector, decode, html, media_type, xml};
 
 /// A body decoded to text. Its tree is built when a selector first needs it.
@@ -70,13 +70,16 @@ impl Document {
 
     fn tree(&self) -> &Tree {
         self.tree.get_or_init(|| {
-            let source = match self.is_too_long() {
-                true => owned(String::new()),
-                false => normalize_newlines(&self.source),
-            };
+            let source =
+                if self.is_too_long() { owned(String::new()) } else { Arc::clone(&self.source) };
             match self.format {
-                Format::Xml => xml::parse(source),
-                _ if self.is_xhtml => html::parse(owned(html::xhtml::to_html(source.text()))),
+                Format::Xml => match normalize_newlines(source.text()) {
+                    Cow::Borrowed(_) => xml::parse(source),
+                    Cow::Owned(text) => xml::parse(owned(text)),
+                },
+                _ if self.is_xhtml => {
+                    html::parse(owned(html::xhtml::to_html(&normalize_newlines(source.text()))))
+                }
                 _ => html::parse(source),
             }
         })
@@ -91,25 +94,6 @@ impl fmt::Debug for Document {
             .field("len", &self.text().len())
             .finish()
     }
-}
-
-/// HTML and XML both read CR and CRLF as LF, before anything else.
-fn normalize_newlines(source: &Arc<Source>) -> Arc<Source> {
-    let text = source.text();
-    let mut returns = memchr::memchr_iter(b'\r', text.as_bytes()).peekable();
-    if returns.peek().is_none() {
-        return Arc::clone(source);
-    }
-    let (mut normal, mut copied) = (String::with_capacity(text.len()), 0);
-    for at in returns {
-        normal.push_str(&text[copied..at]);
-        copied = at + 1;
-        if !text[copied..].starts_with('\n') {
-            normal.push('\n');
-        }
-    }
-    normal.push_str(&text[copied..]);
-    owned(normal)
 }
 
 fn owned(text: String) -> Arc<Source> {

@@ -18,6 +18,9 @@ impl TokenSink for Catcher {
 }
 
 pub(super) fn parse(declaration: &str) -> Doctype {
+    if declaration.eq_ignore_ascii_case("<!doctype html>") {
+        return Doctype { name: Some("html".into()), ..Doctype::default() };
+    }
     let tokenizer = Tokenizer::new(Catcher(Cell::default()), Default::default());
     let input = BufferQueue::default();
     input.push_back(declaration.into());

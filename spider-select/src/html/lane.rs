@@ -1,225 +1,228 @@
-//! The fast lane: well-nested, ordinary markup goes straight into the draft.
+//! The fast lane: ordinary markup goes straight into the draft.
 //!
 //! For most tokens of a real page, all that the tree builder would do is append a node, push it or
-//! pop it. The lane takes a token only where that is certain, and has no recovery of its own. Before
-//! any other token, the builder is shown the elements that the lane still has open, and so is in
-//! the state that it would have reached alone.
+//! pop a few. The lane takes a token only where that is certain, and never moves or copies a node.
+//! Before any other token, the builder is shown the elements that the lane still has open, and so
+//! is in the state that it would have reached alone.
 
-use std::cell::RefCell;
+use super::count_steps;
+use super::manner::{
+    Around, CLOSED, Content, FLOW, HOLDS_TEXT, IN_FORM, IN_PARAGRAPH, Manner, Manners,
+    THREE_FORMATTING, UNDER_SVG, UNDER_SVG_TEXT, UNDER_TABLE, inside_foreign,
+};
+use crate::tree::{Attributes, Dialect, Draft, MAX_DEPTH, NameId, Node};
 
-use html5ever::interface::Tracer;
-use html5ever::tree_builder::TreeBuilder;
-use html5ever::{LocalName, local_name};
-use smallvec::SmallVec;
-
-use super::elements::{is_formatting, is_void, raw_text_kind};
-use super::scanner::RawText;
-use super::sink::{Handle, Sink};
-use crate::tree::{MAX_DEPTH, NameId, Span};
-
-/// The lane stays well clear of the nesting limit, which is kept on the builder's side.
-pub(super) const MAX_LANE_DEPTH: usize = MAX_DEPTH / 2;
-
-/// Each look at the builder passes all its markers, so the lane stays closed once there are many.
-pub(super) const MAX_LANE_MARKERS: usize = 32;
-
-/// What is open around a place in the tree: one bit for its parent, and some for all ancestors.
-type Around = u16;
-const UNDER_PLAIN: Around = 1;
-const UNDER_HEADING: Around = 1 << 1;
-const UNDER_LIST: Around = 1 << 2;
-const UNDER_HEAD: Around = 1 << 3;
-const UNDER_TABLE: Around = 1 << 4;
-const UNDER_ROWS: Around = 1 << 5;
-const UNDER_ROW: Around = 1 << 6;
-const PARENT: Around = (1 << 7) - 1;
-/// The parents under which the builder follows its rules for `body`.
-const FLOW: Around = UNDER_PLAIN | UNDER_HEADING | UNDER_LIST;
-
-const IN_PARAGRAPH: Around = 1 << 7;
-const IN_ANCHOR: Around = 1 << 8;
-/// Formatting elements set these in turn. From the fourth on, the builder compares them.
-const ONE_FORMATTING: Around = 1 << 9;
-const THREE_FORMATTING: Around = 1 << 11;
-const FORMATTING: Around = 0b111 << 9;
-
-/// What the builder's rules say of a start tag.
-#[derive(Clone, Copy)]
-pub(super) struct Manner {
-    /// With any of these around it, the builder would do more than append it.
-    barred_by: Around,
-    /// What its children have around them, besides what it `keeps` of its own surroundings.
-    adds: Around,
-    keeps: Around,
-    pub content: Content,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Content {
-    Markup,
-    None,
-    Raw(RawText),
-}
-
-impl Manner {
-    pub fn of(name: &str, atom: &LocalName) -> Self {
-        // The parents that it may have, what else bars it, and what it adds.
-        let (parents, barred_by, adds) = match name {
-            "a" => (FLOW, IN_ANCHOR | THREE_FORMATTING, UNDER_PLAIN | IN_ANCHOR | ONE_FORMATTING),
-            "nobr" => (0, 0, UNDER_PLAIN | ONE_FORMATTING),
-            _ if is_formatting(atom) => (FLOW, THREE_FORMATTING, UNDER_PLAIN | ONE_FORMATTING),
-            "p" => (FLOW, IN_PARAGRAPH, UNDER_PLAIN | IN_PARAGRAPH),
-            "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => {
-                (FLOW, IN_PARAGRAPH | UNDER_HEADING, UNDER_HEADING)
-            }
-            "ul" | "ol" | "dl" => (FLOW, IN_PARAGRAPH, UNDER_LIST),
-            "li" | "dd" | "dt" => (UNDER_LIST, IN_PARAGRAPH, UNDER_PLAIN),
-            "address" | "article" | "aside" | "blockquote" | "center" | "details" | "div"
-            | "fieldset" | "figcaption" | "figure" | "footer" | "header" | "main" | "nav"
-            | "section" | "summary" => (FLOW, IN_PARAGRAPH, UNDER_PLAIN),
-            "table" => (FLOW, IN_PARAGRAPH, UNDER_TABLE),
-            "tbody" | "tfoot" | "thead" => (UNDER_TABLE, 0, UNDER_ROWS),
-            "tr" => (UNDER_ROWS, 0, UNDER_ROW),
-            "td" | "th" => (UNDER_ROW, 0, UNDER_PLAIN),
-            "head" => (0, 0, UNDER_HEAD),
-            "link" | "meta" | "script" | "style" | "title" => (FLOW | UNDER_HEAD, 0, UNDER_PLAIN),
-            "abbr" | "area" | "br" | "cite" | "del" | "img" | "ins" | "kbd" | "label"
-            | "legend" | "mark" | "noscript" | "picture" | "q" | "source" | "span" | "sub"
-            | "sup" | "time" | "var" | "video" | "wbr" => (FLOW, 0, UNDER_PLAIN),
-            // HTML keeps names with a hyphen for custom elements.
-            _ if name.contains('-') => (FLOW, 0, UNDER_PLAIN),
-            _ => (0, 0, UNDER_PLAIN),
-        };
-        let content = match raw_text_kind(name.as_bytes()) {
-            Some(kind) => Content::Raw(kind),
-            None if is_void(name) => Content::None,
-            None => Content::Markup,
-        };
-        // A cell hides what is outside it from the rules.
-        let keeps = if parents == UNDER_ROW { 0 } else { !PARENT };
-        Self { barred_by: barred_by | PARENT & !parents, adds, keeps, content }
-    }
-
-    pub fn is_ever_plain(self) -> bool {
-        self.barred_by & PARENT != PARENT
-    }
-}
+/// The limit on nesting is kept on the builder's side, and one tag may open two elements.
+const MAX_LANE_DEPTH: u32 = MAX_DEPTH as u32 - 1;
 
 /// Where the next node goes.
 #[derive(Clone, Copy)]
 pub(super) struct Place {
     pub parent: u32,
-    around: Around,
-    depth: u16,
+    pub around: Around,
+    pub depth: u32,
 }
 
 impl Place {
-    #[inline]
-    pub fn admits(self, manner: Manner) -> bool {
-        self.around & manner.barred_by == 0 && usize::from(self.depth) < MAX_LANE_DEPTH
-    }
-
-    /// In `head` and between the parts of a table, only white space stays where it is.
-    #[inline]
-    pub fn admits_any_text(self) -> bool {
-        self.around & FLOW != 0
-    }
+    pub const NOWHERE: Self = Self { parent: Draft::DOCUMENT, around: CLOSED, depth: 0 };
 
     #[inline]
-    pub fn inside(self, element: u32, manner: Manner) -> Self {
-        let counted = if manner.adds & ONE_FORMATTING != 0 {
-            (self.around & FORMATTING) << 1 & FORMATTING
-        } else {
-            0
-        };
-        Self {
-            parent: element,
-            around: self.around & manner.keeps | manner.adds | counted,
-            depth: self.depth.saturating_add(1),
-        }
+    fn admits(self, barred_by: Around) -> bool {
+        self.around & barred_by == 0 && self.depth < MAX_LANE_DEPTH
     }
 }
 
-/// An element that the builder has not been told of.
-pub(super) struct Untold {
+#[derive(Clone, Copy)]
+pub(super) struct Open {
     pub element: u32,
     pub name: NameId,
-    pub attributes: Span,
     pub outside: Place,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Lane {
-    Open(Place),
-    /// Until the builder has had another tag.
-    Closed,
-    /// The builder has had a tag since the last look.
-    Unknown,
+pub(super) struct StartTag {
+    pub name: NameId,
+    pub attributes: Attributes,
+    pub self_closing: bool,
 }
 
-/// The lane is open if the builder's mode goes with its current node, and it has no formatting to
-/// reopen.
-/// `current` is its current node.
-pub(super) fn look(
-    builder: &TreeBuilder<Handle, Sink>,
-    current: u32,
-    manner_of: &dyn Fn(&Handle) -> Manner,
-) -> Lane {
-    let walk = Walk {
-        place: Place { parent: 0, around: 0, depth: 0 },
-        is_in_body: false,
-        is_calm: true,
-        is_past_stack: false,
-        formatting: SmallVec::new(),
-    };
-    let survey = Survey { current, manner_of, walk: RefCell::new(walk) };
-    builder.trace_handles(&survey);
-    let Walk { place, is_in_body, is_calm, .. } = survey.walk.into_inner();
-    if is_calm && place.parent == current && (is_in_body || !place.admits_any_text()) {
-        Lane::Open(place)
-    } else {
-        Lane::Closed
+/// What the lane has made of a start tag.
+pub(super) enum Start {
+    Taken(Content),
+    /// The lane may take it once the builder has had this end tag, which the tag implies.
+    After(NameId),
+    Refused,
+}
+
+pub(super) struct Lane {
+    pub manners: &'static Manners,
+    pub place: Place,
+    /// The open elements, outermost first. While the lane is closed, they may be out of date.
+    pub open: Vec<Open>,
+    /// How many of them the builder knows of.
+    pub told: usize,
+    /// The owner of controls, wherever [`IN_FORM`] is set.
+    pub form: u32,
+}
+
+impl Lane {
+    pub fn new() -> Self {
+        const USUAL_DEPTH: usize = 32;
+        Self {
+            manners: Manners::get(),
+            place: Place::NOWHERE,
+            open: Vec::with_capacity(USUAL_DEPTH),
+            told: 0,
+            form: Draft::DOCUMENT,
+        }
     }
-}
 
-/// The builder lists its open elements, outermost first, and then its formatting elements.
-struct Survey<'a> {
-    current: u32,
-    manner_of: &'a dyn Fn(&Handle) -> Manner,
-    walk: RefCell<Walk>,
-}
+    pub fn is_open(&self) -> bool {
+        self.place.around & CLOSED == 0
+    }
 
-struct Walk {
-    place: Place,
-    is_in_body: bool,
-    is_calm: bool,
-    is_past_stack: bool,
-    formatting: SmallVec<[u32; 8]>,
-}
+    #[inline]
+    pub fn holds_text(&self) -> bool {
+        self.place.around & HOLDS_TEXT != 0
+    }
 
-impl Tracer for Survey<'_> {
-    type Handle = Handle;
+    pub fn is_in_svg(&self) -> bool {
+        self.place.around & (UNDER_SVG | UNDER_SVG_TEXT) != 0
+    }
 
-    fn trace_handle(&self, handle: &Handle) {
-        super::count_steps(1);
-        let walk = &mut *self.walk.borrow_mut();
-        if walk.is_past_stack {
-            walk.is_calm &= !is_formatting(&handle.name) || walk.formatting.contains(&handle.node);
-            return;
+    /// Takes the commonest start tags, and says whether this was one.
+    #[inline(always)]
+    pub fn start_plain(&mut self, tag: StartTag, draft: &mut Draft) -> bool {
+        let manner = self.manners.of(tag.name);
+        let is_taken = manner.is_plain && self.place.admits(manner.barred_by);
+        if is_taken {
+            self.add_html(Node::element(tag.name, Dialect::Html, tag.attributes), manner, draft);
         }
-        walk.is_past_stack = handle.node == self.current;
-        if !handle.is_html() {
-            return;
+        is_taken
+    }
+
+    pub fn start(&mut self, tag: StartTag, draft: &mut Draft) -> Start {
+        const FORM: NameId = NameId::of("form");
+        const SVG: NameId = NameId::of("svg");
+        const TBODY: NameId = NameId::of("tbody");
+        const TR: NameId = NameId::of("tr");
+
+        let manner = self.manners.of(tag.name);
+        let around = self.place.around;
+        if !self.place.admits(CLOSED) {
+            return Start::Refused;
         }
-        match handle.name {
-            local_name!("body")
-            | local_name!("td")
-            | local_name!("th")
-            | local_name!("caption") => walk.is_in_body = true,
-            local_name!("table") | local_name!("template") => walk.is_in_body = false,
-            _ if is_formatting(&handle.name) => walk.formatting.push(handle.node),
-            _ => {}
+        if around & UNDER_SVG != 0 && !manner.leaves_svg || around & FLOW != 0 && tag.name == SVG {
+            let inside = (!tag.self_closing).then(|| inside_foreign(tag.name, true, around));
+            self.add(Node::element(tag.name, Dialect::Svg, tag.attributes), inside, draft);
+            return Start::Taken(Content::Markup);
         }
-        walk.place = walk.place.inside(handle.node, (self.manner_of)(handle));
+        if around & UNDER_TABLE != 0 && tag.name == TR {
+            let rows = Node::element(TBODY, Dialect::ImpliedHtml, Attributes::default());
+            self.add_html(rows, self.manners.of(TBODY), draft);
+        } else {
+            match self.stays_open(tag.name, manner) {
+                None => return Start::Refused,
+                Some(count) if count >= self.told => self.close_from(count, draft),
+                Some(_) => return Start::After(self.open[self.open.len() - 1].name),
+            }
+        }
+        let is_owned = manner.is_control && self.place.around & IN_FORM != 0;
+        let element = Node::element(tag.name, Dialect::Html, tag.attributes);
+        let element = self.add_html(element, manner, draft);
+        if is_owned {
+            draft.form_owners.push((element, self.form));
+        } else if tag.name == FORM {
+            self.form = element;
+        }
+        Start::Taken(manner.content)
+    }
+
+    /// How many elements stay open for a start tag, if all that it does is to close the others.
+    fn stays_open(&self, name: NameId, manner: &Manner) -> Option<usize> {
+        let mut barred_by = manner.barred_by;
+        if self.place.around & barred_by == THREE_FORMATTING {
+            count_steps(self.open.len());
+            // The builder compares a formatting element only with those of its name.
+            if self.open.iter().filter(|open| open.name == name).count() < 3 {
+                barred_by &= !THREE_FORMATTING;
+            }
+        }
+        let mut place = self.place;
+        let mut closes = manner.start_closes;
+        let mut count = self.open.len();
+        while place.around & barred_by != 0 {
+            if place.around & closes == 0 {
+                return None;
+            }
+            // An item closes one item, even where misnesting has left it right inside another.
+            closes &= !place.around;
+            count = count.checked_sub(1)?;
+            place = self.open[count].outside;
+        }
+        Some(count)
+    }
+
+    /// Takes the end tag of the innermost element, and says whether this was that.
+    #[inline(always)]
+    pub fn end_plain(&mut self, name: NameId, draft: &mut Draft) -> bool {
+        let is_untold = self.open.len() > self.told;
+        let Some(closed) = self.open.pop_if(|open| is_untold && open.name == name) else {
+            return false;
+        };
+        draft.close(closed.element);
+        self.place = closed.outside;
+        true
+    }
+
+    /// Takes an end tag that is not [plain](Self::end_plain), if it can, and says whether it has.
+    pub fn end(&mut self, name: NameId, draft: &mut Draft) -> bool {
+        const P: NameId = NameId::of("p");
+
+        if !self.is_open() {
+            return false;
+        }
+        let manner = self.manners.of(name);
+        let is_in_flow = self.place.around & FLOW != 0;
+        if name == P && is_in_flow && self.place.admits(IN_PARAGRAPH) {
+            self.add(Node::element(P, Dialect::ImpliedHtml, Attributes::default()), None, draft);
+            return true;
+        }
+        let found = self.open.iter().rposition(|open| open.name == name);
+        count_steps(self.open.len() - found.unwrap_or(0));
+        let Some(index) = found else { return is_in_flow && manner.may_be_stray };
+        // The place outside an element tells what its parent is.
+        let between = self.open.iter().skip(index + 2).map(|open| open.outside);
+        let is_taken = index >= self.told
+            && between.chain([self.place]).all(|place| place.around & manner.end_closes != 0);
+        if is_taken {
+            self.close_from(index, draft);
+        }
+        is_taken
+    }
+
+    fn close_from(&mut self, index: usize, draft: &mut Draft) {
+        for closed in self.open.drain(index..).rev() {
+            draft.close(closed.element);
+            self.place = closed.outside;
+        }
+    }
+
+    #[inline(always)]
+    fn add_html(&mut self, element: Node, manner: &Manner, draft: &mut Draft) -> u32 {
+        let inside = (manner.content != Content::None).then(|| manner.inside(self.place.around));
+        self.add(element, inside, draft)
+    }
+
+    /// Appends an element. It stays open if it has an `inside`.
+    #[inline(always)]
+    fn add(&mut self, node: Node, inside: Option<Around>, draft: &mut Draft) -> u32 {
+        let outside = self.place;
+        let element = draft.push(outside.parent, node);
+        if let Some(around) = inside {
+            self.open.push(Open { element, name: node.name, outside });
+            self.place = Place { parent: element, around, depth: outside.depth + 1 };
+        }
+        element
     }
 }

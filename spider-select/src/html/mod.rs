@@ -3,14 +3,16 @@
 mod doctype;
 pub(crate) mod elements;
 pub(crate) mod entities;
+mod escapes;
 #[cfg(test)]
 mod growth;
 mod lane;
-mod name_cache;
+mod manner;
 mod overflow;
 pub(crate) mod scanner;
 mod sink;
 mod stand_in;
+mod survey;
 pub(crate) mod xhtml;
 
 use std::cell::RefMut;
@@ -23,13 +25,22 @@ use html5ever::tokenizer::{self as builder, Tag, TagKind, TokenSink, TokenSinkRe
 use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts, TreeSink};
 use html5ever::{Attribute, LocalName, local_name};
 
-use self::lane::{Content, Lane, MAX_LANE_DEPTH, MAX_LANE_MARKERS, Place, Untold};
-use self::name_cache::NameCache;
+use self::escapes::Escapes;
+use self::lane::{Lane, Open, Place, Start, StartTag};
+use self::manner::Content;
 use self::overflow::Overflow;
-use self::scanner::{RawText, Scanner, Text, Token};
+use self::scanner::{RawAttribute, RawText, Scanner, Token};
 use self::sink::{Handle, OpenTag, Sink, State};
 use self::stand_in::TextRun;
-use crate::tree::{Dialect, Draft, Kind, MAX_DEPTH, NameId, Node, Source, Span, Tree};
+use crate::tree::{
+    Attributes, Dialect, Draft, Kind, MAX_DEPTH, NameId, Names, Node, Reading, Source, Tree,
+    normalize_newlines,
+};
+
+/// Each survey of the builder passes all its markers, so the lane stays closed once there are many.
+const MAX_LANE_MARKERS: usize = 32;
+
+const TEMPLATE: NameId = NameId::of("template");
 
 /// How much is given up for speed. A page that a pass cannot get right starts over in a later one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,8 +66,7 @@ fn count_steps(_steps: usize) {
 }
 
 pub(crate) fn parse(source: Arc<Source>) -> Tree {
-    let has_nul = memchr::memchr(0, source.text().as_bytes()).is_some();
-    let mut pass = if has_nul { Pass::Exact } else { Pass::Quick };
+    let mut pass = Pass::Quick;
     loop {
         match Parser::new(&source, pass).run() {
             Ok(draft) => return draft.finish(false),
@@ -73,15 +83,15 @@ struct Parser<'a> {
     pass: Pass,
     scanner: Scanner<'a>,
     builder: TreeBuilder<Handle, Sink>,
-    names: NameCache,
+    escapes: Escapes<'a>,
     lane: Lane,
-    untold: Vec<Untold>,
-    /// Whether `</body>` has been the latest word, which the builder's stack does not show.
-    is_after_body: bool,
+    /// Whether the builder has had a tag since the last survey, after which the lane may open.
+    is_survey_due: bool,
     overflow: Overflow,
     /// The depth when last measured, and how many elements had been made by then.
     measured: (usize, usize),
-    seen_template: bool,
+    /// Whether any template has had a part of a table for a child.
+    has_template_rows: bool,
     /// How many `template`s, `object`s and their like are open or were never closed. Each leaves a
     /// marker in the builder's list of formatting elements.
     markers: usize,
@@ -92,58 +102,42 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn new(source: &'a Arc<Source>, pass: Pass) -> Self {
         let options = TreeBuilderOpts { scripting_enabled: false, ..Default::default() };
+        let sink = Sink::new(Draft::new(Arc::clone(source)), pass == Pass::Quick);
         Self {
             source: source.text(),
             pass,
             scanner: Scanner::new(source.text().as_bytes()),
-            builder: TreeBuilder::new(Sink::new(Draft::new(Arc::clone(source))), options),
-            names: NameCache::new(pass == Pass::Bounded),
-            lane: Lane::Closed,
-            untold: Vec::new(),
-            is_after_body: false,
+            builder: TreeBuilder::new(sink, options),
+            escapes: Escapes::new(source.text()),
+            lane: Lane::new(),
+            is_survey_due: false,
             overflow: Overflow::default(),
             measured: (0, 0),
-            seen_template: false,
+            has_template_rows: false,
             markers: 0,
             searches: 0,
         }
     }
 
     fn run(mut self) -> Result<Draft, Pass> {
-        while let Some(token) = self.scanner.next_token() {
-            count_steps(1);
+        while let Some((token, attributes)) = self.take_plain_tokens() {
             match token {
-                Token::Text(text) => match self.lane() {
-                    Some(place) if place.admits_any_text() || self.is_blank(&text) => {
-                        self.append_text(place.parent, text)
-                    }
-                    _ => self.text(text, false)?,
-                },
+                Token::Text(range) => self.text(range, escapes::text)?,
                 Token::StartTag { name, self_closing } => {
-                    let (id, attributes) = (self.name(name.clone()), self.attributes());
-                    if !self.start_in_lane(id, attributes, &name) {
-                        self.start_tag(id, attributes, name, self_closing)?;
-                    }
+                    let tag = StartTag { name: self.name(name.clone()), attributes, self_closing };
+                    self.start_tag(tag, name)?;
                 }
                 Token::EndTag { name } => {
-                    let id = self.name(name);
-                    match self.untold.pop_if(|open| open.name == id) {
-                        Some(closed) => self.lane = Lane::Open(closed.outside),
-                        None => self.end_tag(id)?,
+                    let name = self.name(name);
+                    if !self.lane.end(name, &mut self.builder.sink.state.get_mut().draft) {
+                        self.send_end_tag(name)?;
                     }
                 }
-                Token::Cdata(token) if self.is_in_foreign_element() => {
-                    let text = self.scanner.cdata(token);
-                    self.text(text, false)?;
+                Token::Cdata(token) if self.is_in_foreign_content() => {
+                    let range = self.scanner.cdata(token);
+                    self.text(range, normalize_newlines)?;
                 }
-                Token::Comment(range) | Token::Cdata(range) => {
-                    let text = self.span(Text { range, escaped: false }, true);
-                    let comment = Node::leaf(Kind::Comment, text);
-                    match self.lane() {
-                        Some(place) => self.draft().append_new(place.parent, comment),
-                        None => self.place(comment),
-                    };
-                }
+                Token::Comment(range) | Token::Cdata(range) => self.comment(range),
                 Token::Doctype(range) => {
                     self.send(builder::DoctypeToken(doctype::parse(&self.source[range])));
                 }
@@ -153,87 +147,192 @@ impl<'a> Parser<'a> {
         Ok(self.builder.sink.finish())
     }
 
-    /// Where the next node goes, if the lane is open.
-    #[inline(always)]
-    fn lane(&mut self) -> Option<Place> {
-        if let Lane::Unknown = self.lane {
-            self.look_at_lane();
-        }
-        if let Lane::Open(place) = self.lane { Some(place) } else { None }
-    }
-
+    /// Runs the lane over the commonest tokens, and returns the first other one, with its
+    /// attributes. Most of the time goes here, so it has as little else to do as can be.
     #[inline(never)]
-    fn look_at_lane(&mut self) {
-        let may_open = self.pass == Pass::Quick
-            && !self.is_after_body
-            && self.measured.0 < MAX_LANE_DEPTH
-            && self.markers < MAX_LANE_MARKERS;
-        self.lane = if may_open {
-            lane::look(&self.builder, self.current_node(), &|open| {
-                self.names.manner(open.id, &open.name)
-            })
-        } else {
-            Lane::Closed
-        };
-    }
-
-    fn is_blank(&self, text: &Text) -> bool {
-        self.source.as_bytes()[text.range.clone()].iter().all(u8::is_ascii_whitespace)
-    }
-
-    #[inline(always)]
-    fn append_text(&mut self, parent: u32, text: Text) {
-        let (source, draft) = (self.source, self.draft());
-        let span = store(source, text, false, false, draft);
-        draft.append_new(parent, Node::leaf(Kind::Text, span));
-    }
-
-    /// Whether the lane has taken the tag.
-    #[inline(always)]
-    fn start_in_lane(&mut self, name: NameId, attributes: Span, written: &Range<usize>) -> bool {
-        let &(_, manner) = self.names.element(name, &self.builder.sink.state.get_mut().draft.names);
-        let place = if manner.is_ever_plain() { self.lane() } else { None };
-        let Some(outside) = place.filter(|place| place.admits(manner)) else { return false };
-        let draft = self.draft();
-        let element =
-            draft.append_new(outside.parent, draft.element(name, Dialect::Html, attributes));
-        if manner.content != Content::None {
-            self.untold.push(Untold { element, name, attributes, outside });
-            self.lane = Lane::Open(outside.inside(element, manner));
-        }
-        if let Content::Raw(kind) = manner.content {
-            let text = self.scanner.raw_text(kind, self.source[written.clone()].as_bytes());
-            if !text.range.is_empty() {
-                self.append_text(element, text);
+    fn take_plain_tokens(&mut self) -> Option<(Token, Attributes)> {
+        let source = self.source;
+        let Self { escapes, lane, builder, .. } = self;
+        let draft = &mut builder.sink.state.get_mut().draft;
+        let mut scanner = Scanner::resume(source.as_bytes(), self.scanner.position());
+        loop {
+            count_steps(1);
+            let mut attributes = draft.start_attributes();
+            let token = scanner.next_with_attributes(
+                #[inline(always)]
+                |RawAttribute { name, mut value }| {
+                    let name = name_id(source, name, &mut draft.names);
+                    let value = if escapes.are_in(&mut value) {
+                        draft.strings.defer(value.into(), escapes::attribute)
+                    } else {
+                        value.into()
+                    };
+                    draft.add_attribute(&mut attributes, name, value);
+                },
+            )?;
+            match token {
+                Token::Text(ref range) if lane.holds_text() => {
+                    let mut range = range.clone();
+                    if !escapes.are_in(&mut range) {
+                        draft.push_text(lane.place.parent, range.into());
+                        continue;
+                    }
+                }
+                Token::StartTag { ref name, self_closing } => {
+                    let name = name_id(source, name.clone(), &mut draft.names);
+                    if lane.start_plain(StartTag { name, attributes, self_closing }, draft) {
+                        continue;
+                    }
+                }
+                Token::EndTag { ref name } => {
+                    if lane.end_plain(name_id(source, name.clone(), &mut draft.names), draft) {
+                        continue;
+                    }
+                }
+                _ => {}
             }
+            self.scanner = scanner;
+            return Some((token, attributes));
         }
-        true
     }
 
-    /// Tells the builder of the elements that the lane has left open.
-    fn leave_lane(&mut self) -> Result<(), Pass> {
-        let mut untold = std::mem::take(&mut self.untold);
-        for Untold { element, name, attributes, .. } in untold.drain(..) {
-            self.send_start_tag(name, attributes, false, Some(element))?;
+    /// Whether the lane is open, after a survey if one is due.
+    #[inline]
+    fn enter_lane(&mut self) -> bool {
+        if std::mem::take(&mut self.is_survey_due) {
+            self.survey();
         }
-        self.untold = untold;
+        self.lane.is_open()
+    }
+
+    fn survey(&mut self) {
+        let may_open = self.pass == Pass::Quick
+            && !self.state().is_after_body
+            && self.measured.0 < MAX_DEPTH
+            && self.overflow.is_empty()
+            && self.markers < MAX_LANE_MARKERS;
+        if may_open {
+            let current = self.current_node();
+            survey::survey(&self.builder, current, self.has_template_rows, &mut self.lane);
+        }
+        if self.lane.is_open() {
+            let parent = self.lane.place.parent;
+            self.draft().return_to(parent);
+        }
+    }
+
+    /// Closes the lane, and tells the builder of the elements that it has left open.
+    fn leave_lane(&mut self) -> Result<(), Pass> {
+        self.lane.place = Place::NOWHERE;
+        while let Some(&Open { element, name, .. }) = self.lane.open.get(self.lane.told) {
+            self.lane.told += 1;
+            let attributes = self.draft().node(element).attributes();
+            self.send_start_tag(StartTag { name, attributes, self_closing: false }, Some(element))?;
+        }
         Ok(())
     }
 
-    #[inline(never)]
-    fn text(&mut self, text: Text, is_raw: bool) -> Result<(), Pass> {
-        if text.range.is_empty() {
+    fn text(&mut self, mut range: Range<usize>, reading: Reading) -> Result<(), Pass> {
+        let is_escaped = self.escapes.are_in(&mut range);
+        let written = &self.source[range.clone()];
+        if written.is_empty() {
             return Ok(());
         }
-        if let Lane::Open(place) = self.lane {
-            // In a table, the builder would have moved the white space just placed, with this text.
-            if self.draft().ends_with_text_in(place.parent) {
-                return Err(Pass::Exact);
-            }
-            self.leave_lane()?;
-            self.lane = Lane::Closed;
+        if is_escaped && self.pass == Pass::Quick && escapes::has_nul(written) {
+            return Err(Pass::Exact);
         }
-        let span = self.span(text, is_raw || self.overflow.receiver.is_some());
+        if !self.enter_lane() {
+            return self.send_text(range, reading);
+        }
+        let parent = self.lane.place.parent;
+        if self.lane.holds_text() || written.trim_ascii().is_empty() {
+            let draft = self.draft();
+            let span = range.into();
+            let text = if is_escaped { draft.strings.defer(span, reading) } else { span };
+            draft.push_text(parent, text);
+            return Ok(());
+        }
+        // In a table, the builder would have moved the white space just placed, with this text.
+        if self.draft().ends_with_text_in(parent) {
+            return Err(Pass::Exact);
+        }
+        self.leave_lane()?;
+        self.is_survey_due = false;
+        self.send_text(range, reading)
+    }
+
+    fn comment(&mut self, range: Range<usize>) {
+        let text = self.draft().strings.defer(range.into(), escapes::raw_text);
+        let comment = Node::leaf(Kind::Comment, text);
+        if self.enter_lane() {
+            let parent = self.lane.place.parent;
+            self.draft().push(parent, comment);
+        } else {
+            self.place(comment);
+        }
+    }
+
+    fn start_tag(&mut self, tag: StartTag, written: Range<usize>) -> Result<(), Pass> {
+        let name = self.source[written].as_bytes();
+        let reading_of = |kind| -> Reading {
+            if kind == RawText::Escapable { escapes::escapable_text } else { escapes::raw_text }
+        };
+        match self.start_in_lane(tag)? {
+            Some(Content::Raw(kind)) => {
+                let range = self.scanner.raw_text(kind, name);
+                if !range.is_empty() {
+                    let parent = self.lane.place.parent;
+                    let text = self.draft().strings.defer(range.into(), reading_of(kind));
+                    self.draft().push_text(parent, text);
+                }
+            }
+            Some(_) => {}
+            None => {
+                self.leave_lane()?;
+                let raw_text = if self.is_at_depth_limit() {
+                    self.start_too_deep(tag)
+                } else {
+                    self.send_start_tag(tag, None)?
+                };
+                if let Some(kind) = raw_text {
+                    let range = self.scanner.raw_text(kind, name);
+                    if !range.is_empty() {
+                        self.send_text(range, reading_of(kind))?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// How the element's content is read, if the lane takes the tag.
+    fn start_in_lane(&mut self, tag: StartTag) -> Result<Option<Content>, Pass> {
+        let may_be_feed =
+            |next: &[u8]| matches!(next, [b'\n' | b'\r' | b'&', ..] | [b'<', b'/', b'>', ..]);
+        let next = &self.source.as_bytes()[self.scanner.position()..];
+        if self.lane.manners.of(tag.name).drops_feed && may_be_feed(next) {
+            return Ok(None);
+        }
+        while self.enter_lane() {
+            match self.lane.start(tag, &mut self.builder.sink.state.get_mut().draft) {
+                Start::Taken(content) => return Ok(Some(content)),
+                Start::After(name) => {
+                    if !self.lane.end_plain(name, &mut self.builder.sink.state.get_mut().draft) {
+                        self.send_end_tag(name)?;
+                    }
+                }
+                Start::Refused => break,
+            }
+        }
+        Ok(None)
+    }
+
+    fn send_text(&mut self, range: Range<usize>, reading: Reading) -> Result<(), Pass> {
+        let mut text = reading(&self.source[range]);
+        if self.overflow.receiver.is_some() && escapes::has_nul(&text) {
+            text = text.replace('\0', "\u{fffd}").into();
+        }
+        let span = self.draft().strings.store(&text);
         let mut state = self.state();
         if let Some(element) = self.overflow.receiver {
             state.draft.append_new(element, Node::leaf(Kind::Text, span));
@@ -242,12 +341,11 @@ impl<'a> Parser<'a> {
             if !state.text_placed && state.elements > 0 {
                 return Err(Pass::Exact);
             }
-            let (run, stand_in) = TextRun::new(span, state.draft.strings.get(span));
+            let (run, stand_in) = TextRun::new(span, &text);
             (state.text, state.text_placed) = (Some(run), false);
             drop(state);
             self.send(builder::CharacterTokens(stand_in));
         } else {
-            let text = state.draft.strings.get(span).to_owned();
             drop(state);
             for (index, piece) in text.split('\0').enumerate() {
                 if index > 0 {
@@ -259,41 +357,27 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    #[inline(never)]
-    fn start_tag(
-        &mut self,
-        id: NameId,
-        attributes: Span,
-        name: Range<usize>,
-        self_closing: bool,
-    ) -> Result<(), Pass> {
-        self.leave_lane()?;
-        let raw_text = match self.is_at_depth_limit() {
-            true => self.start_too_deep(id, attributes),
-            false => self.send_start_tag(id, attributes, self_closing, None)?,
-        };
-        if let Some(kind) = raw_text {
-            let text = self.scanner.raw_text(kind, self.source[name].as_bytes());
-            self.text(text, true)?;
-        }
-        Ok(())
-    }
-
     fn send_start_tag(
         &mut self,
-        name: NameId,
-        attributes: Span,
-        self_closing: bool,
+        StartTag { name, attributes, self_closing }: StartTag,
         placed: Option<u32>,
     ) -> Result<Option<RawText>, Pass> {
         let atom = self.atom(name);
+        if elements::is_table_part(&atom) && !self.has_template_rows {
+            let current = self.current_node();
+            if self.draft().node(current).name == TEMPLATE {
+                self.has_template_rows = true;
+                // What the lane has noted of the open templates no longer holds.
+                self.lane.open.clear();
+                self.lane.told = 0;
+            }
+        }
         let attrs = self.attributes_for_builder(&atom, attributes)?;
         self.state().tag = Some(OpenTag { atom: atom.clone(), name, attributes, placed });
         self.send_tag(TagKind::StartTag, atom, self_closing, attrs)
     }
 
-    #[inline(never)]
-    fn end_tag(&mut self, id: NameId) -> Result<(), Pass> {
+    fn send_end_tag(&mut self, id: NameId) -> Result<(), Pass> {
         self.leave_lane()?;
         if !self.overflow.is_empty() && self.overflow.close(id) {
             return Ok(());
@@ -327,15 +411,14 @@ impl<'a> Parser<'a> {
 
     /// Adds an element beside the deepest ones. The builder's time grows with the depth that it
     /// knows of, so it takes this one for a comment.
-    fn start_too_deep(&mut self, id: NameId, attributes: Span) -> Option<RawText> {
-        let element = self.draft().element(id, Dialect::Html, attributes);
-        let element = self.place(element);
-        self.lane = Lane::Closed;
+    fn start_too_deep(&mut self, tag: StartTag) -> Option<RawText> {
+        let element = self.place(Node::element(tag.name, Dialect::Html, tag.attributes));
+        self.is_survey_due = false;
         let draft = &mut self.builder.sink.state.borrow_mut().draft;
         draft.flattened = true;
-        let name = draft.names.get(id);
+        let name = draft.names.get(tag.name);
         if !elements::is_void(name) {
-            self.overflow.open(id, element);
+            self.overflow.open(tag.name, element);
         }
         elements::raw_text_kind(name.as_bytes())
     }
@@ -350,9 +433,9 @@ impl<'a> Parser<'a> {
     fn measure_depth(&mut self) -> usize {
         let current = self.current_node();
         let state = self.builder.sink.state.borrow();
-        let depth = std::iter::successors(Some(current), |&node| state.draft.parent(node)).count();
+        let depth = state.draft.depth(current);
         count_steps(depth);
-        self.measured = (depth - 1, state.elements);
+        self.measured = (depth, state.elements);
         self.measured.0
     }
 
@@ -362,17 +445,22 @@ impl<'a> Parser<'a> {
         self.builder.sink.last_named.get()
     }
 
+    fn is_in_foreign_content(&self) -> bool {
+        if self.lane.is_open() { self.lane.is_in_svg() } else { self.is_in_foreign_element() }
+    }
+
     fn is_in_foreign_element(&self) -> bool {
         self.builder.adjusted_current_node_present_but_not_in_html_namespace()
     }
 
-    #[inline(always)]
     fn name(&mut self, name: Range<usize>) -> NameId {
-        self.names.id(self.source, name, &mut self.builder.sink.state.get_mut().draft.names)
+        name_id(self.source, name, &mut self.draft().names)
     }
 
-    fn atom(&mut self, name: NameId) -> LocalName {
-        self.names.element(name, &self.builder.sink.state.get_mut().draft.names).0.clone()
+    fn atom(&self, name: NameId) -> LocalName {
+        let atom = self.lane.manners.atom(name);
+        let is_hidden = self.pass == Pass::Bounded && elements::is_formatting(&atom);
+        if is_hidden { stand_in::unknown_name(name) } else { atom }
     }
 
     #[inline(always)]
@@ -380,30 +468,16 @@ impl<'a> Parser<'a> {
         &mut self.builder.sink.state.get_mut().draft
     }
 
-    /// Stores the latest tag's attributes.
-    #[inline(always)]
-    fn attributes(&mut self) -> Span {
-        let draft = &mut self.builder.sink.state.get_mut().draft;
-        let mut list = draft.start_attributes();
-        for attribute in self.scanner.attributes() {
-            let name = self.names.id(self.source, attribute.name.clone(), &mut draft.names);
-            let value = Text { range: attribute.value.clone(), escaped: attribute.escaped };
-            let value = store(self.source, value, true, self.pass != Pass::Quick, draft);
-            draft.add_attribute(&mut list, name, value);
-        }
-        list
-    }
-
     /// The little that the builder reads of a tag's attributes.
     #[inline]
     fn attributes_for_builder(
         &mut self,
         tag: &LocalName,
-        list: Span,
+        list: Attributes,
     ) -> Result<Vec<Attribute>, Pass> {
         let State { draft, attribute_lists, .. } = &mut *self.builder.sink.state.borrow_mut();
         let find = |name: &LocalName| {
-            let mut attributes = draft.attributes[list.range()].iter();
+            let mut attributes = draft.attributes[list.span.range()].iter();
             attributes.find(|attribute| draft.names.get(attribute.name) == &**name)
         };
         let pass_on = |name: LocalName| {
@@ -415,14 +489,13 @@ impl<'a> Parser<'a> {
             local_name!("annotation-xml") => return Ok(pass_on(local_name!("encoding"))),
             // After these, the builder may keep the white space between words and drop the words.
             local_name!("frameset") if self.pass == Pass::Quick => return Err(Pass::Exact),
-            local_name!("col") if self.pass == Pass::Quick && self.seen_template => {
+            local_name!("col") if self.pass == Pass::Quick && self.has_template_rows => {
                 return Err(Pass::Exact);
             }
-            local_name!("template") => self.seen_template = true,
             _ => {}
         }
         self.markers += usize::from(elements::may_leave_marker(tag));
-        if list.is_empty() || !elements::is_formatting(tag) {
+        if list.span.is_empty() || !elements::is_formatting(tag) {
             return Ok(Vec::new());
         }
         let value = match (tag, self.pass) {
@@ -451,17 +524,16 @@ impl<'a> Parser<'a> {
         if elements::is_formatting(&name) {
             self.searches = self.searches.saturating_add(self.markers + 8 * self.measured.0);
         }
-        self.is_after_body = match name {
-            local_name!("html") | local_name!("body") => {
-                self.is_after_body || kind == TagKind::EndTag
-            }
+        let was_after_body = self.state().is_after_body;
+        let is_after_body = match name {
+            local_name!("html") | local_name!("body") => was_after_body || kind == TagKind::EndTag,
             // Inside SVG, a tag does not reach the rules that would take the builder back to the body.
-            _ => self.is_after_body && self.is_in_foreign_element(),
+            _ => was_after_body && self.is_in_foreign_element(),
         };
+        self.state().is_after_body = is_after_body;
         // The builder drops a line feed that follows these, so it must see the next token.
         let drops_feed = matches!(name, local_name!("pre") | local_name!("listing"));
-        self.lane =
-            if drops_feed && kind == TagKind::StartTag { Lane::Closed } else { Lane::Unknown };
+        self.is_survey_due = !(drops_feed && kind == TagKind::StartTag);
         let tag = Tag { kind, name, self_closing, attrs, had_duplicate_attributes: false };
         let result = self.builder.process_token(builder::TagToken(tag), 1);
         let mut state = self.state();
@@ -489,17 +561,10 @@ impl<'a> Parser<'a> {
     /// Has the builder put a new node where a comment would go.
     fn place(&mut self, node: Node) -> u32 {
         self.overflow.receiver = None;
-        let node = self.state().draft.create(node);
         self.state().comment = node;
         self.send(builder::CommentToken(StrTendril::new()));
         self.state().text_placed = true;
-        node
-    }
-
-    #[inline]
-    fn span(&self, text: Text, replace_nul: bool) -> Span {
-        let replace_nul = replace_nul && self.pass != Pass::Quick;
-        store(self.source, text, false, replace_nul, &mut self.state().draft)
+        self.state().latest
     }
 
     #[inline]
@@ -514,35 +579,22 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// The span of `text` once its references, and its NULs if asked, are replaced.
 #[inline(always)]
-fn store(
-    source: &str,
-    text: Text,
-    in_attribute: bool,
-    replace_nul: bool,
-    draft: &mut Draft,
-) -> Span {
-    match text.escaped || replace_nul {
-        true => store_changed(source, text, in_attribute, replace_nul, draft),
-        false => text.range.into(),
-    }
+fn name_id(source: &str, name: Range<usize>, names: &mut Names) -> NameId {
+    NameId::known(&source.as_bytes()[name.start..], name.len())
+        .unwrap_or_else(|| intern(source, name, names))
 }
 
 #[inline(never)]
-fn store_changed(
-    source: &str,
-    text: Text,
-    in_attribute: bool,
-    replace_nul: bool,
-    draft: &mut Draft,
-) -> Span {
-    let mut raw = std::borrow::Cow::Borrowed(&source[text.range]);
-    if replace_nul && raw.contains('\0') {
-        raw = raw.replace('\0', "\u{fffd}").into();
-    }
-    match text.escaped {
-        true => draft.strings.write(|out| entities::unescape(&raw, in_attribute, out)),
-        false => draft.strings.store(&raw),
-    }
+fn intern(source: &str, name: Range<usize>, names: &mut Names) -> NameId {
+    let name = &source[name];
+    names.find_own(name).unwrap_or_else(|| {
+        if name.contains('\0') {
+            names.intern(&name.to_ascii_lowercase().replace('\0', "\u{fffd}"))
+        } else if name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+            names.intern(&name.to_ascii_lowercase())
+        } else {
+            names.intern(name)
+        }
+    })
 }

@@ -8,8 +8,7 @@ use memchr::{memchr, memchr2, memmem};
 use wide::u8x16;
 
 pub(crate) enum Token {
-    Text(Text),
-    /// Its attributes are in [`Scanner::attributes`].
+    Text(Range<usize>),
     StartTag {
         name: Range<usize>,
         self_closing: bool,
@@ -24,16 +23,9 @@ pub(crate) enum Token {
     Cdata(Range<usize>),
 }
 
-pub(crate) struct Text {
-    pub range: Range<usize>,
-    /// Whether it may hold character references.
-    pub escaped: bool,
-}
-
 pub(crate) struct RawAttribute {
     pub name: Range<usize>,
     pub value: Range<usize>,
-    pub escaped: bool,
 }
 
 /// The ways in which an element's content can be text rather than markup.
@@ -51,6 +43,8 @@ const SPACE: u8 = 1;
 const SLASH: u8 = 2;
 const CLOSE: u8 = 4;
 const EQUALS: u8 = 8;
+/// After `<`.
+const OPENS_MARKUP: u8 = 16;
 const ENDS_NAME: u8 = SPACE | SLASH | CLOSE;
 
 const CLASSES: [u8; 256] = {
@@ -58,7 +52,8 @@ const CLASSES: [u8; 256] = {
     let mut byte = 0u8;
     while byte < 128 {
         classes[byte as usize] = match byte {
-            b'/' => SLASH,
+            b'/' => SLASH | OPENS_MARKUP,
+            b'!' | b'?' | b'a'..=b'z' | b'A'..=b'Z' => OPENS_MARKUP,
             b'>' => CLOSE,
             b'=' => EQUALS,
             _ if byte.is_ascii_whitespace() => SPACE,
@@ -74,12 +69,15 @@ const CDATA_OPEN: &[u8] = b"[CDATA[";
 pub(crate) struct Scanner<'a> {
     bytes: &'a [u8],
     at: usize,
-    attributes: Vec<RawAttribute>,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, at: 0, attributes: Vec::new() }
+        Self::resume(bytes, 0)
+    }
+
+    pub fn resume(bytes: &'a [u8], at: usize) -> Self {
+        Self { bytes, at }
     }
 
     /// Where the latest token ends.
@@ -87,23 +85,23 @@ impl<'a> Scanner<'a> {
         self.at
     }
 
-    /// The attributes of the latest tag, repeats included.
-    pub fn attributes(&self) -> &[RawAttribute] {
-        &self.attributes
+    pub fn next_token(&mut self) -> Option<Token> {
+        self.next_with_attributes(|_| {})
     }
 
+    /// The next token. A start tag's attributes, repeats included, go to `visit` first.
     #[inline(always)]
-    pub fn next_token(&mut self) -> Option<Token> {
+    pub fn next_with_attributes(&mut self, visit: impl FnMut(RawAttribute)) -> Option<Token> {
         loop {
             let start = self.at;
             return Some(match &self.bytes[start..] {
                 [] => return None,
                 [b'<', first, ..] if first.is_ascii_alphabetic() => {
-                    let (name, self_closing) = self.tag(start + 1)?;
+                    let (name, self_closing) = self.tag(start + 1, visit)?;
                     Token::StartTag { name, self_closing }
                 }
                 [b'<', b'/', first, ..] if first.is_ascii_alphabetic() => {
-                    Token::EndTag { name: self.tag(start + 2)?.0 }
+                    Token::EndTag { name: self.tag(start + 2, |_| {})?.0 }
                 }
                 [b'<', b'/', b'>', ..] => {
                     self.at += 3;
@@ -126,15 +124,15 @@ impl<'a> Scanner<'a> {
     }
 
     /// Rereads a [`Token::Cdata`] as the character data that it opens.
-    pub fn cdata(&mut self, token: Range<usize>) -> Text {
+    pub fn cdata(&mut self, token: Range<usize>) -> Range<usize> {
         let start = token.start + CDATA_OPEN.len();
         let end = memmem::find(&self.bytes[start..], b"]]>").map(|length| start + length);
         self.at = end.map_or(self.bytes.len(), |end| end + 3);
-        Text { range: start..end.unwrap_or(self.at), escaped: false }
+        start..end.unwrap_or(self.at)
     }
 
     /// The content of the element `name`, whose start tag was the latest token.
-    pub fn raw_text(&mut self, kind: RawText, name: &[u8]) -> Text {
+    pub fn raw_text(&mut self, kind: RawText, name: &[u8]) -> Range<usize> {
         let start = self.at;
         let rest = &self.bytes[start..];
         let length = match kind {
@@ -145,71 +143,78 @@ impl<'a> Scanner<'a> {
             }
         };
         self.at += length.unwrap_or(rest.len());
-        Text { range: start..self.at, escaped: kind == RawText::Escapable }
+        start..self.at
     }
 
     #[inline(always)]
-    fn text(&mut self) -> Text {
+    fn text(&mut self) -> Range<usize> {
         let start = self.at;
-        let (mut at, mut escaped) = (start, false);
+        let mut at = start;
         self.at = loop {
-            let Some(mark) = self.find_either(at, b'<', b'&') else { break self.bytes.len() };
+            let Some(mark) = self.find_byte(at, b'<') else { break self.bytes.len() };
             at = mark;
-            match self.bytes[at..] {
-                [b'&', ..] => escaped = true,
-                [_, b'!' | b'?', ..] | [_, b'/', _, ..] => break at,
-                [_, first, ..] if first.is_ascii_alphabetic() => break at,
-                _ => {}
+            match self.bytes[at + 1..] {
+                [next, _, ..] if is(next, OPENS_MARKUP) => break at,
+                [next] if is(next, OPENS_MARKUP) && next != b'/' => break at,
+                _ => at += 1,
             }
-            at += 1;
         };
-        Text { range: start..self.at, escaped }
+        start..self.at
     }
 
     /// The name, and whether the tag closes itself. A tag that the input cuts short is dropped.
     #[inline(always)]
-    fn tag(&mut self, start: usize) -> Option<(Range<usize>, bool)> {
-        self.attributes.clear();
+    fn tag(
+        &mut self,
+        start: usize,
+        mut visit: impl FnMut(RawAttribute),
+    ) -> Option<(Range<usize>, bool)> {
         self.at = self.bytes.len();
         let name = start..self.find(start, ENDS_NAME)?;
         let mut at = name.end;
+        let mut self_closing = false;
         loop {
-            let before = at;
-            at = self.skip(at, SPACE | SLASH)?;
-            if self.bytes[at] == b'>' {
-                self.at = at + 1;
-                return Some((name, at > before && self.bytes[at - 1] == b'/'));
+            match self.bytes[at..] {
+                [b'>', ..] => break,
+                [b' ', first, ..] if !is(first, ENDS_NAME) => at += 1,
+                _ => {
+                    at = self.skip(at, SPACE | SLASH)?;
+                    if self.bytes[at] == b'>' {
+                        self_closing = self.bytes[at - 1] == b'/';
+                        break;
+                    }
+                }
             }
-            at = self.attribute(at)?;
+            let name = at..self.find(at + 1, ENDS_NAME | EQUALS)?;
+            let value;
+            (value, at) = if self.bytes[name.end..].starts_with(b"=\"") {
+                self.quoted(name.end + 2, b'"')?
+            } else {
+                self.value(name.end)?
+            };
+            visit(RawAttribute { name, value });
+        }
+        self.at = at + 1;
+        Some((name, self_closing))
+    }
+
+    /// The value of the attribute whose name ends at `start`, and where the attribute ends.
+    #[inline]
+    fn value(&self, start: usize) -> Option<(Range<usize>, usize)> {
+        let equals = self.skip(start, SPACE)?;
+        if self.bytes[equals] != b'=' {
+            return Some((0..0, equals));
+        }
+        let start = self.skip(equals + 1, SPACE)?;
+        match self.bytes[start] {
+            quote @ (b'"' | b'\'') => self.quoted(start + 1, quote),
+            _ => self.find(start, SPACE | CLOSE).map(|end| (start..end, end)),
         }
     }
 
-    /// Records the attribute at `start`, and returns where it ends.
     #[inline(always)]
-    fn attribute(&mut self, start: usize) -> Option<usize> {
-        let name = start..self.find(start + 1, ENDS_NAME | EQUALS)?;
-        let equals = self.skip(name.end, SPACE)?;
-        if self.bytes[equals] != b'=' {
-            self.attributes.push(RawAttribute { name, value: 0..0, escaped: false });
-            return Some(equals);
-        }
-        let start = self.skip(equals + 1, SPACE)?;
-        let (value, escaped, end) = match self.bytes[start] {
-            quote @ (b'"' | b'\'') => {
-                let mut end = self.find_either(start + 1, quote, b'&')?;
-                let escaped = self.bytes[end] == b'&';
-                if escaped {
-                    end = self.find_either(end, quote, quote)?;
-                }
-                (start + 1..end, escaped, end + 1)
-            }
-            _ => {
-                let end = self.find(start, SPACE | CLOSE)?;
-                (start..end, self.bytes[start..end].contains(&b'&'), end)
-            }
-        };
-        self.attributes.push(RawAttribute { name, value, escaped });
-        Some(end)
+    fn quoted(&self, start: usize, quote: u8) -> Option<(Range<usize>, usize)> {
+        self.find_byte(start, quote).map(|end| (start..end, end + 1))
     }
 
     fn comment(&mut self, start: usize) -> Range<usize> {
@@ -252,11 +257,17 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// The first `byte`. Most texts and values end within the two blocks that are searched here.
     #[inline(always)]
-    fn find_either(&self, from: usize, one: u8, other: u8) -> Option<usize> {
-        self.search(from, |block| {
-            block.simd_eq(u8x16::splat(one)) | block.simd_eq(u8x16::splat(other))
-        })
+    fn find_byte(&self, from: usize, byte: u8) -> Option<usize> {
+        let rest = &self.bytes[from..];
+        if let [first, second, ..] = *rest.as_chunks().0 {
+            let marks = |block| u8x16::from_array(block).simd_eq(u8x16::splat(byte)).to_bitmask();
+            if let marks @ 1.. = marks(first) | marks(second) << 16 {
+                return Some(from + marks.trailing_zeros() as usize);
+            }
+        }
+        Some(from + memchr(byte, rest)?)
     }
 
     /// The first byte that `test` marks. Most runs are so short that calling `memchr` would cost

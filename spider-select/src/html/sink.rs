@@ -10,7 +10,7 @@ use html5ever::{Attribute, LocalName, Namespace, QualName, local_name, ns};
 use super::count_steps;
 use super::elements::is_formatting;
 use super::stand_in::{AttributeLists, TextRun};
-use crate::tree::{Dialect, Draft, Kind, NameId, Node, Span};
+use crate::tree::{Attributes, Dialect, Draft, Kind, NameId, Node, Span};
 
 /// The builder asks for names constantly, so a handle carries its own.
 #[derive(Clone, Debug)]
@@ -22,6 +22,9 @@ pub(super) struct Handle {
     holds_html: bool,
 }
 
+/// In a handle, the node that is [`State::comment`].
+const COMMENT: u32 = u32::MAX;
+
 static HTML: Namespace = ns!(html);
 static SVG: Namespace = ns!(svg);
 static MATHML: Namespace = ns!(mathml);
@@ -29,10 +32,6 @@ static MATHML: Namespace = ns!(mathml);
 impl Handle {
     fn nameless(node: u32) -> Self {
         Self { node, id: NameId::NONE, holds_html: false, namespace: &HTML, name: local_name!("") }
-    }
-
-    pub fn is_html(&self) -> bool {
-        *self.namespace == ns!(html)
     }
 }
 
@@ -52,7 +51,7 @@ impl ElemName for &Handle {
 pub(super) struct OpenTag {
     pub atom: LocalName,
     pub name: NameId,
-    pub attributes: Span,
+    pub attributes: Attributes,
     /// Its element, if the lane has already put that in the tree.
     pub placed: Option<u32>,
 }
@@ -66,7 +65,11 @@ pub(super) struct State {
     /// Whether the builder has passed on the end of `text`. In a table it holds text back.
     pub text_placed: bool,
     /// The node to place where a comment would go.
-    pub comment: u32,
+    pub comment: Node,
+    /// The index that it has been given.
+    pub latest: u32,
+    /// Whether `</body>` has been the latest word, which the builder's stack does not show.
+    pub is_after_body: bool,
     pub attribute_lists: AttributeLists,
     pub elements: usize,
     /// How many formatting elements the builder has copied.
@@ -75,6 +78,9 @@ pub(super) struct State {
     pub repairs: usize,
     /// From repeated `html` and `body` tags.
     late_attributes: Vec<(u32, Span)>,
+    /// Comments that follow the body, with their parents. They wait until it has stopped growing,
+    /// so that the nodes stay in order.
+    last_comments: Vec<(u32, Node)>,
 }
 
 pub(super) struct Sink {
@@ -84,28 +90,39 @@ pub(super) struct Sink {
 }
 
 impl Sink {
-    pub fn new(draft: Draft) -> Self {
+    pub fn new(draft: Draft, has_stand_ins: bool) -> Self {
         let state = State {
             draft,
             tag: None,
-            text: None,
+            text: has_stand_ins.then(TextRun::default),
             text_placed: true,
-            comment: 0,
+            comment: Node::leaf(Kind::Comment, Span::default()),
+            latest: 0,
+            is_after_body: false,
             attribute_lists: AttributeLists::default(),
             elements: 0,
             copies: 0,
             repairs: 0,
             late_attributes: Vec::new(),
+            last_comments: Vec::new(),
         };
         Self { state: RefCell::new(state), last_named: Cell::new(Draft::DOCUMENT) }
     }
 }
 
+enum Child {
+    Made(u32),
+    New(Node),
+}
+
 impl State {
     #[inline]
-    fn node_for(&mut self, child: NodeOrText<Handle>) -> u32 {
+    fn resolve(&mut self, child: NodeOrText<Handle>) -> Child {
         let piece = match child {
-            NodeOrText::AppendNode(handle) => return handle.node,
+            NodeOrText::AppendNode(Handle { node: COMMENT, .. }) => {
+                return Child::New(self.comment);
+            }
+            NodeOrText::AppendNode(handle) => return Child::Made(handle.node),
             NodeOrText::AppendText(piece) => piece,
         };
         let span = match &self.text {
@@ -116,13 +133,18 @@ impl State {
             }
             None => self.draft.strings.store(&piece),
         };
-        self.draft.create(Node::leaf(Kind::Text, span))
+        Child::New(Node::leaf(Kind::Text, span))
     }
 
     /// The name and attributes of a formatting element, which may be a copy of an earlier one.
     #[inline]
-    fn formatting(&mut self, name: &LocalName, stand_in: Option<&Attribute>) -> (NameId, Span) {
-        let list = stand_in.map_or(Span::default(), |a| self.attribute_lists.resolve(&a.value));
+    fn formatting(
+        &mut self,
+        name: &LocalName,
+        stand_in: Option<&Attribute>,
+    ) -> (NameId, Attributes) {
+        let list =
+            stand_in.map_or(Attributes::default(), |a| self.attribute_lists.resolve(&a.value));
         // A copy that comes first is mistaken for the tag's own element, which is then counted.
         if let Some(tag) = self.tag.take_if(|tag| tag.atom == *name) {
             return (tag.name, list);
@@ -138,10 +160,15 @@ impl TreeSink for Sink {
     type ElemName<'a> = &'a Handle;
 
     fn finish(self) -> Draft {
-        let State { mut draft, mut late_attributes, .. } = self.state.into_inner();
+        let State { mut draft, mut late_attributes, mut last_comments, .. } =
+            self.state.into_inner();
         late_attributes.sort_by_key(|&(element, _)| element);
         for lists in late_attributes.chunk_by(|a, b| a.0 == b.0) {
             draft.merge_attributes(lists[0].0, lists.iter().map(|&(_, list)| list));
+        }
+        last_comments.sort_by_key(|&(parent, _)| parent == Draft::DOCUMENT);
+        for (parent, comment) in last_comments {
+            draft.append_new(parent, comment);
         }
         draft
     }
@@ -177,13 +204,13 @@ impl TreeSink for Sink {
             }
             _ => {
                 dialect = Dialect::ImpliedHtml;
-                (state.draft.names.intern(&name), Span::default())
+                (state.draft.names.intern(&name), Attributes::default())
             }
         };
         count_steps(1);
         state.elements += 1;
-        let node = placed
-            .unwrap_or_else(|| state.draft.create(state.draft.element(id, dialect, attributes)));
+        let node =
+            placed.unwrap_or_else(|| state.draft.create(Node::element(id, dialect, attributes)));
         Handle {
             node,
             id,
@@ -194,7 +221,7 @@ impl TreeSink for Sink {
     }
 
     fn create_comment(&self, _text: StrTendril) -> Handle {
-        Handle::nameless(self.state.borrow().comment)
+        Handle::nameless(COMMENT)
     }
 
     fn create_pi(&self, _target: StrTendril, text: StrTendril) -> Handle {
@@ -204,16 +231,31 @@ impl TreeSink for Sink {
     #[inline]
     fn append(&self, parent: &Handle, child: NodeOrText<Handle>) {
         let state = &mut *self.state.borrow_mut();
-        let child = state.node_for(child);
-        // The builder takes a node out before it moves it, so one with a parent is from the lane.
-        if state.draft.parent(child).is_none() {
-            state.draft.append(parent.node, child);
+        let is_outside_body = || {
+            parent.node == Draft::DOCUMENT
+                || state.draft.parent(parent.node) == Some(Draft::DOCUMENT)
+        };
+        let follows_body = state.is_after_body && is_outside_body();
+        match state.resolve(child) {
+            // The builder takes a node out before it moves it, so one with a parent is from the lane.
+            Child::Made(child) if state.draft.parent(child).is_some() => {}
+            Child::Made(child) => state.draft.append(parent.node, child),
+            // Without stand-ins, the page may be a frameset, after which more than comments can come.
+            Child::New(node)
+                if follows_body && node.kind == Kind::Comment && state.text.is_some() =>
+            {
+                state.last_comments.push((parent.node, node));
+            }
+            Child::New(node) => state.latest = state.draft.append_new(parent.node, node),
         }
     }
 
     fn append_before_sibling(&self, sibling: &Handle, node: NodeOrText<Handle>) {
         let state = &mut *self.state.borrow_mut();
-        let node = state.node_for(node);
+        let node = match state.resolve(node) {
+            Child::Made(node) => node,
+            Child::New(node) => state.draft.create(node),
+        };
         state.draft.insert_before(sibling.node, node);
     }
 
@@ -229,11 +271,17 @@ impl TreeSink for Sink {
 
     fn add_attrs_if_missing(&self, target: &Handle, _attrs: Vec<Attribute>) {
         let state = &mut *self.state.borrow_mut();
-        state.late_attributes.extend(state.tag.as_ref().map(|tag| (target.node, tag.attributes)));
+        state
+            .late_attributes
+            .extend(state.tag.as_ref().map(|tag| (target.node, tag.attributes.span)));
     }
 
     fn associate_with_form(&self, control: &Handle, form: &Handle, _: (&Handle, Option<&Handle>)) {
-        self.state.borrow_mut().draft.form_owners.push((control.node, form.node));
+        let draft = &mut self.state.borrow_mut().draft;
+        // The lane has seen to the controls that it has placed.
+        if draft.parent(control.node).is_none() {
+            draft.form_owners.push((control.node, form.node));
+        }
     }
 
     fn remove_from_parent(&self, target: &Handle) {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use html5ever::tendril::StrTendril;
 use html5ever::{LocalName, QualName, ns};
 
-use crate::tree::{Draft, NameId, Span};
+use crate::tree::{Attributes, Draft, NameId, Span};
 
 /// A run of text, in the three parts that the builder may keep or drop separately: a leading
 /// line feed (`\n`), other leading white space (` `), and the rest (`x`).
@@ -70,20 +70,20 @@ pub(super) fn attribute(name: LocalName, value: StrTendril) -> Vec<html5ever::At
 /// The attribute lists of formatting elements, which the builder copies and compares.
 #[derive(Default)]
 pub(super) struct AttributeLists {
-    lists: Vec<Span>,
+    lists: Vec<Attributes>,
     numbers: HashMap<String, u32>,
 }
 
 impl AttributeLists {
     /// A value that stands for `list` and equals no other.
     #[inline]
-    pub fn unique(&mut self, list: Span) -> StrTendril {
+    pub fn unique(&mut self, list: Attributes) -> StrTendril {
         self.lists.push(list);
         digits(self.lists.len() as u32 - 1)
     }
 
     /// A value that stands for `list` and for every list of the same attributes.
-    pub fn shared(&mut self, list: Span, draft: &Draft) -> StrTendril {
+    pub fn shared(&mut self, list: Attributes, draft: &Draft) -> StrTendril {
         let next = self.lists.len() as u32;
         match *self.numbers.entry(key(list, draft)).or_insert(next) {
             number if number == next => self.unique(list),
@@ -92,15 +92,16 @@ impl AttributeLists {
     }
 
     #[inline]
-    pub fn resolve(&self, value: &str) -> Span {
+    pub fn resolve(&self, value: &str) -> Attributes {
         let digits = value.bytes().rev().map(|digit| usize::from(digit - b'!'));
         self.lists[digits.fold(0, |number, digit| number << 5 | digit)]
     }
 }
 
 /// Names and values, in an order of their own, between NULs, which neither can hold.
-fn key(list: Span, draft: &Draft) -> String {
-    let mut attributes = smallvec::SmallVec::<[_; 4]>::from_slice(&draft.attributes[list.range()]);
+fn key(list: Attributes, draft: &Draft) -> String {
+    let mut attributes =
+        smallvec::SmallVec::<[_; 4]>::from_slice(&draft.attributes[list.span.range()]);
     attributes.sort_unstable_by_key(|attribute| attribute.name);
     let parts = attributes
         .iter()

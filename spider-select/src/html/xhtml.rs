@@ -20,12 +20,12 @@ pub(crate) fn to_html(source: &str) -> String {
                 html.push_str(written);
                 let name = source[name].as_bytes();
                 if let Some(kind) = raw_text_kind(name) {
-                    push_raw_text(&source[scanner.raw_text(kind, name).range], kind, &mut html);
+                    push_raw_text(&source[scanner.raw_text(kind, name)], kind, &mut html);
                 }
             }
             // HTML reads `</br>` as a second line break.
             Token::EndTag { name } if is_void(&source[name.clone()]) => {}
-            Token::Cdata(token) => push_escaped(&source[scanner.cdata(token).range], &mut html),
+            Token::Cdata(token) => push_escaped(&source[scanner.cdata(token)], &mut html),
             _ => html.push_str(written),
         }
     }

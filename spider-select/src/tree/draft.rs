@@ -1,18 +1,25 @@
 //! A tree under construction.
 //!
 //! Most pages only ever append, so their nodes are made in document order and stay where they are.
-//! The first edit of another kind gives the nodes links, by which they are put in order at the end.
+//! An edit of another kind gives the nodes links, by which they are put in order at the end.
 
 use std::sync::{Arc, OnceLock};
 
 use super::links::Links;
-use super::{Attribute, Dialect, Kind, NameId, Names, Node, Source, Span, Strings, Tree, sieve};
+use super::{
+    Attribute, Attributes, KNOWN_NAMES, Kind, NameId, Names, Node, Source, Span, Strings, Tree,
+    sieve,
+};
 
 const DETACHED: u32 = u32::MAX;
 
 pub(crate) struct Draft {
     nodes: Vec<Node>,
-    links: Option<Links>,
+    /// While this holds, each node has its `end`, but for the latest one's ancestors.
+    is_in_order: bool,
+    links: Links,
+    /// The nodes from here on have no links yet. Each was appended to its parent, or has none.
+    linked: usize,
     pub attributes: Vec<Attribute>,
     pub names: Names,
     pub strings: Strings,
@@ -33,63 +40,55 @@ impl Draft {
         nodes.push(Node::leaf(Kind::Document, Span::default()));
         Self {
             nodes,
-            links: None,
+            is_in_order: true,
+            links: Links::default(),
+            linked: 1,
             attributes: Vec::with_capacity(length / 48 + 8),
             names: Names::new(),
             strings: Strings::new(source),
             flattened: false,
             form_owners: Vec::new(),
-            last_use: vec![0; 128],
+            last_use: vec![0; 2 * KNOWN_NAMES.len()],
         }
-    }
-
-    #[inline]
-    pub fn element(&self, name: NameId, dialect: Dialect, attributes: Span) -> Node {
-        let attribute_bits = match &self.attributes[attributes.range()] {
-            few if few.len() <= 16 => {
-                few.iter().fold(0, |bits, attribute| bits | sieve::bit(attribute.name))
-            }
-            _ => u16::MAX,
-        };
-        Node { dialect, name, attribute_bits, ..Node::leaf(Kind::Element, attributes) }
     }
 
     /// A new node without a parent.
     #[inline]
     pub fn create(&mut self, node: Node) -> u32 {
-        self.nodes.push(Node { parent: DETACHED, ..node });
-        self.nodes.len() as u32 - 1
+        self.push(DETACHED, node)
     }
 
     /// An empty list of attributes, to be filled before the next list is started.
     #[inline]
-    pub fn start_attributes(&self) -> Span {
-        (self.attributes.len()..self.attributes.len()).into()
+    pub fn start_attributes(&self) -> Attributes {
+        Attributes { span: (self.attributes.len()..self.attributes.len()).into(), bits: 0 }
     }
 
     /// Adds an attribute to `list`, unless that already has one of the name.
-    #[inline]
-    pub fn add_attribute(&mut self, list: &mut Span, name: NameId, value: Span) {
+    #[inline(always)]
+    pub fn add_attribute(&mut self, list: &mut Attributes, name: NameId, value: Span) {
         if self.last_use.len() <= name.index() {
             self.last_use.resize(name.index() * 2 + 1, 0);
         }
         let last_use = &mut self.last_use[name.index()];
-        if *last_use <= list.start {
+        if *last_use <= list.span.start {
+            list.span.end += 1;
+            list.bits |= sieve::bit(name);
+            *last_use = list.span.end;
             self.attributes.push(Attribute { name, value });
-            list.end += 1;
-            *last_use = list.end;
         }
     }
 
     /// Gives `element` those attributes of `lists` that it lacks.
     pub fn merge_attributes(&mut self, element: u32, lists: impl Iterator<Item = Span>) {
-        let (mut merged, own) = (self.start_attributes(), self.nodes[element as usize]);
-        for index in std::iter::once(own.data).chain(lists).flat_map(Span::range) {
+        let mut merged = self.start_attributes();
+        for index in std::iter::once(self.node(element).data).chain(lists).flat_map(Span::range) {
             let Attribute { name, value } = self.attributes[index];
             self.add_attribute(&mut merged, name, value);
         }
-        self.nodes[element as usize] =
-            Node { parent: own.parent, ..self.element(own.name, own.dialect, merged) };
+        let element = &mut self.nodes[element as usize];
+        element.data = merged.span;
+        element.attribute_bits = merged.bits;
     }
 
     pub fn node(&self, index: u32) -> Node {
@@ -102,25 +101,86 @@ impl Draft {
             .filter(|&parent| parent != DETACHED && node != Self::DOCUMENT)
     }
 
+    /// How many ancestors a node has.
+    pub fn depth(&self, node: u32) -> usize {
+        std::iter::successors(self.parent(node), |&node| self.parent(node)).count()
+    }
+
+    #[inline]
     pub fn ends_with_text_in(&self, parent: u32) -> bool {
-        self.nodes.last().is_some_and(|last| (last.kind, last.parent) == (Kind::Text, parent))
+        self.nodes.last().is_some_and(|last| (last.kind == Kind::Text) & (last.parent == parent))
     }
 
     pub fn append(&mut self, parent: u32, child: u32) {
-        if self.links.is_some() || child as usize + 1 != self.nodes.len() {
+        if child as usize + 1 == self.nodes.len() && child as usize >= self.linked {
+            self.close_inside(parent, child);
+        } else {
             self.links().append(parent, child);
         }
         self.nodes[child as usize].parent = parent;
     }
 
-    #[inline(always)]
+    /// Appends a new node, and returns its index. Text may become a part of the text before it.
+    #[inline]
     pub fn append_new(&mut self, parent: u32, node: Node) -> u32 {
-        let child = self.nodes.len() as u32;
-        self.nodes.push(Node { parent, ..node });
-        if let Some(links) = &mut self.links {
-            links.append(parent, child);
+        self.return_to(parent);
+        if node.kind == Kind::Text {
+            self.push_text(parent, node.data);
+        } else {
+            self.push(parent, node);
         }
-        child
+        self.nodes.len() as u32 - 1
+    }
+
+    /// Closes all that is open inside `parent`, so that nodes can be pushed there.
+    #[inline]
+    pub fn return_to(&mut self, parent: u32) {
+        self.close_inside(parent, self.nodes.len() as u32);
+    }
+
+    /// Ends the node before `end`, and its ancestors inside `parent`, at `end`.
+    #[inline]
+    fn close_inside(&mut self, parent: u32, end: u32) {
+        if !self.is_in_order {
+            return;
+        }
+        let mut open = end - 1;
+        while let Some(node) = self.nodes.get_mut(open as usize).filter(|_| open > parent) {
+            node.end = end;
+            open = node.parent;
+        }
+        self.is_in_order = open == parent;
+    }
+
+    /// Appends a new node to a parent in which nothing is left open.
+    #[inline(always)]
+    pub fn push(&mut self, parent: u32, node: Node) -> u32 {
+        let index = self.nodes.len() as u32;
+        self.nodes.push(Node { parent, end: index + 1, ..node });
+        index
+    }
+
+    /// As [`push`](Self::push), but joins neighbouring text.
+    #[inline(always)]
+    pub fn push_text(&mut self, parent: u32, text: Span) {
+        if self.ends_with_text_in(parent) && self.is_in_order {
+            self.extend_text(text);
+        } else {
+            self.push(parent, Node::leaf(Kind::Text, text));
+        }
+    }
+
+    #[cold]
+    fn extend_text(&mut self, text: Span) {
+        if let Some(last) = self.nodes.last_mut() {
+            last.data = self.strings.join(last.data, text);
+        }
+    }
+
+    /// Ends an element after the latest node.
+    #[inline(always)]
+    pub fn close(&mut self, element: u32) {
+        self.nodes[element as usize].end = self.nodes.len() as u32;
     }
 
     pub fn insert_before(&mut self, sibling: u32, node: u32) {
@@ -146,10 +206,11 @@ impl Draft {
     }
 
     pub fn finish(mut self, is_xml: bool) -> Tree {
-        if self.links.is_some() || !self.settle_in_place() {
+        if !self.is_in_order {
             self.put_in_order();
-            self.settle_in_place();
         }
+        self.return_to(Self::DOCUMENT);
+        self.close(Self::DOCUMENT);
         self.form_owners.sort_unstable();
         let Self { nodes, attributes, names, strings, flattened, form_owners, .. } = self;
         let signatures = nodes.iter().map(sieve::signature).collect();
@@ -163,87 +224,41 @@ impl Draft {
             flattened,
             form_owners,
             ordinals: OnceLock::new(),
-            layouts: OnceLock::new(),
-        }
-    }
-
-    /// Merges neighbouring text, gives each node its `end`, and says whether they are in order.
-    fn settle_in_place(&mut self) -> bool {
-        self.merge_text();
-        let nodes = &mut self.nodes[..];
-        // At first `end` counts the node's descendants.
-        for index in (1..nodes.len()).rev() {
-            let Node { parent, end, .. } = nodes[index];
-            let Some(parent) = nodes[..index].get_mut(parent as usize) else { return false };
-            parent.end += end + 1;
-        }
-        nodes[0].end += 1;
-        let mut is_in_order = true;
-        for index in 1..nodes.len() {
-            nodes[index].end += index as u32 + 1;
-            is_in_order &= nodes[index].end <= nodes[nodes[index].parent as usize].end;
-        }
-        is_in_order
-    }
-
-    /// Nodes before the first split stay where they are, and on most pages that is at `</body>`.
-    fn merge_text(&mut self) {
-        let is_split = |before: &Node, node: &Node| {
-            (node.parent == before.parent) & (node.kind == Kind::Text) & (before.kind == Kind::Text)
-        };
-        let Some(first) = self.nodes.windows(2).position(|pair| is_split(&pair[0], &pair[1]))
-        else {
-            return;
-        };
-        let rest = self.nodes.split_off(first + 1);
-        let mut placed = Vec::with_capacity(rest.len());
-        let moved = |placed: &[u32], old: u32| {
-            let after_first = (old as usize).checked_sub(first + 1);
-            after_first.and_then(|at| placed.get(at)).map_or(old, |&new| new)
-        };
-        for node in rest {
-            let node = Node { parent: moved(&placed, node.parent), ..node };
-            match self.nodes.last_mut() {
-                Some(last) if is_split(last, &node) => {
-                    last.data = self.strings.join(last.data, node.data)
-                }
-                _ => self.nodes.push(node),
-            }
-            placed.push(self.nodes.len() as u32 - 1);
-        }
-        for (control, form) in &mut self.form_owners {
-            (*control, *form) = (moved(&placed, *control), moved(&placed, *form));
         }
     }
 
     /// Lays the nodes out anew by their links.
     fn put_in_order(&mut self) {
         let links = std::mem::take(self.links());
-        let mut nodes = Vec::with_capacity(self.nodes.len());
-        nodes.push(Node { end: 0, ..self.nodes[0] });
-        let (mut placed, mut resume_at) = (vec![0; self.nodes.len()], Vec::new());
+        let room = Vec::with_capacity(self.nodes.len());
+        let nodes = std::mem::replace(&mut self.nodes, room);
+        self.nodes.push(nodes[0]);
+        self.is_in_order = true;
+        let mut placed = vec![0; nodes.len()];
+        let mut resume_at = Vec::new();
         let mut next = links.first_child(Self::DOCUMENT);
         while let Some(old) = next.or_else(|| resume_at.pop()) {
-            let node = self.nodes[old as usize];
-            placed[old as usize] = nodes.len() as u32;
-            nodes.push(Node { parent: placed[node.parent as usize], end: 0, ..node });
+            let node = nodes[old as usize];
+            placed[old as usize] = self.append_new(placed[node.parent as usize], node);
             resume_at.extend(links.next_sibling(old));
             next = links.first_child(old);
         }
-        self.nodes = nodes;
         self.form_owners.retain_mut(|(control, form)| {
             (*control, *form) = (placed[*control as usize], placed[*form as usize]);
             *control != 0 && *form != 0
         });
     }
 
+    /// The links of all nodes, for an edit that puts them out of order.
     fn links(&mut self) -> &mut Links {
-        self.links.get_or_insert_with(|| {
-            let mut links = Links::with_room_for(self.nodes.len());
-            let attached =
-                (0..).zip(&self.nodes).skip(1).filter(|(_, node)| node.parent != DETACHED);
-            attached.for_each(|(index, node)| links.append(node.parent, index));
-            links
-        })
+        self.is_in_order = false;
+        self.links.make_room_for(self.nodes.len());
+        for (index, node) in (self.linked as u32..).zip(&self.nodes[self.linked..]) {
+            if node.parent != DETACHED {
+                self.links.append(node.parent, index);
+            }
+        }
+        self.linked = self.nodes.len();
+        &mut self.links
     }
 }

@@ -1,6 +1,8 @@
 //! How a browser lays out an element's text, going by the markup alone.
 
-use super::{Kind, NameId, NodeId, Tree};
+use std::sync::LazyLock;
+
+use super::{KNOWN_NAMES, Kind, NameId, NodeId, Tree};
 
 const XHTML: &str = "http://www.w3.org/1999/xhtml";
 
@@ -25,7 +27,7 @@ pub(crate) enum Omit {
 
 /// What an element's name says of its text.
 #[derive(Clone, Copy)]
-pub(super) struct Layout {
+struct Layout {
     gap: Gap,
     omit: Option<Omit>,
     is_verbatim: bool,
@@ -44,6 +46,16 @@ pub(super) struct Run<'a> {
 }
 
 impl Layout {
+    /// Looks layouts up by number, so that a walk compares no strings. Only known names have one.
+    #[inline]
+    fn by_name() -> impl Fn(NameId) -> Self {
+        static LAYOUTS: LazyLock<Vec<Layout>> =
+            LazyLock::new(|| KNOWN_NAMES.iter().map(|name| Layout::of(name)).collect());
+        let layouts = &LAYOUTS[..];
+        let inline = Self { gap: Gap::None, omit: None, is_verbatim: false };
+        move |name| layouts.get(name.index()).copied().unwrap_or(inline)
+    }
+
     #[rustfmt::skip]
     fn of(name: &str) -> Self {
         let gap = match name {
@@ -73,9 +85,9 @@ impl Tree {
     /// Visits the text inside `element`. The element itself is never left out, since it was asked for.
     #[inline]
     pub(super) fn each_run<'a>(&'a self, element: u32, omit: Omit, mut visit: impl FnMut(Run<'a>)) {
-        let layouts = self.layouts();
+        let layout_of = Layout::by_name();
         let own = self.node(element);
-        let is_verbatim = layouts.get(own.name.index()).is_some_and(|layout| layout.is_verbatim);
+        let is_verbatim = layout_of(own.name).is_verbatim;
         let mut verbatim_end = if is_verbatim { own.end } else { 0 };
         let mut is_html = (!self.is_xml).then_some(true);
         let mut gap = Gap::None;
@@ -93,7 +105,7 @@ impl Tree {
                     is_verbatim: index < verbatim_end,
                 });
             } else if node.kind == Kind::Element {
-                let layout = layouts[node.name.index()];
+                let layout = layout_of(node.name);
                 let is_omitted = match omit {
                     Omit::Code => layout.omit == Some(Omit::Code),
                     Omit::Unseen => layout.omit.is_some() || self.is_hidden(index),
@@ -117,21 +129,14 @@ impl Tree {
     /// between them anyway.
     #[inline]
     pub(super) fn gap_before(&self, run: &Run) -> Gap {
-        let layouts = self.layouts();
+        let layout_of = Layout::by_name();
         let mut gap = run.opened;
         let mut closed = self.node(run.earlier_parent);
         while gap != Gap::Line && closed.end <= run.index {
-            gap = gap.max(layouts[closed.name.index()].gap);
+            gap = gap.max(layout_of(closed.name).gap);
             closed = self.node(closed.parent);
         }
         gap
-    }
-
-    /// The layout of each of the document's names, so that a walk compares no strings.
-    fn layouts(&self) -> &[Layout] {
-        self.layouts.get_or_init(|| {
-            (0..self.names.len() as u32).map(|id| Layout::of(self.names.get(NameId(id)))).collect()
-        })
     }
 
     fn is_hidden(&self, element: u32) -> bool {

@@ -11,13 +11,12 @@ struct Link {
     next: u32,
 }
 
-/// A node that it has not heard of has no children or siblings.
 #[derive(Default)]
 pub(super) struct Links(Vec<Link>);
 
 impl Links {
-    pub fn with_room_for(nodes: usize) -> Self {
-        Self(vec![Link::default(); nodes])
+    pub fn make_room_for(&mut self, nodes: usize) {
+        self.0.resize(nodes, Link::default());
     }
 
     pub fn first_child(&self, node: u32) -> Option<u32> {
@@ -28,6 +27,7 @@ impl Links {
         Some(self.0.get(node as usize)?.next).filter(|&sibling| sibling != NONE)
     }
 
+    #[inline]
     pub fn append(&mut self, parent: u32, child: u32) {
         let last = self.at(parent).last_child;
         self.join(parent, last, child);
@@ -60,9 +60,6 @@ impl Links {
 
     #[inline(always)]
     fn at(&mut self, node: u32) -> &mut Link {
-        if self.0.len() <= node as usize {
-            self.0.resize(node as usize * 3 / 2 + 1, Link::default());
-        }
         &mut self.0[node as usize]
     }
 }

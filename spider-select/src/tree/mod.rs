@@ -1,6 +1,7 @@
 //! The flat tree: nodes in document order, so that a subtree is a range.
 
 mod draft;
+mod known;
 mod layout;
 mod links;
 mod names;
@@ -16,12 +17,12 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 pub(crate) use draft::Draft;
-use layout::Layout;
+pub(crate) use known::KNOWN_NAMES;
 pub(crate) use layout::Omit;
 pub(crate) use names::{NameId, Names};
 use siblings::Ordinals;
 pub(crate) use sieve::Sieve;
-pub(crate) use strings::{Source, Span, Strings};
+pub(crate) use strings::{Reading, Source, Span, Strings, normalize_newlines};
 
 /// Elements nested deeper than this become siblings.
 pub(crate) const MAX_DEPTH: usize = 512;
@@ -75,6 +76,24 @@ impl Node {
             data: text,
         }
     }
+
+    #[inline]
+    pub fn element(name: NameId, dialect: Dialect, attributes: Attributes) -> Self {
+        let attribute_bits = attributes.bits;
+        Self { dialect, name, attribute_bits, ..Self::leaf(Kind::Element, attributes.span) }
+    }
+
+    /// The attributes of an element.
+    pub fn attributes(&self) -> Attributes {
+        Attributes { span: self.data, bits: self.attribute_bits }
+    }
+}
+
+/// A range of a tree's attributes, with the bits of their names.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Attributes {
+    pub span: Span,
+    bits: u16,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -139,7 +158,6 @@ pub(crate) struct Tree {
     /// Controls in order, each with the form that was open when the parser met it.
     pub form_owners: Vec<(u32, u32)>,
     ordinals: OnceLock<Vec<Ordinals>>,
-    layouts: OnceLock<Vec<Layout>>,
 }
 
 impl Tree {

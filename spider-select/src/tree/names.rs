@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 
-use super::Span;
+use super::{KNOWN_NAMES, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct NameId(pub u32);
@@ -12,7 +12,7 @@ pub(crate) struct NameId(pub u32);
 impl NameId {
     /// The name of a node that has none.
     pub const NONE: Self = Self(u32::MAX);
-    /// A name that the document does not use, and so matches no node.
+    /// A name that has no number in the document, and so matches no node.
     pub const UNUSED: Self = Self(u32::MAX - 1);
 
     #[inline]
@@ -21,6 +21,7 @@ impl NameId {
     }
 }
 
+/// The known names, and after them the document's own.
 pub(crate) struct Names {
     text: String,
     spans: Vec<Span>,
@@ -30,9 +31,9 @@ pub(crate) struct Names {
 
 impl Names {
     pub fn new() -> Self {
-        const USUAL_COUNT: usize = 96;
+        const USUAL_COUNT: usize = 56;
         Self {
-            text: String::with_capacity(USUAL_COUNT * 8),
+            text: String::with_capacity(USUAL_COUNT * 16),
             spans: Vec::with_capacity(USUAL_COUNT),
             ids: HashTable::with_capacity(USUAL_COUNT),
             hasher: Default::default(),
@@ -41,29 +42,43 @@ impl Names {
 
     #[inline]
     pub fn get(&self, id: NameId) -> &str {
-        self.spans.get(id.index()).map_or("", |span| &self.text[span.range()])
+        match id.index().checked_sub(KNOWN_NAMES.len()) {
+            None => KNOWN_NAMES[id.index()],
+            Some(own) => self.spans.get(own).map_or("", |span| &self.text[span.range()]),
+        }
     }
 
+    /// A known name has its number whether or not the document uses it.
     pub fn find(&self, name: &str) -> NameId {
-        let found = self.ids.find(self.hasher.hash_one(name), |&id| self.get(id) == name);
-        found.copied().unwrap_or(NameId::UNUSED)
+        let known = NameId::known(name.as_bytes(), name.len());
+        known.or_else(|| self.find_own(name)).unwrap_or(NameId::UNUSED)
+    }
+
+    #[inline]
+    pub fn find_own(&self, name: &str) -> Option<NameId> {
+        let is_name = |id: &NameId| {
+            let span = self.spans[id.index() - KNOWN_NAMES.len()];
+            self.text.as_bytes()[span.range()] == *name.as_bytes()
+        };
+        self.ids.find(self.hasher.hash_one(name), is_name).copied()
     }
 
     pub fn intern(&mut self, name: &str) -> NameId {
-        let known = self.find(name);
-        if known != NameId::UNUSED {
-            return known;
+        let found = self.find(name);
+        if found != NameId::UNUSED {
+            return found;
         }
+        let id = NameId(self.len() as u32);
         let Self { text, spans, ids, hasher } = self;
-        let id = NameId(spans.len() as u32);
         spans.push((text.len()..text.len() + name.len()).into());
         text.push_str(name);
-        let hash_of = |id: &NameId| hasher.hash_one(&text[spans[id.index()].range()]);
+        let hash_of =
+            |id: &NameId| hasher.hash_one(&text[spans[id.index() - KNOWN_NAMES.len()].range()]);
         ids.insert_unique(hash_of(&id), id, hash_of);
         id
     }
 
     pub fn len(&self) -> usize {
-        self.spans.len()
+        KNOWN_NAMES.len() + self.spans.len()
     }
 }

@@ -55,7 +55,7 @@ impl Parser {
             self.draft.add_attribute(&mut list, name, value);
         }
         let name = self.draft.names.intern(tag.name);
-        let element = self.draft.element(name, Dialect::Xml, list);
+        let element = Node::element(name, Dialect::Xml, list);
         match self.open.get(MAX_DEPTH - 1) {
             Some(&(_, deepest)) => {
                 self.draft.flattened = true;

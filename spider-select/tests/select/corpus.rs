@@ -60,7 +60,9 @@ fn html5lib_encodings() {
 #[test]
 #[ignore = "needs CORPUS"]
 fn real_pages() {
-    let pages = ["web", "douban", "douban/listings"].map(|folder| files(folder, "html")).concat();
+    let pages = ["web", "many-sites", "douban", "douban/listings"]
+        .map(|folder| files(folder, "html"))
+        .concat();
     println!("{} pages", pages.len());
     assert!(pages.len() > 50);
     for page in pages {

@@ -1,6 +1,7 @@
 //! Prints the tree that plain html5ever builds, and ours, in one form.
 //!
-//! The form is what a selector can see: no doctype, merged text, and names in lower case.
+//! The form is what a selector can see: no doctype, merged text, and names in lower case. It also
+//! has the form that owns each control, unless the control names its own.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -40,24 +41,29 @@ fn print_element(
     space: &str,
     name: &str,
     mut attributes: Vec<(String, String)>,
+    form_depth: Option<usize>,
 ) {
     attributes.sort();
-    writeln!(out, "{:depth$}<{name}> {space} {attributes:?}", "").unwrap();
+    let form_depth = form_depth.filter(|_| attributes.iter().all(|(name, _)| name != "form"));
+    writeln!(out, "{:depth$}<{name}> {space} {attributes:?} {form_depth:?}", "").unwrap();
 }
 
 fn print_ours(document: &Document) -> String {
-    static SELECTORS: LazyLock<[Selector; 4]> = LazyLock::new(|| {
-        ["node()", "@*", "namespace-uri()", "self::comment()"].map(|s| Selector::xpath(s).unwrap())
+    static SELECTORS: LazyLock<[Selector; 5]> = LazyLock::new(|| {
+        ["node()", "@*", "namespace-uri()", "self::comment()", "ancestor::*"]
+            .map(|s| Selector::xpath(s).unwrap())
     });
     fn print(node: Match, depth: usize, out: &mut String) {
-        let [children, attributes, space, comment] = &*SELECTORS;
+        let [children, attributes, space, comment, ancestors] = &*SELECTORS;
         let Some(name) = node.name() else {
             let kind = if node.select(comment).is_empty() { "text" } else { "comment" };
             return writeln!(out, "{:depth$}{kind} {:?}", "", node.text()).unwrap();
         };
         let attributes = node.select(attributes).raw().into_iter();
         let attributes = attributes.map(|a| (a.name().unwrap().into(), a.text().into())).collect();
-        print_element(out, depth, &node.select(space).get().unwrap_or_default(), name, attributes);
+        let space = node.select(space).get().unwrap_or_default();
+        let form_depth = node.form().map(|form| form.select(ancestors).len());
+        print_element(out, depth, &space, name, attributes, form_depth);
         node.select(children).raw().into_iter().for_each(|child| print(child, depth + 1, out));
     }
     let mut out = String::new();
@@ -83,7 +89,18 @@ fn print_html5ever(text: &str) -> String {
                     let attributes =
                         attributes.iter().map(|a| (written(&a.name), a.value.to_string()));
                     let space = if name.ns == ns!(html) { "" } else { &name.ns };
-                    print_element(out, depth, space, &written(name), attributes.collect());
+                    let form_depth = run[0].form.borrow().upgrade().map(|form| {
+                        let parent = |node: &Rc<Node>| node.parent.borrow().upgrade();
+                        std::iter::successors(parent(&form), parent).count() - 1
+                    });
+                    print_element(
+                        out,
+                        depth,
+                        space,
+                        &written(name),
+                        attributes.collect(),
+                        form_depth,
+                    );
                     print(&run[0], depth + 1, out);
                 }
             }
@@ -138,12 +155,18 @@ enum Content {
 struct Node {
     content: Content,
     parent: RefCell<Weak<Node>>,
+    form: RefCell<Weak<Node>>,
     children: RefCell<Vec<Rc<Node>>>,
 }
 
 impl Node {
     fn new(content: Content) -> Rc<Self> {
-        Rc::new(Self { content, parent: RefCell::default(), children: RefCell::default() })
+        Rc::new(Self {
+            content,
+            parent: RefCell::default(),
+            form: RefCell::default(),
+            children: RefCell::default(),
+        })
     }
 
     fn text(&self) -> &str {
@@ -238,6 +261,15 @@ impl TreeSink for Sink {
         let Content::Element(_, attributes, _) = &node.content else { panic!("not an element") };
         added.retain(|new| attributes.borrow().iter().all(|old| old.name != new.name));
         attributes.borrow_mut().extend(added);
+    }
+
+    fn associate_with_form(
+        &self,
+        control: &Rc<Node>,
+        form: &Rc<Node>,
+        _: (&Rc<Node>, Option<&Rc<Node>>),
+    ) {
+        control.form.replace(Rc::downgrade(form));
     }
 
     fn remove_from_parent(&self, node: &Rc<Node>) {

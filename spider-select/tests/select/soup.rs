@@ -7,7 +7,18 @@ const NAMES: &str = "a a a b b i nobr font FONT p p div div span li ul dd dt h1 
     textarea title script style xmp iframe noembed noframes noscript template table table tr td td th \
     tbody thead caption colgroup col select option optgroup form input button br hr img image html \
     head body frameset frame meta base svg math mi mtext annotation-xml foreignObject desc clipPath \
-    object marquee ruby rt my-long-element My-Long-Element fb:like blockquote";
+    object marquee ruby rt my-long-element My-Long-Element fb:like blockquote ol dl path rb g";
+
+/// Every element that the standard's tree construction names, and some that it does not.
+pub const ALL_NAMES: &str = "a address annotation-xml applet area article aside b base basefont \
+    bgsound big blockquote body br button caption center code col colgroup datalist dd desc details \
+    dialog dir div dl dt em embed fieldset figcaption figure font footer foreignObject form frame \
+    frameset h1 h2 h3 h4 h5 h6 head header hgroup hr html i iframe image img input isindex keygen \
+    label legend li link listing main malignmark marquee math menu menuitem meta mglyph mi mn mo ms \
+    mtext nav nobr noembed noframes noscript object ol optgroup option output p param path \
+    plaintext pre rb rp rt rtc ruby s sarcasm script search section select selectedcontent small \
+    source span strike strong style sub summary sup svg table tbody td template textarea tfoot th \
+    thead title tr track tt u ul var wbr xmp";
 
 const ATTRIBUTES: &[&str] = &[
     "",
@@ -38,6 +49,9 @@ const ATTRIBUTES: &[&str] = &[
     " data-a-long-name=\0",
     " a\0b",
     " v='a\r\nb'",
+    " v=\"\r\n\"",
+    "\rv=a\r",
+    " class\x11=1 CLASS=\"a value that runs on well past a block or two &amp; ends\"",
 ];
 
 const PIECES: &[&str] = &[
@@ -49,6 +63,8 @@ const PIECES: &[&str] = &[
     " trail ",
     "\r\n",
     "\r",
+    "\r\n\r\n",
+    "a text that runs on well past a block or two",
     "\t\x0c",
     "é中",
     "\u{feff}",
@@ -115,7 +131,8 @@ fn piece() -> impl Strategy<Value = String> {
 /// Mostly well-nested markup, which the fast lane takes, with a piece of soup here and there.
 pub fn nearly_tidy() -> impl Strategy<Value = String> {
     const TIDY: &str = "body a a b b b i span span div div p ul li dl dd h1 h2 td td tr tr tbody table table title head form select svg \
-        foreignObject template pre noscript script object button x-y label img center";
+        foreignObject template pre noscript script object button x-y label img center option optgroup input hr textarea iframe caption colgroup ruby rt nobr path \
+        desc fieldset";
     let leaf = prop_oneof![
         4 => select(&["text", " ", "\n", "<br>", "<!--c-->", "&amp;"][..]).prop_map(String::from),
         1 => piece(),
@@ -156,4 +173,32 @@ pub fn misnested() -> impl Strategy<Value = String> {
         " ",
     ];
     prop::collection::vec(select(PIECES), 0..50).prop_map(|pieces| pieces.concat())
+}
+
+/// Tags of a few related elements in any order, as on pages that leave out or misplace end tags.
+pub fn loosely_closed() -> impl Strategy<Value = String> {
+    const FAMILIES: &[&str] = &[
+        "ul ol li li dl dd dt p div span form",
+        "table table tbody thead tr tr td td th caption colgroup col p span form script",
+        "table tr td b a object template div input",
+        "select select option option optgroup input hr button p span a table",
+        "form form input img fieldset button template table td div p",
+        "svg svg path path/ svg/ title desc foreignObject a style p font math mi",
+        "p p div h1 h2 span a b button noscript pre textarea br",
+        "b b b b i font nobr a span p option",
+        "ruby rb rt rp rtc p span li",
+        "template template div p tr td col script form",
+        "html head body body noscript meta link p svg template",
+    ];
+    select(FAMILIES).prop_flat_map(|family| {
+        let name = || select(family.split(' ').collect::<Vec<_>>());
+        let text =
+            select(&["x", " ", "\n", "\r\n", "&lt;", "<!--c-->", "<![CDATA[\r]]>", "</>"][..]);
+        let piece = prop_oneof![
+            5 => name().prop_map(|name| format!("<{name}>")),
+            3 => name().prop_map(|name| format!("</{name}>")),
+            2 => text.prop_map(String::from),
+        ];
+        prop::collection::vec(piece, 0..40).prop_map(|pieces| pieces.concat())
+    })
 }

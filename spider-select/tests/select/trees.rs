@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use typed_spider_select::{Document, Selector};
 
 use crate::oracle::assert_same_tree;
-use crate::soup::{misnested, nearly_tidy, soup};
+use crate::soup::{ALL_NAMES, loosely_closed, misnested, nearly_tidy, soup};
 use crate::{html, seeded, xpath};
 
 proptest! {
@@ -17,6 +17,11 @@ proptest! {
 
     #[test]
     fn nearly_tidy_markup(markup in nearly_tidy()) {
+        assert_same_tree(&html(&markup));
+    }
+
+    #[test]
+    fn loosely_closed_markup(markup in loosely_closed()) {
         assert_same_tree(&html(&markup));
     }
 
@@ -45,8 +50,39 @@ fn text_that_the_builder_holds_back_or_splits() {
         "<template><col> a b </template>",
         "<head> \n a b",
         "<body><svg></body></svg><!--after the body-->",
+        "<body>a</body><!--1--> </html><!--2--> b<!--3--></body><!--4-->",
         "<pre>\n\na</pre><textarea>\n b</textarea>",
         "<svg><style> <![CDATA[a<b]]> </style></svg>",
+    ] {
+        assert_same_tree(&html(markup));
+    }
+}
+
+#[test]
+fn every_element_in_every_kind_of_place() {
+    const PLACES: &str = "<head> <body> <p> <p><span> <h1> <ul><li> <dl><dd><div> <a> <b><b><b> \
+        <button> <form> <select> <select><option> <select><optgroup> <ruby><rt> <table> \
+        <table><colgroup> <table><caption> <table><tbody> <table><tr> <table><tr><td> <svg> \
+        <svg><title> <math> <template><div> <template><tr></tr><div>";
+    for place in PLACES.split_whitespace() {
+        let body = if place == "<head>" { "" } else { "<body><div>" };
+        for name in ALL_NAMES.split_whitespace() {
+            for rest in [
+                format!("<{name}>a</{name}>b<{name}/>\nc<{name}><tr>d"),
+                format!("a</{name}>b<{name}><span>c</{name}><p>d</span>"),
+                format!("<span><{name}>a</span>b<{name}><div>c</{name}>d</div><li>e"),
+            ] {
+                assert_same_tree(&html(&format!("{body}{place}{rest}")));
+            }
+        }
+    }
+}
+
+#[test]
+fn misnesting_that_leaves_an_element_right_inside_its_like() {
+    for markup in [
+        "<body><ul><li><form><li><span></form></span><li>a",
+        "<body><option><a><option><table><a></a></table><option>a",
     ] {
         assert_same_tree(&html(markup));
     }
