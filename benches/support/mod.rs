@@ -15,7 +15,7 @@ pub fn arguments() -> Vec<String> {
 }
 
 /// The `.html` files in the folder that the first argument names, or else in `target/pages`.
-pub fn pages() -> Result<Vec<Body>> {
+pub fn paths() -> Result<Vec<PathBuf>> {
     let folder = PathBuf::from(arguments().first().map_or("target/pages", String::as_str));
     let no_pages = |error| {
         Error::new(format!("{}: {error}; `python3 benches/pages.py` makes some", folder.display()))
@@ -24,7 +24,12 @@ pub fn pages() -> Result<Vec<Body>> {
         folder.read_dir().map_err(no_pages)?.flatten().map(|entry| entry.path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "html"));
     paths.sort();
-    paths.iter().map(|path| Ok(std::fs::read(path)?.into())).collect()
+    Ok(paths)
+}
+
+/// The content of each of the [`paths`].
+pub fn pages() -> Result<Vec<Body>> {
+    paths()?.iter().map(|path| Ok(std::fs::read(path)?.into())).collect()
 }
 
 /// The mean time of `work`, run for about `seconds`.
