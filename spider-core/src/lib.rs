@@ -18,7 +18,7 @@ macro_rules! with_engine {
 }
 
 with_engine! {
-    pub use crawl::base::{CrawlError, Failure};
+    pub use crawl::base::{Cause, CrawlError, Failure, Skip};
     pub use crawl::net::{Next, Session};
     pub use crawl::run::{Args, Crawl, MockCrawl, MockSite, crawl, run, run_with};
     pub use crawl::settings::Settings;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
+use typed_spider::Skip;
 use flate2::Compression;
 use flate2::read::{DeflateEncoder, ZlibEncoder};
 
@@ -277,7 +278,7 @@ async fn what_a_limit_cuts_is_reported() {
     assert_eq!((titles, summary.warnings.count), (sorted(["deep"]), 1));
     assert_eq!(
         summary.skipped,
-        [("URL over 16 KiB", 1), ("not HTML, so not searched for links", 1)].into()
+        [(Skip::TooLong, 1), (Skip::NotMarkup, 1)].into()
     );
 }
 

@@ -86,7 +86,10 @@ fn stats_and_a_report_replace_only_their_own_kind() {
     (0..2).for_each(|_| crawl_with_records(folder.path()));
     let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
     let stats: serde_json::Value = serde_json::from_str(&read("s.json")).unwrap();
-    assert_eq!((&stats["items"], &stats["failures"]["HTTP 404"]["count"]), (&1.into(), &1.into()));
+    assert_eq!((&stats["items"], &stats["failures"]["http_404"]["count"]), (&1.into(), &1.into()));
+    let summary: typed_spider::Summary = serde_json::from_value(stats.clone()).unwrap();
+    assert_eq!(summary.failures[&typed_spider::Cause::Http(404)].examples[0].cause(), "HTTP 404");
+    assert_eq!(serde_json::to_value(summary).unwrap(), stats);
     assert_has(
         &read("r.html"),
         &["Failed: extraction (1)", "Fields filled, of 1 Entry", "&lt;script&gt;"],

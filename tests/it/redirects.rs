@@ -1,5 +1,6 @@
 //! Redirects: every hop is checked, and every final page is processed once.
 
+use typed_spider::Skip;
 use typed_spider::MockSite;
 use typed_spider::prelude::*;
 
@@ -65,7 +66,7 @@ async fn scope_deny_and_robots_apply_to_every_hop() {
     );
     assert_eq!(
         summary.skipped,
-        [("denied by a rule", 1), ("disallowed by robots.txt", 1), ("out of scope", 1)].into()
+        [(Skip::Denied, 1), (Skip::Robots, 1), (Skip::OutOfScope, 1)].into()
     );
 }
 
@@ -176,7 +177,7 @@ async fn a_mirror_is_invisible_and_no_other_origin_is_contacted() {
     let (items, summary) =
         try_collect(Walker(from(HOME).mirror("https://a.example", &mirror.origin))).await;
     assert_eq!(
-        (items[0].url.as_str(), summary.unwrap().skipped["no mirror"]),
+        (items[0].url.as_str(), summary.unwrap().skipped[&Skip::NoMirror]),
         ("https://a.example/item/1?a", 1)
     );
 }

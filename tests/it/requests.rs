@@ -274,7 +274,7 @@ async fn a_pipeline_changes_drops_and_deduplicates() {
         (texts(&run.items), causes(&run.summary)),
         (vec!["apple", "", "", "pear"], vec![("callback", 1)])
     );
-    assert_eq!(run.summary.dropped, [("check", 1), ("unique_by", 1)].into());
+    assert_eq!(run.summary.dropped, [("check".into(), 1), ("unique_by".into(), 1)].into());
 }
 
 #[tokio::test]

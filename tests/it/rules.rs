@@ -67,7 +67,7 @@ async fn named_groups_are_typed_arguments() {
         .unwrap();
     assert_eq!(texts(&run.items), ["1 café None 200", "2 x Some(3) 200", "4 y None 200"]);
     assert!(
-        run.summary.failures["callback"].examples[0]
+        run.summary.failures[&typed_spider::Cause::Callback].examples[0]
             .detail()
             .starts_with("group `id` of the URL: \"300\" does not fit")
     );
@@ -137,7 +137,7 @@ async fn files_are_skipped_unless_the_rule_names_their_extension() {
             .unwrap();
     let paths: Vec<_> = run.requests.iter().map(|request| request.url().path()).collect();
     assert_eq!(paths, ["/", "/papers/a.pdf", "/papers/b.doc", "/e.html", "/f"]);
-    assert_eq!(run.summary.skipped["file extension"], 2);
+    assert_eq!(run.summary.skipped[&typed_spider::Skip::Extension], 2);
 }
 
 #[derive(Debug, Item, Serialize)]
@@ -200,7 +200,7 @@ async fn a_failure_costs_only_its_own_row_or_page() {
         (causes(&run.summary), run.requests.len()),
         (vec![("callback", 2), ("extraction", 2), ("panic", 1)], 5)
     );
-    assert_eq!(run.summary.failures["callback"].examples[1].detail(), "outer: root");
+    assert_eq!(run.summary.failures[&typed_spider::Cause::Callback].examples[1].detail(), "outer: root");
 }
 
 #[tokio::test]
@@ -262,7 +262,7 @@ async fn json_errors_have_the_path_and_a_rule_may_accept_error_statuses() {
         (texts(&run.items), causes(&run.summary)),
         (vec!["410 [2]"], vec![("HTTP 403", 1), ("callback", 1)])
     );
-    let failure = run.summary.failures["callback"].examples[0].to_string();
+    let failure = run.summary.failures[&typed_spider::Cause::Callback].examples[0].to_string();
     assert!(
         failure.starts_with("https://a.example/api/1") && failure.contains("at `ids[1]`"),
         "{failure}"

@@ -69,7 +69,10 @@ pub async fn walk_error(settings: Settings) -> CrawlError {
 
 /// Each cause of failure, with its count.
 pub fn causes(summary: &Summary) -> Vec<(&str, u64)> {
-    summary.failures.iter().map(|(cause, group)| (&**cause, group.count)).collect()
+    let groups = summary.failures.values();
+    let mut causes: Vec<_> = groups.map(|group| (group.examples[0].cause(), group.count)).collect();
+    causes.sort();
+    causes
 }
 
 pub fn page(html: &str) -> Page {

@@ -1,37 +1,44 @@
 //! What can go wrong: with one page, and with the whole crawl.
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::cause::{Cause, Skip};
 use crate::extract::{printable, without_password};
 
 /// Why one request or page came to nothing.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Failure {
     url: Box<Url>,
-    cause: String,
+    cause: Cause,
     detail: String,
-    pub(crate) status: Option<u16>,
+    status: Option<u16>,
+    #[serde(skip)]
+    words: OnceLock<String>,
     #[serde(skip)]
     pub(crate) carried: Option<String>,
 }
 
 impl Failure {
-    pub(crate) fn new(url: &Url, cause: impl Into<String>, detail: impl fmt::Display) -> Self {
-        let (url, detail) = (without_password(url).into(), printable(&detail.to_string()));
-        Self { url, cause: cause.into(), detail, status: None, carried: None }
+    pub(crate) fn new(url: &Url, cause: Cause, detail: impl fmt::Display) -> Self {
+        let url = without_password(url).into();
+        let detail = printable(&detail.to_string());
+        let status = if let Cause::Http(status) = cause { Some(status) } else { None };
+        Self { url, cause, detail, status, words: OnceLock::new(), carried: None }
     }
 
     pub(crate) fn of_status(url: &Url, status: u16) -> Self {
         let reason =
             http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
-        Self {
-            status: Some(status),
-            ..Self::new(url, format!("HTTP {status}"), reason.unwrap_or_default())
-        }
+        Self::new(url, Cause::Http(status), reason.unwrap_or_default())
+    }
+
+    pub(crate) fn of_skip(url: &Url, skip: Skip) -> Self {
+        Self::new(url, Cause::Skipped(skip), "")
     }
 
     /// The URL that failed, which after a redirect is not the one first asked for.
@@ -41,6 +48,11 @@ impl Failure {
 
     /// The kind of failure in a few words, such as `HTTP 404` or `timeout`.
     pub fn cause(&self) -> &str {
+        self.words.get_or_init(|| self.cause.to_string())
+    }
+
+    /// The same, for a program to match on.
+    pub fn kind(&self) -> &Cause {
         &self.cause
     }
 
@@ -71,9 +83,10 @@ impl fmt::Display for Failure {
         let url = self.url.as_str();
         match &*self.detail {
             "" => write!(f, "{url:.300}: {}", self.cause),
-            detail if detail.starts_with("could not read") && detail.contains(url) => {
+            detail if self.cause == Cause::Extraction && detail.contains(url) => {
                 f.write_str(detail)
             }
+            detail if self.cause == Cause::Warning => write!(f, "{url:.300}: {detail}"),
             detail => write!(f, "{url:.300}: {}: {detail}", self.cause),
         }
     }
@@ -112,51 +125,3 @@ impl fmt::Display for CrawlError {
 impl std::error::Error for CrawlError {}
 
 pub(crate) type CrawlResult<T = ()> = Result<T, CrawlError>;
-
-/// Why a link or a page was passed over, which is no failure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Skip {
-    Duplicate,
-    OutOfScope,
-    NoRule,
-    Denied,
-    Extension,
-    Robots,
-    TooDeep,
-    TooLong,
-    NoMirror,
-    NotMarkup,
-    Unchanged,
-    NoRows,
-}
-
-impl Skip {
-    pub const ALL: [Self; 12] = {
-        use Skip::*;
-        [
-            Duplicate, OutOfScope, NoRule, Denied, Extension, Robots, TooDeep, TooLong, NoMirror,
-            NotMarkup, Unchanged, NoRows,
-        ]
-    };
-
-    pub fn failure(self, url: &Url) -> Failure {
-        Failure::new(url, self.label(), "")
-    }
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Duplicate => "duplicate",
-            Self::OutOfScope => "out of scope",
-            Self::NoRule => "no rule",
-            Self::Denied => "denied by a rule",
-            Self::Extension => "file extension",
-            Self::Robots => "disallowed by robots.txt",
-            Self::TooDeep => "past max-depth",
-            Self::TooLong => "URL over 16 KiB",
-            Self::NoMirror => "no mirror",
-            Self::NotMarkup => "not HTML, so not searched for links",
-            Self::Unchanged => "not modified since",
-            Self::NoRows => "without rows",
-        }
-    }
-}

@@ -1,5 +1,6 @@
 //! What every layer of the crawl shares: causes, control, scope, TLS and small tools.
 
+mod cause;
 mod control;
 mod failure;
 mod reconnect;
@@ -11,9 +12,10 @@ mod tls;
 mod verifier;
 mod workers;
 
+pub use cause::{Cause, Skip};
 pub(crate) use control::{Control, Stage};
+pub(crate) use failure::CrawlResult;
 pub use failure::{CrawlError, Failure};
-pub(crate) use failure::{CrawlResult, Skip};
 pub(crate) use reconnect::ride_out;
 pub(crate) use record::Record;
 pub(crate) use scope::{Scope, domains_of, is_plain_https, parse_domain, site_of};

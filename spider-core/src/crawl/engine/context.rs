@@ -94,7 +94,8 @@ pub(super) async fn crawl(Plan { spider, settings, control, stream, mock }: Plan
             login = engine.log_in() => login?,
         }
         let mut feeds = Feeds::open(checked, store)?;
-        lock(&control.summary).begin(&**spider, store.job_id().is_some(), earlier);
+        let rules = spider.table().rules.iter().map(ToString::to_string);
+        lock(&control.summary).begin(rules, spider.schemas(), store.job_id().is_some(), earlier);
         let crawled = async {
             Coordinator::new(&engine, store, &mut feeds, stream)?.run(seeds, messages).await?;
             store.counts()

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use tokio::sync::RwLock;
 
 use super::context::Engine;
-use crate::crawl::base::{Failure, lock};
+use crate::crawl::base::{Cause, Failure, lock};
 use crate::crawl::net::Miss;
 use crate::crawl::store::{Journal, Written};
 use crate::extract::{Fingerprint, Parts};
@@ -74,7 +74,7 @@ impl Engine {
             callbacks.await
         } else {
             let detail = "the process died three times in its callback, so it was set aside";
-            Err(Failure::new(&request.url, "crash", detail).into())
+            Err(Failure::new(&request.url, Cause::Crash, detail).into())
         };
         // A page that was set aside starts afresh if it is retried.
         self.commit_deaths(request.fingerprint(), None).await?;

@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::context::Engine;
 use super::file_type;
 use super::login::StaysLoggedIn;
-use crate::crawl::base::{CrawlError, Failure, lock, off_thread, unique_id};
+use crate::crawl::base::{Cause, CrawlError, Failure, lock, off_thread, unique_id};
 use crate::crawl::net::{Fault, Miss, Purpose};
 use crate::crawl::summary::Tally;
 use crate::extract::{Download, Outcome, Page, Request, is_web};
@@ -63,7 +63,7 @@ pub(super) async fn download_all(
                 if download.settle(Outcome { error, ..Outcome::default() }) {
                     tally.failed_files.push(Failure::new(
                         failure.url(),
-                        format!("download: {}", failure.cause()),
+                        Cause::Download(failure.kind().clone().into()),
                         failure.detail(),
                     ));
                 }
@@ -77,7 +77,7 @@ pub(super) async fn download_all(
 async fn fetch(engine: &Engine, url: &Url, page: &Url) -> Result<Outcome, Miss> {
     let is_inline = url.scheme() == "data";
     if !is_web(url) && !is_inline {
-        return Err(Failure::new(url, "not a web address", "").into());
+        return Err(Failure::new(url, Cause::NotWeb, "").into());
     }
     // Many image hosts want to know the page. A browser would tell them its origin.
     let request = Request::from(url.clone())
@@ -149,7 +149,7 @@ fn sweep(folder: &Path) {
 }
 
 fn decode_data(url: &Url, limit: u64) -> Result<Page, Miss> {
-    let bad = |detail: String| Failure::new(url, "bad data URL", detail);
+    let bad = |detail: String| Failure::new(url, Cause::BadDataUrl, detail);
     let data = DataUrl::process(url.as_str()).map_err(|error| bad(error.to_string()))?;
     let (body, _) = data.decode_to_vec().map_err(|error| bad(error.to_string()))?;
     if body.len() as u64 > limit {
@@ -171,7 +171,7 @@ async fn read_head(path: &Path) -> io::Result<Option<Vec<u8>>> {
 
 /// The file's extension, or why the response is not the file. Only plain text can be empty.
 fn check(url: &Url, response: &Page, head: Option<Vec<u8>>) -> Result<&'static str, Failure> {
-    let no_content = || Failure::new(url, "no content", "");
+    let no_content = || Failure::new(url, Cause::NoContent, "");
     let head = head.ok_or_else(no_content)?;
     let extension = file_type::extension(url, response, &head);
     let is_text = response.status() == 200 && matches!(extension, Some("txt" | "csv" | "tsv"));
@@ -180,7 +180,7 @@ fn check(url: &Url, response: &Page, head: Option<Vec<u8>>) -> Result<&'static s
     }
     extension.ok_or_else(|| {
         let detail = "the server sent HTML instead of the file, perhaps a login or an error page";
-        Failure::new(url, "a web page", detail)
+        Failure::new(url, Cause::WebPage, detail)
     })
 }
 

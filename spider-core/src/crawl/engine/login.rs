@@ -8,11 +8,10 @@ use foldhash::HashSet;
 use url::Url;
 
 use super::context::Engine;
-use crate::crawl::base::{CrawlError, CrawlResult, Failure, lock};
+use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure, lock};
 use crate::crawl::net::{Guide, Miss, Session};
 use crate::extract::Parts;
 
-const LOGGED_OUT: &str = "logged out";
 /// A page may be closed to this user for good, and a site may lock an account that keeps logging in.
 const USELESS_BEFORE_REST: u32 = 3;
 const REST: Duration = Duration::from_secs(300);
@@ -45,7 +44,7 @@ impl Engine {
         let is_form = |url| forms.iter().any(|form| is_page_of(form, url));
         let is_spelling = target.path().strip_suffix('/') == Some(asked.path());
         match is_form(target) && !is_form(asked) && !is_spelling {
-            true => Err(Failure::new(asked, LOGGED_OUT, "it leads to the login form")),
+            true => Err(Failure::new(asked, Cause::LoggedOut, "it leads to the login form")),
             false => Ok(()),
         }
     }
@@ -55,7 +54,7 @@ impl Engine {
         &self,
         fetch: impl Fn() -> Fetch,
     ) -> Result<T, Miss> {
-        let is_out = |result: &Result<T, Miss>| matches!(result, Err(Miss::Failed(failure)) if failure.cause() == LOGGED_OUT);
+        let is_out = |result: &Result<T, Miss>| matches!(result, Err(Miss::Failed(failure)) if *failure.kind() == Cause::LoggedOut);
         let logins = || self.login.count.load(Ordering::Relaxed);
         loop {
             let (before, result) = (logins(), fetch().await);

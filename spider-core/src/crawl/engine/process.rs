@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::context::Engine;
 use super::files;
-use crate::crawl::base::{CrawlError, Failure, Record, Skip, Stuck, begin_step, lock};
+use crate::crawl::base::{Cause, CrawlError, Failure, Record, Skip, Stuck, begin_step, lock};
 use crate::crawl::feed::row;
 use crate::crawl::net::Miss;
 use crate::crawl::spider::{AnyItem, Call, Yield};
@@ -103,7 +103,7 @@ async fn on_a_worker(
             let detail = format!(
                 "`{name}` has not returned in {limit:?}; if it is just slow, raise --timeout"
             );
-            Ok(Harvest::failed(Failure::new(url, "stuck callback", detail)))
+            Ok(Harvest::failed(Failure::new(url, Cause::Stuck, detail)))
         }
         Err(Stuck::NoThread) if control.is_stopping() => Err(Miss::Stopping),
         Err(Stuck::NoThread) => Err(Miss::Fatal(CrawlError::failed(
@@ -223,19 +223,22 @@ async fn catch_panic(
 pub(super) fn panic_failure(url: &Url, payload: &(dyn Any + Send)) -> Failure {
     let message =
         payload.downcast_ref::<String>().map(|text| &**text).or(payload.downcast_ref().copied());
-    Failure::new(url, "panic", message.unwrap_or_default())
+    Failure::new(url, Cause::Panic, message.unwrap_or_default())
 }
 
 fn gather(engine: &Engine, result: Yield, url: &Url, entry: &Entry, harvest: &mut Harvest) {
     for error in result.errors {
-        let cause =
-            if error.downcast_ref::<ExtractError>().is_some() { "extraction" } else { "callback" };
+        let cause = if error.downcast_ref::<ExtractError>().is_some() {
+            Cause::Extraction
+        } else {
+            Cause::Callback
+        };
         harvest.failures.push(Failure::new(url, cause, error));
     }
     harvest.tally.dropped.extend(result.dropped);
     for request in result.requests {
         match &request.0.extras().fault {
-            Some(fault) => harvest.failures.push(Failure::new(url, "bad request", fault)),
+            Some(fault) => harvest.failures.push(Failure::new(url, Cause::BadRequest, fault)),
             None => harvest.requests.extend(engine.router.hand_made(
                 request,
                 entry.depth.saturating_add(1),
@@ -272,9 +275,7 @@ pub(super) async fn complete(
                     values.iter().map(|value| !matches!(*value, "null" | "\"\"" | "[]")).collect();
                 harvest.items.push(Scraped { key, schema, record, filled, item });
             }
-            Err(error) => {
-                harvest.failures.push(Failure::new(url, "item cannot be written as JSON", error))
-            }
+            Err(error) => harvest.failures.push(Failure::new(url, Cause::BadItem, error)),
         }
     }
     Ok(harvest)

@@ -7,7 +7,7 @@ use typed_spider_select::routing::{Found, Unclaimed};
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::crawl::base::{Failure, Scope, Skip};
+use crate::crawl::base::{Cause, Failure, Scope, Skip};
 use crate::crawl::net::refresh_link;
 use crate::crawl::settings::Credential;
 use crate::crawl::spider::{HandMade, Handler, Rule, RuleTable, Trigger};
@@ -99,7 +99,11 @@ impl Router {
             };
             bytes += url.as_str().len();
             if bytes > MAX_LINK_BYTES {
-                return Err(Failure::new(page.url(), "too many links", "they come to over 64 MiB"));
+                return Err(Failure::new(
+                    page.url(),
+                    Cause::TooManyLinks,
+                    "they come to over 64 MiB",
+                ));
             }
             let holds = |rule: usize, url: &Url| {
                 let within = self.table.rules[rule].within;

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::context::{Engine, carried_urls};
 use super::router::late_start_key;
-use crate::crawl::base::{CrawlResult, Failure};
+use crate::crawl::base::{Cause, CrawlResult, Failure};
 use crate::crawl::formats::read;
 use crate::crawl::spider::HandMade;
 use crate::crawl::store::{Candidate, Key, Note, Role, Seen, Store};
@@ -72,7 +72,7 @@ pub(super) fn offer(
             Ok(Seed::HandMade(request)) => engine.router.hand_made(request, 0, true, tally),
             Err(error) => {
                 let place = Url::parse(&format!("start:{}", place + 1)).expect("this is a URL");
-                failures.push(Failure::new(&place, "bad start request", error));
+                failures.push(Failure::new(&place, Cause::BadStart, error));
                 None
             }
         };

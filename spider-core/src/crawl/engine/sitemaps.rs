@@ -7,7 +7,7 @@ use url::Url;
 
 use super::context::Engine;
 use super::process::Harvest;
-use crate::crawl::base::{Failure, Skip, off_thread};
+use crate::crawl::base::{Cause, Failure, Skip, off_thread};
 use crate::crawl::formats::Sitemap;
 use crate::crawl::net::Miss;
 use crate::crawl::store::Route;
@@ -71,7 +71,7 @@ fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> Result<Harvest,
     }
     match sitemap.damage() {
         Some(damage) if entries == 0 => {
-            return Err(Failure::new(page.url(), "bad sitemap", damage).into());
+            return Err(Failure::new(page.url(), Cause::BadSitemap, damage).into());
         }
         Some(damage) => tally.warn(
             page.url(),
@@ -80,7 +80,7 @@ fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> Result<Harvest,
         None if entries == 0 && !is_robots && !sitemap.is_xml() => {
             return Err(Failure::new(
                 page.url(),
-                "bad sitemap",
+                Cause::BadSitemap,
                 "it is neither XML nor a list of URLs",
             )
             .into());

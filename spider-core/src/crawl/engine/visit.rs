@@ -6,7 +6,7 @@ use super::context::Engine;
 use super::process::{self, Harvest};
 use super::trail::Trail;
 use super::{arrival, sitemaps};
-use crate::crawl::base::{Failure, Skip};
+use crate::crawl::base::{Cause, Failure, Skip};
 use crate::crawl::net::{Guide, Miss, Purpose, Tries, redirect};
 use crate::crawl::store::{Entry, Lease, Role};
 use crate::extract::{Fingerprint, Page};
@@ -48,7 +48,7 @@ pub(super) async fn fetch(
     let rule = entry.route.rule.map(|key| engine.router.rule_of(key, &entry.request));
     if rule == Some(None) && entry.route.role == Role::Link {
         let detail = "it was queued for a rule that the spider no longer has";
-        return Err(Failure::new(&entry.request.url, "no rule", detail).into());
+        return Err(Failure::new(&entry.request.url, Cause::Skipped(Skip::NoRule), detail).into());
     }
     let mut request = entry.request.clone();
     let mut trail = Trail::new(engine, entry, rule.flatten(), tries);

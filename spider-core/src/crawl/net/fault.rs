@@ -7,7 +7,7 @@ use url::Url;
 
 use super::address::PrivateAddress;
 use super::retry::Later;
-use crate::crawl::base::{CrawlError, Failure, Skip};
+use crate::crawl::base::{Cause, CrawlError, Failure, Skip};
 use crate::extract::with_causes;
 
 #[derive(Clone, Debug)]
@@ -70,19 +70,19 @@ impl Fault {
             Self::NoMirror => return Miss::Skipped(Skip::NoMirror, url.clone()),
             Self::Stopping => return Miss::Stopping,
             Self::Fatal(message) => return Miss::Fatal(CrawlError::failed(message)),
-            Self::NotCached => "not in the cache",
-            Self::Cache(_) => "bad cache entry",
-            Self::Network(_) => "network",
-            Self::Timeout => "timeout",
-            Self::CutBody(_) => "incomplete body",
-            Self::TooLarge(_) => "body too large",
-            Self::Certificate(_) => "bad certificate",
-            Self::Private(_) => "private address",
-            Self::Proxy(_) => "proxy",
-            Self::BadRequest(_) => "bad request",
-            Self::Spider(_) => "refused by the spider",
-            Self::Stuck(_) => "stuck callback",
-            Self::Paused => "paused",
+            Self::NotCached => Cause::NotCached,
+            Self::Cache(_) => Cause::BadCache,
+            Self::Network(_) => Cause::Network,
+            Self::Timeout => Cause::Timeout,
+            Self::CutBody(_) => Cause::IncompleteBody,
+            Self::TooLarge(_) => Cause::TooLarge,
+            Self::Certificate(_) => Cause::Certificate,
+            Self::Private(_) => Cause::PrivateAddress,
+            Self::Proxy(_) => Cause::Proxy,
+            Self::BadRequest(_) => Cause::BadRequest,
+            Self::Spider(_) => Cause::Refused,
+            Self::Stuck(_) => Cause::Stuck,
+            Self::Paused => Cause::Outage,
         };
         Miss::Failed(Failure::new(url, cause, self))
     }
@@ -129,7 +129,9 @@ impl Miss {
     /// For a request that was wanted by name, where being passed over is a failure too.
     pub fn skip_as_failure(self) -> Self {
         match self {
-            Self::Skipped(skip, url) if skip != Skip::Duplicate => skip.failure(&url).into(),
+            Self::Skipped(skip, url) if skip != Skip::Duplicate => {
+                Failure::of_skip(&url, skip).into()
+            }
             other => other,
         }
     }
@@ -138,7 +140,7 @@ impl Miss {
     pub fn into_result<T>(self) -> Result<Result<T, Failure>, CrawlError> {
         match self {
             Self::Failed(failure) => Ok(Err(failure)),
-            Self::Skipped(skip, url) => Ok(Err(skip.failure(&url))),
+            Self::Skipped(skip, url) => Ok(Err(Failure::of_skip(&url, skip))),
             Self::Later(_) => Err(CrawlError::failed(Fault::Paused.to_string())),
             Self::Stopping => Err(CrawlError::failed(Fault::Stopping.to_string())),
             Self::Fatal(error) => Err(error),

@@ -17,7 +17,7 @@ use super::render::Browsers;
 use super::retry::{self, Tries};
 use super::{budget, cache, clients, cookies, headers, health, hosts, redirect};
 use crate::crawl::base::{
-    Control, CrawlResult, Failure, Scope, SharedHosts, Skip, lock, off_thread,
+    Cause, Control, CrawlResult, Failure, Scope, SharedHosts, Skip, lock, off_thread,
 };
 use crate::crawl::run::MockPages;
 use crate::crawl::settings::{Credential, Mirror, Settings};
@@ -174,7 +174,7 @@ impl Fetcher {
             };
         }
         let detail = format!("gave up after {}", redirect::MAX_HOPS);
-        Err(Failure::new(&request.url, "too many redirects", detail).into())
+        Err(Failure::new(&request.url, Cause::TooManyRedirects, detail).into())
     }
 
     /// The response of one URL, after any retries.

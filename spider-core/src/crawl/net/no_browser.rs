@@ -14,7 +14,7 @@ impl Fetcher {
 
     /// Only a job that another build has stored can ask for this.
     pub async fn render(&self, page: Page, _: &Render) -> Result<Page, Miss> {
-        Err(Failure::new(page.url(), "rendering", ADVICE).into())
+        Err(Failure::new(page.url(), Cause::Rendering, ADVICE).into())
     }
 
     pub async fn stop_browser(&self) {}

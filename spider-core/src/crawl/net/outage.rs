@@ -10,7 +10,7 @@ use super::fetcher::{Fetcher, Purpose};
 use super::health::{Advice, Health};
 use super::hosts::Host;
 use super::retry::{self, Tries};
-use crate::crawl::base::{Failure, lock};
+use crate::crawl::base::{Cause, Failure, lock};
 use crate::extract::{Page, Parts};
 
 impl Fetcher {
@@ -77,7 +77,7 @@ impl Fetcher {
                         lock(&self.summary).note_lasting_outage(health.answers());
                     }
                     let detail = "nothing has answered for ten minutes";
-                    return Err(Failure::new(url, "outage", detail).into());
+                    return Err(Failure::new(url, Cause::Outage, detail).into());
                 }
             }
         }

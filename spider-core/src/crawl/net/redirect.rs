@@ -8,7 +8,7 @@ use typed_spider_select::Format;
 use typed_spider_select::routing::is_file;
 use url::Url;
 
-use crate::crawl::base::Failure;
+use crate::crawl::base::{Cause, Failure};
 use crate::crawl::settings::is_same_origin;
 use crate::extract::{LazySelector, Page, Parts, is_web, join, quoted};
 
@@ -27,7 +27,11 @@ pub(super) fn location(page: &Page) -> Result<Option<Url>, Failure> {
     let text = escaped(header);
     let target = join(page.url(), &text).ok().filter(is_web);
     let fault = || {
-        Failure::new(page.url(), "bad redirect", format!("{} is not a web address", quoted(&text)))
+        Failure::new(
+            page.url(),
+            Cause::BadRedirect,
+            format!("{} is not a web address", quoted(&text)),
+        )
     };
     target.map(Some).ok_or_else(fault)
 }

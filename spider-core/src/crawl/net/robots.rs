@@ -11,7 +11,7 @@ use super::fault::Miss;
 use super::fetcher::{Fetcher, Guide, Purpose};
 use super::hosts::Host;
 use super::retry::{Tries, is_passing};
-use crate::crawl::base::{Failure, Skip, lock};
+use crate::crawl::base::{Cause, Failure, Skip, lock};
 use crate::crawl::formats::RobotsTxt;
 use crate::extract::Parts;
 
@@ -35,7 +35,7 @@ impl Known {
             Ok(rules) if rules.allows(url) => Ok(()),
             Ok(_) => Err(Miss::Skipped(Skip::Robots, url.clone())),
             Err(Miss::Failed(failure)) => {
-                Err(Failure::new(url, "robots.txt unreachable", failure).into())
+                Err(Failure::new(url, Cause::RobotsUnreachable, failure).into())
             }
             Err(other) => Err(other.clone()),
         }
@@ -123,6 +123,6 @@ impl Fetcher {
 pub fn means_no_robots(failure: &Failure) -> bool {
     match failure.status() {
         Some(status) => status < 500 && !is_passing(status),
-        None => matches!(failure.cause(), "too many redirects" | "bad redirect"),
+        None => matches!(failure.kind(), Cause::TooManyRedirects | Cause::BadRedirect),
     }
 }

@@ -86,9 +86,9 @@ impl Collector for Figures {
         };
         let statuses = summary.statuses.iter().map(|(status, &count)| (status.to_string(), count));
         family("responses", "Responses by status", "status", statuses.collect())?;
-        let failures = summary.failures.iter().map(|(cause, group)| (cause.clone(), group.count));
+        let failures = summary.failures.iter().map(|(cause, group)| (cause.key(), group.count));
         family("failures", "Failures by cause", "cause", failures.collect())?;
-        let skips = summary.skipped.iter().map(|(&reason, &count)| (reason.into(), count));
+        let skips = summary.skipped.iter().map(|(&reason, &count)| (reason.key(), count));
         family("skipped", "Links passed over by reason", "reason", skips.collect())?;
         let rules =
             summary.rules.iter().zip(1..).map(|(rule, number)| (format!("{number}"), rule.pages));

@@ -36,7 +36,7 @@ pub(super) fn html(spider: &str, summary: &Summary, points: &[Point]) -> String 
     ];
     for kind in summary.fields.iter().filter(|kind| kind.count > 0) {
         let title = format!("Fields filled, of {} {}", kind.count, kind.item);
-        parts.push(bars(&title, kind.filled.iter().copied(), kind.count));
+        parts.push(bars(&title, kind.filled.iter().cloned(), kind.count));
         parts.push(quotes(&format!("Sample {} items", kind.item), &kind.samples));
     }
     parts.push(bars("Links skipped", summary.skipped.clone(), summary.skipped.values().sum()));

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::job_counts::Counts;
 use super::tally::Tally;
-use crate::crawl::base::{CrawlError, CrawlResult, Failure};
-use crate::crawl::spider::Handler;
+use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure, Skip};
+use crate::extract::Schema;
 
 /// How many failures of each cause, and how many warnings, are kept as examples.
 const EXAMPLES: usize = 5;
@@ -16,8 +16,9 @@ const EXAMPLES: usize = 5;
 const LOGGED: u64 = 100;
 const HOSTS_COUNTED: usize = 2000;
 
-/// The figures of one run. It prints as the closing summary, and serializes as `--stats` writes it.
-#[derive(Clone, Debug, Default, Serialize)]
+/// The figures of one run. It prints as the closing summary, and serde reads and writes it as `--stats` has it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Summary {
     /// Why it stopped.
@@ -49,13 +50,13 @@ pub struct Summary {
     /// Each kind of item.
     pub fields: Vec<ItemCount>,
     /// The items that each stage of the pipeline dropped.
-    pub dropped: BTreeMap<&'static str, u64>,
+    pub dropped: BTreeMap<String, u64>,
     /// The links that were passed over, by reason.
-    pub skipped: BTreeMap<&'static str, u64>,
+    pub skipped: BTreeMap<Skip, u64>,
     /// How many links led to each host that is out of scope.
     pub out_of_scope: BTreeMap<String, u64>,
     /// What failed, by cause.
-    pub failures: BTreeMap<String, Examples>,
+    pub failures: BTreeMap<Cause, Examples>,
     /// What may have been read wrongly or dropped, though nothing failed.
     pub warnings: Examples,
     /// The time spent waiting for responses, over all requests.
@@ -73,7 +74,7 @@ pub struct Summary {
 }
 
 /// Why a crawl stopped.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Ending {
@@ -93,7 +94,7 @@ pub enum Ending {
 }
 
 /// How often a rule ran.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RuleCount {
     /// The rule, as `trigger => action`.
@@ -105,22 +106,22 @@ pub struct RuleCount {
 }
 
 /// How often the fields of one kind of item had a value.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ItemCount {
     /// The name of the kind.
-    pub item: &'static str,
+    pub item: String,
     /// How many were stored.
     pub count: u64,
     /// Each field, and in how many items it was neither null nor empty.
-    pub filled: Vec<(&'static str, u64)>,
+    pub filled: Vec<(String, u64)>,
     /// The first five, as JSON.
     #[serde(skip)]
     pub(crate) samples: Vec<String>,
 }
 
 /// A count, with its first few cases.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Examples {
     /// How many there were.
@@ -151,15 +152,19 @@ impl Summary {
         self.failures.values().map(|group| group.count).sum()
     }
 
-    pub(crate) fn begin(&mut self, spider: &dyn Handler, has_job: bool, counts: Counts) {
-        let rules = spider.table().rules.iter();
-        self.rules =
-            rules.map(|rule| RuleCount { rule: rule.to_string(), pages: 0, failed: 0 }).collect();
-        let kinds = spider.schemas().iter().map(|schema| ItemCount {
-            item: schema.name,
+    pub(crate) fn begin(
+        &mut self,
+        rules: impl Iterator<Item = String>,
+        schemas: &[Schema],
+        has_job: bool,
+        counts: Counts,
+    ) {
+        self.rules = rules.map(|rule| RuleCount { rule, pages: 0, failed: 0 }).collect();
+        let kinds = schemas.iter().map(|schema| ItemCount {
+            item: schema.name.into(),
             count: 0,
             samples: Vec::new(),
-            filled: schema.columns.iter().map(|column| (column.name, 0)).collect(),
+            filled: schema.columns.iter().map(|column| (column.name.into(), 0)).collect(),
         });
         (self.fields, self.job, self.has_begun) =
             (kinds.collect(), has_job.then_some([counts; 2]), true);
@@ -178,7 +183,7 @@ impl Summary {
     }
 
     pub(crate) fn warn(&mut self, url: &url::Url, message: &str) {
-        self.warnings.add(&Failure::new(url, message, ""));
+        self.warnings.add(&Failure::new(url, Cause::Warning, message));
     }
 
     pub(crate) fn note_lasting_outage(&mut self, answers: u64) {
@@ -221,7 +226,10 @@ impl Summary {
                 .zip(filled)
                 .for_each(|((_, count), is)| *count += u64::from(is));
         }
-        tally.dropped.into_iter().for_each(|stage| *self.dropped.entry(stage).or_default() += 1);
+        tally
+            .dropped
+            .into_iter()
+            .for_each(|stage| *self.dropped.entry(stage.into()).or_default() += 1);
         for (host, count) in tally.out_of_scope {
             *self.out_of_scope.entry(host).or_default() += count;
         }
@@ -232,7 +240,7 @@ impl Summary {
                 .collect();
         }
         for failure in failures.iter().chain(&tally.failed_files) {
-            self.failures.entry(failure.cause().into()).or_default().add(failure);
+            self.failures.entry(failure.kind().clone()).or_default().add(failure);
         }
         tally.warnings.iter().for_each(|warning| self.warnings.add(warning));
     }

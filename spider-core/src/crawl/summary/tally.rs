@@ -2,9 +2,8 @@
 
 use url::Url;
 
-use crate::crawl::base::{Failure, Skip};
+use crate::crawl::base::{Cause, Failure, Skip};
 use crate::crawl::store::Seen;
-use crate::extract::printable;
 
 #[derive(Default)]
 pub(crate) struct Tally {
@@ -16,7 +15,7 @@ pub(crate) struct Tally {
     /// Each item's schema, and which of its columns are filled.
     pub items: Vec<(usize, Vec<bool>)>,
     pub dropped: Vec<&'static str>,
-    pub(super) skipped: [u64; Skip::ALL.len()],
+    pub(super) skipped: [u64; Skip::PLAIN.len()],
     pub(super) out_of_scope: Vec<(String, u64)>,
     pub(super) warnings: Vec<Failure>,
     pub failed_files: Vec<Failure>,
@@ -34,8 +33,8 @@ impl Tally {
     }
 
     /// Each reason that has come up, with its count.
-    pub fn skips(&self) -> impl Iterator<Item = (&'static str, u64)> {
-        Skip::ALL.map(Skip::label).into_iter().zip(self.skipped).filter(|&(_, count)| count > 0)
+    pub fn skips(&self) -> impl Iterator<Item = (Skip, u64)> {
+        Skip::PLAIN.iter().map(|row| row.0).zip(self.skipped).filter(|&(_, count)| count > 0)
     }
 
     pub fn out_of_scope(&mut self, url: &Url, links: u64) {
@@ -47,7 +46,7 @@ impl Tally {
     }
 
     pub fn warn(&mut self, url: &Url, message: &str) {
-        self.warnings.push(Failure::new(url, printable(message), ""));
+        self.warnings.push(Failure::new(url, Cause::Warning, message));
     }
 
     /// Counts the duplicates among offered requests. `carried` places those that carry a value.

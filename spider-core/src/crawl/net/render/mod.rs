@@ -19,7 +19,7 @@ use typed_spider_select::Selector;
 use self::browser::Browser;
 use super::fault::Miss;
 use super::fetcher::Fetcher;
-use crate::crawl::base::{CrawlError, CrawlResult, Failure};
+use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure};
 use crate::extract::{Page, Render};
 
 const MAX_TABS: usize = 4;
@@ -73,7 +73,7 @@ impl Fetcher {
             return Ok(page);
         }
         let url = page.url().clone();
-        let failure = |detail: String| Miss::from(Failure::new(&url, "rendering", detail));
+        let failure = |detail: String| Miss::from(Failure::new(&url, Cause::Rendering, detail));
         let until = match render {
             Render::Settled => None,
             Render::XPath(text) => Some(Selector::xpath(text)),

@@ -241,7 +241,7 @@ impl<'a> Relay<'a> {
             Ok(page) => Ok(page),
             Err(Miss::Failed(failure)) => Err(failure),
             Err(Miss::Skipped(..)) if is_document => return Ok(None),
-            Err(Miss::Skipped(skip, _)) => Err(skip.failure(url)),
+            Err(Miss::Skipped(skip, _)) => Err(Failure::of_skip(url, skip)),
             Err(other) => return Err(other),
         };
         let page = match page {

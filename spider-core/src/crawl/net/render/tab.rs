@@ -14,7 +14,7 @@ use typed_spider_select::Selector;
 use super::Trouble;
 use super::browser::{Browser, Context};
 use super::relay::Relay;
-use crate::crawl::base::Failure;
+use crate::crawl::base::{Cause, Failure};
 use crate::crawl::net::fault::Miss;
 use crate::crawl::net::fetcher::Fetcher;
 use crate::extract::Page;
@@ -53,7 +53,7 @@ async fn load(
     let requests = tab.event_listener::<EventRequestPaused>().await?;
     let relay = Relay::new(fetcher, tab, context, page).await?;
     let failure =
-        |detail: String| Trouble::Miss(Failure::new(page.url(), "rendering", detail).into());
+        |detail: String| Trouble::Miss(Failure::new(page.url(), Cause::Rendering, detail).into());
     let watch = async {
         // `Page.navigate` would give up on a page that politeness makes slow.
         evaluate(tab, &format!("location.href = {}", Value::from(page.url().as_str()))).await;
