@@ -8,9 +8,9 @@ use url::{Host, Url};
 
 use super::failure::{CrawlError, CrawlResult};
 use super::sync::{read, write};
-use crate::crawl::settings::Settings;
 use crate::extract::quoted;
 
+#[derive(Default)]
 pub(crate) struct Scope {
     /// Each with its subdomains.
     domains: RwLock<HashSet<String>>,
@@ -27,28 +27,14 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
-    pub fn new(settings: &Settings) -> Self {
-        let allowed = || settings.allowed_domains.iter().chain(&settings.extra_domains);
-        let secret = settings.headers.iter().find(|own| own.is_secret && own.domain.is_none());
-        let scope = Self {
-            follows_starts: settings.allowed_domains.is_empty(),
-            named: RwLock::new(allowed().cloned().collect()),
-            domains: RwLock::default(),
-            unnamed_secret: secret.map(|own| own.name.clone()),
-            first_site: OnceLock::new(),
-            second_site: OnceLock::new(),
-            endpoints: RwLock::default(),
-        };
-        allowed().for_each(|domain| scope.join(domain));
-        for url in settings.start_urls.iter().chain(&settings.sitemaps) {
-            scope.add_start(url, settings.replaced_starts.is_some());
-        }
-        for url in settings.replaced_starts.iter().flatten() {
-            scope.add_start(url, false);
-        }
-        let relays = settings.mirrors.iter().map(|mirror| &mirror.stand_in);
-        relays.filter_map(Url::host_str).for_each(|host| _ = scope.name(host));
-        scope
+    pub fn new(follows_starts: bool, unnamed_secret: Option<HeaderName>) -> Self {
+        Self { follows_starts, unnamed_secret, ..Self::default() }
+    }
+
+    /// Adds a domain that the user has named.
+    pub fn allow(&self, domain: &str) {
+        self.name(domain);
+        self.join(domain);
     }
 
     /// Notes a URL that the crawl starts at, and says whether that changed anything. One from the
@@ -105,7 +91,7 @@ impl Scope {
     }
 
     /// Lets the host have a private address, and says whether that is new.
-    fn name(&self, host: &str) -> bool {
+    pub fn name(&self, host: &str) -> bool {
         !self.is_named(host) && write(&self.named).insert(host.trim_end_matches('.').into())
     }
 
@@ -172,9 +158,10 @@ pub(crate) fn parse_domain(text: &str) -> Result<String, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Settings;
 
     fn inside(settings: Settings, hosts: &'static str) -> Vec<&'static str> {
-        let scope = Scope::new(&settings);
+        let scope = settings.scope();
         hosts
             .split(' ')
             .filter(|host| scope.contains(&Url::parse(&format!("http://{host}/")).unwrap()))

@@ -37,7 +37,7 @@ impl Engine {
         self.fetcher.scope.check_secrets()?;
         let mut entry = self.router.start(url).entry;
         if entry.route.rule.is_some()
-            && !self.fetcher.settings.start_urls.contains(&entry.request.url)
+            && !self.fetcher.settings.starts.start_urls.contains(&entry.request.url)
         {
             entry.route.role = Role::Link;
         }

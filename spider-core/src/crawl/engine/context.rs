@@ -53,15 +53,13 @@ pub(super) enum Message {
 /// Starts a crawl on `runtime`, and gives its result.
 pub(crate) fn start(plan: Plan, runtime: Handle) -> impl Future<Output = CrawlResult> {
     let (done, result) = oneshot::channel();
-    let control = plan.control.clone();
     let thread = std::thread::Builder::new().name("typed-spider".into());
     let spawned = thread.spawn(move || _ = done.send(runtime.block_on(crawl(plan))));
     async move {
         spawned.map_err(|error| {
             CrawlError::failed(format!("cannot start the crawl's thread: {error}"))
         })?;
-        let result = result.await.unwrap_or_else(|_| Err(CrawlError::failed("the crawl panicked")));
-        result.inspect_err(|_| control.conclude(Ending::Failed))
+        result.await.unwrap_or_else(|_| Err(CrawlError::failed("the crawl panicked")))
     }
 }
 
@@ -83,8 +81,8 @@ pub(super) async fn crawl(Plan { spider, settings, control, stream, mock }: Plan
             engine.fetcher.expect_answers();
         }
         store.requeue(
-            settings.retry_failed || earlier.done + earlier.items == 0,
-            settings.max_depth,
+            settings.limits.retry_failed || earlier.done + earlier.items == 0,
+            settings.limits.max_depth,
         )?;
         engine.read_notes(store)?;
         // A login that fails must leave no empty feed behind.
@@ -102,14 +100,14 @@ pub(super) async fn crawl(Plan { spider, settings, control, stream, mock }: Plan
         };
         let crawled = crawled.await;
         let old_feeds = crawled.as_ref().map_or(OldFeeds::Keep, |&counts| {
-            OldFeeds::after(&lock(&control.summary), settings.strict, counts)
+            OldFeeds::after(&lock(&control.summary), settings.limits.strict, counts)
         });
         crawled.and(feeds.close(store, old_feeds))
     };
     let crawled = crawled.await;
     engine.fetcher.stop_browser().await;
     crawled.inspect_err(|_| control.stop(Stage::Aborting, Ending::Failed))?;
-    lock(&control.summary).conclude(settings.strict)
+    lock(&control.summary).conclude(settings.limits.strict)
 }
 
 impl Engine {
@@ -119,11 +117,9 @@ impl Engine {
         control: Control,
         mock: Option<Arc<MockPages>>,
     ) -> CrawlResult<(Arc<Self>, mpsc::Receiver<Message>)> {
-        if !settings.faults.is_empty() {
-            return Err(CrawlError::usage(settings.faults.join("\n")));
-        }
         let fetcher = Arc::new(Fetcher::new(settings, Arc::clone(&spider), control, mock)?);
-        let router = Router::new(spider, Arc::clone(&fetcher.scope), fetcher.settings.max_depth);
+        let router =
+            Router::new(spider, Arc::clone(&fetcher.scope), fetcher.settings.limits.max_depth);
         let (coordinator, messages) = mpsc::channel(64);
         Ok((
             Arc::new(Self {

@@ -71,9 +71,9 @@ impl<'a> Coordinator<'a> {
         let items = ItemLimit::new(settings, store)?;
         lock(&engine.fetcher.summary).items += items.backlog;
         Ok(Self {
-            frontier: Frontier::new(settings.concurrency, settings.connections()),
+            frontier: Frontier::new(settings.fetching.concurrency, settings.connections()),
             visits: JoinSet::new(),
-            pages_left: settings.max_pages.unwrap_or(u64::MAX),
+            pages_left: settings.limits.max_pages.unwrap_or(u64::MAX),
             items,
             started: Instant::now(),
             engine,
@@ -99,11 +99,12 @@ impl<'a> Coordinator<'a> {
             if control.is_stopping() {
                 // A request in flight has had its time by then, so what is left is stuck.
                 if stopping_since.get_or_insert_with(Instant::now).elapsed()
-                    > settings.timeout + GRACE
+                    > settings.fetching.timeout + GRACE
                 {
                     break;
                 }
-            } else if settings.max_time.is_some_and(|limit| self.started.elapsed() >= limit) {
+            } else if settings.limits.max_time.is_some_and(|limit| self.started.elapsed() >= limit)
+            {
                 control.stop(Stage::Draining, Ending::Limit);
             }
             let may_start = !control.is_stopping() && self.items.left > 0;

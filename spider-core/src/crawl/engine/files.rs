@@ -54,7 +54,7 @@ pub(super) async fn download_all(
         |download: Download| async move { (fetch(engine, download.url(), page).await, download) };
     let mut results = stream::iter(downloads)
         .map(one)
-        .buffer_unordered(engine.fetcher.settings.concurrency.min(16));
+        .buffer_unordered(engine.fetcher.settings.fetching.concurrency.min(16));
     while let Some((result, download)) = results.next().await {
         match result.map_err(Miss::skip_as_failure) {
             Ok(outcome) => _ = download.settle(outcome),
@@ -91,7 +91,7 @@ async fn fetch(engine: &Engine, url: &Url, page: &Url) -> Result<Outcome, Miss> 
     let turn = engine.files.turn(&name);
     let _turn = turn.lock().await;
 
-    let folder = &engine.fetcher.settings.files;
+    let folder = &engine.fetcher.settings.output.files;
     let stem = folder.join(&name);
     let on_disk = |error: io::Error| {
         Miss::Fatal(CrawlError::failed(format!(
@@ -120,7 +120,7 @@ async fn fetch(engine: &Engine, url: &Url, page: &Url) -> Result<Outcome, Miss> 
                 engine.fetcher.fetch(&mut request, Purpose::File(&draft), &mut guide).await
             };
             let response = if is_inline {
-                decode_data(url, engine.fetcher.settings.max_file_size)?
+                decode_data(url, engine.fetcher.settings.fetching.max_file_size)?
             } else {
                 engine.logged_in(fetch).await?
             };

@@ -25,9 +25,9 @@ impl ItemLimit {
         let given = saved
             .as_deref()
             .and_then(|note| serde_json::from_str::<[u64; 2]>(note).ok())
-            .filter(|&[_, end]| end == stored && !settings.feeds.is_empty())
+            .filter(|&[_, end]| end == stored && !settings.output.feeds.is_empty())
             .map_or(stored, |[start, _]| start.min(stored));
-        let limit = settings.max_items.unwrap_or(u64::MAX);
+        let limit = settings.limits.max_items.unwrap_or(u64::MAX);
         let backlog = limit.min(stored - given);
         Ok(Self { left: limit - backlog, feed_limit: given.saturating_add(limit), backlog, saved })
     }

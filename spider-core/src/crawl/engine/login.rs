@@ -27,7 +27,7 @@ pub(super) struct Login {
 
 impl Engine {
     pub(super) async fn log_in(&self) -> CrawlResult {
-        if self.fetcher.settings.offline {
+        if self.fetcher.settings.inspection.offline {
             return Ok(());
         }
         let session = Session::new(Arc::clone(&self.fetcher));

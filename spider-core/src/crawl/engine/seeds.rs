@@ -32,9 +32,9 @@ pub(super) type Batch = Vec<(usize, Result<Seed>)>;
 pub(super) fn stream(engine: &Engine) -> CrawlResult<LocalBoxStream<'_, Batch>> {
     let (settings, scope) = (&engine.fetcher.settings, &engine.fetcher.scope);
     let note = |url: &Url| _ = scope.add_start(url, true);
-    let listed = settings.url_list.as_deref().map(|path| read(path, &note)).transpose()?;
-    let starts = settings.start_urls.iter().cloned().map(Seed::Start);
-    let sitemaps = settings.sitemaps.iter().cloned().map(Seed::Sitemap);
+    let listed = settings.starts.urls.as_deref().map(|path| read(path, &note)).transpose()?;
+    let starts = settings.starts.start_urls.iter().cloned().map(Seed::Start);
+    let sitemaps = settings.starts.sitemaps.iter().cloned().map(Seed::Sitemap);
     let listed = stream::iter(listed).flatten().map(|url| url.map(Seed::Listed));
     let own = settings.replaced_starts.is_none().then(|| engine.fetcher.spider.starts());
     let own = stream::iter(own).flatten().map(|request| request.map(Seed::HandMade));

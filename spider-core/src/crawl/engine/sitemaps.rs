@@ -24,7 +24,7 @@ pub(super) async fn read(engine: &Arc<Engine>, page: Page, route: Route) -> Resu
 
 fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> Result<Harvest, Miss> {
     let (router, settings) = (&engine.router, &engine.fetcher.settings);
-    let mut sitemap = Sitemap::new(page.url(), page.body(), settings.max_body_size);
+    let mut sitemap = Sitemap::new(page.url(), page.body(), settings.fetching.max_body_size);
     let (mut harvest, mut entries) = (Harvest::default(), 0);
     let Harvest { requests, tally, .. } = &mut harvest;
     let is_robots = page.url().path() == "/robots.txt";
@@ -38,8 +38,10 @@ fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> Result<Harvest,
         let is_wanted = |url: &Url| {
             settings.sitemap_pattern.as_ref().is_none_or(|pattern| pattern.is_match(url.as_str()))
         };
-        let is_old =
-            entry.modified.zip(settings.modified_since).is_some_and(|(day, since)| day < since);
+        let is_old = entry
+            .modified
+            .zip(settings.starts.modified_since)
+            .is_some_and(|(day, since)| day < since);
         // A sitemap is read whatever its date, since indexes often keep the day that it was made.
         if entry.is_sitemap && is_wanted(&url) {
             // The protocol lets a robots.txt name a sitemap on any host. Its pages still keep to the scope.

@@ -60,12 +60,13 @@ impl Feeds {
         let marks = store.new_notes(Note::Feed)?.into_iter().collect();
         let is_named = |part: &Component| *part != Component::CurDir;
         let mut checked: Vec<(String, Checked)> = Vec::new();
-        for target in &settings.feeds {
-            let existing = match (target.replace, settings.append) {
-                (true, _) => Existing::Replace,
-                (_, true) => Existing::Append,
-                _ => Existing::Refuse,
-            };
+        for target in &settings.output.feeds {
+            let existing =
+                match (target.replace || settings.output.overwrite, settings.output.append) {
+                    (true, _) => Existing::Replace,
+                    (_, true) => Existing::Append,
+                    _ => Existing::Refuse,
+                };
             let mut context =
                 Context { existing, job_id: store.job_id().map(Into::into), marks: &marks, store };
             for (name, result) in check(target, schemas, settings, &mut context) {
@@ -204,7 +205,7 @@ fn check(
             .map(|schema| table(schema, sqlite::check(path, schema, context)))
             .collect(),
         Format::Csv => {
-            let csv = |schema| Csv { schema, is_plain: settings.plain_csv };
+            let csv = |schema| Csv { schema, is_plain: settings.output.plain_csv };
             files
                 .map(|(path, schema)| named(&path, file::check(&path, csv(schema), context)))
                 .collect()

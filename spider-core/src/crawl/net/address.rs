@@ -108,7 +108,7 @@ mod tests {
     use crate::Settings;
 
     fn is_allowed(host: &str) -> bool {
-        let scope = Scope::new(&Settings::new("test").allowed_domains(["10.9.9.9", "localhost"]));
+        let scope = Settings::new("test").allowed_domains(["10.9.9.9", "localhost"]).scope();
         check_literal(&Url::parse(&format!("http://{host}/")).unwrap(), &scope).is_ok()
     }
 
@@ -131,7 +131,7 @@ mod tests {
     #[tokio::test]
     async fn an_answer_of_loopback_is_only_for_a_named_host() {
         let resolve = |settings| {
-            GuardedResolver { scope: Arc::new(Scope::new(&settings)), proxy: None }
+            GuardedResolver { scope: Arc::new(settings.scope()), proxy: None }
                 .resolve("localhost".parse().unwrap())
         };
         assert!(

@@ -77,9 +77,9 @@ struct Stored {
 
 impl Cache {
     pub fn new(settings: &Settings) -> Option<Self> {
-        let Settings { offline, refresh, .. } = *settings;
+        let (offline, refresh) = (settings.inspection.offline, settings.inspection.refresh);
         Some(Self {
-            folder: settings.cache.clone()?,
+            folder: settings.inspection.cache.clone()?,
             offline,
             refresh,
             redirects: Mutex::default(),

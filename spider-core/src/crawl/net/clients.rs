@@ -64,8 +64,8 @@ pub(super) struct Clients {
 
 impl Clients {
     pub fn new(settings: &Settings, scope: Arc<Scope>) -> CrawlResult<Self> {
-        let extra_roots = read_certificates(&settings.ca_certs)?;
-        let concurrency = settings.concurrency;
+        let extra_roots = read_certificates(&settings.fetching.ca_certs)?;
+        let concurrency = settings.fetching.concurrency;
         Ok(Self {
             clients: Mutex::default(),
             http1_only: Mutex::default(),

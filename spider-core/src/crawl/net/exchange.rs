@@ -146,7 +146,7 @@ impl Fetcher {
         } else if !is_fault {
             host.gate.note_success();
         }
-        if self.settings.adaptive_delay {
+        if self.settings.fetching.adaptive_delay {
             host.gate.adapt(started.elapsed(), is_fault);
         }
         pass.give_back().await?;
@@ -155,9 +155,9 @@ impl Fetcher {
 
     /// Where `url` is fetched from, if it may be.
     pub(super) fn target_of(&self, url: &Url) -> Result<Url, Fault> {
-        match Mirror::of(&self.settings.mirrors, url) {
+        match Mirror::of(&self.settings.fetching.mirrors, url) {
             Some(mirror) => Ok(mirror.to_stand_in(url)),
-            None if !self.settings.mirrors.is_empty() => Err(Fault::NoMirror),
+            None if !self.settings.fetching.mirrors.is_empty() => Err(Fault::NoMirror),
             None => match address::check_literal(url, &self.scope) {
                 Ok(()) => Ok(url.clone()),
                 Err(private) => Err(Fault::Private(private.to_string())),

@@ -20,7 +20,7 @@ use crate::crawl::base::{
     Cause, Control, CrawlResult, Failure, Scope, SharedHosts, Skip, lock, off_thread,
 };
 use crate::crawl::run::MockPages;
-use crate::crawl::settings::{Credential, Mirror, Settings};
+use crate::crawl::settings::{Mirror, Settings};
 use crate::crawl::spider::Handler;
 use crate::crawl::summary::Summary;
 use crate::extract::{MAX_URL_LEN, Page, Parts};
@@ -91,26 +91,18 @@ pub(crate) struct Fetcher {
 
 impl Fetcher {
     pub fn new(
-        mut settings: Settings,
+        settings: Settings,
         spider: Arc<dyn Handler>,
         control: Control,
         mock: Option<Arc<MockPages>>,
     ) -> CrawlResult<Self> {
-        for url in settings
-            .start_urls
-            .iter_mut()
-            .chain(&mut settings.sitemaps)
-            .chain(settings.replaced_starts.iter_mut().flatten())
-        {
-            settings.credentials.extend(Credential::take_from(url));
-        }
-        let scope = Arc::new(Scope::new(&settings));
+        let scope = Arc::new(settings.scope());
         Ok(Self {
             clients: clients::Clients::new(&settings, Arc::clone(&scope))?,
-            proxies: Proxies::new(&settings.proxies)?,
+            proxies: Proxies::new(&settings.fetching.proxies)?,
             connections: Semaphore::new(settings.connections()),
             parsers: Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)),
-            default_headers: headers::default_headers(&settings.user_agent),
+            default_headers: headers::default_headers(&settings.fetching.user_agent),
             summary: Arc::clone(&control.summary),
             budget: budget::Budget::new(),
             side_budget: budget::Budget::new(),
@@ -160,7 +152,7 @@ impl Fetcher {
                 location => location?,
             };
             let Some(target) = target else { return Ok(page) };
-            let target = match Mirror::of(&self.settings.mirrors, &request.url) {
+            let target = match Mirror::of(&self.settings.fetching.mirrors, &request.url) {
                 Some(mirror) => mirror.to_real(target),
                 None => target,
             };
@@ -193,7 +185,9 @@ impl Fetcher {
             self.target_of(url).map_err(|fault| fault.into_miss(url))?;
         }
         let host = self.host(url);
-        if self.settings.obey_robots && !matches!(purpose, Purpose::Robots | Purpose::Login) {
+        if self.settings.fetching.obey_robots
+            && !matches!(purpose, Purpose::Robots | Purpose::Login)
+        {
             self.check_robots(&host, url, tries).await?;
         }
         loop {
@@ -208,7 +202,7 @@ impl Fetcher {
             };
             let is_patient = tries.may_leave && (!tries.is_seed || self.was_answering(&host));
             let default = if is_patient { retry::QUEUED_RETRIES } else { retry::QUICK_RETRIES };
-            let retries = self.settings.retries.unwrap_or(default);
+            let retries = self.settings.fetching.retries.unwrap_or(default);
             if !is_passing || retries == 0 {
                 return answer.map_err(|fault| fault.into_miss(url));
             }

@@ -60,13 +60,13 @@ impl Gate {
         let pace = Pace {
             last_start: None,
             paused_until: Instant::now(),
-            delay: settings.delay,
+            delay: settings.fetching.delay,
             adapted_delay: Duration::ZERO,
             refusals: 0,
         };
         Self {
             shared,
-            slots: Semaphore::new(settings.concurrency),
+            slots: Semaphore::new(settings.fetching.concurrency),
             turn: Default::default(),
             pace: Mutex::new(pace),
         }

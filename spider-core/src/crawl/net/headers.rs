@@ -70,7 +70,7 @@ impl Fetcher {
 
     /// The settings' headers that go with a request. Of two with one name, the later counts.
     fn own_headers(&self, request: &Parts, access: Access) -> impl Iterator<Item = &OwnHeader> {
-        self.settings.headers.iter().filter(move |own| {
+        self.settings.fetching.headers.iter().filter(move |own| {
             (!own.is_secret || sends_secrets(access)) && own.applies_to(&request.url, &self.scope)
         })
     }

@@ -45,7 +45,7 @@ impl Fetcher {
         let shared = self.shared_hosts.get().map(|hosts| SharedGate {
             hosts: Arc::clone(hosts),
             host: name.into(),
-            concurrency: self.settings.concurrency,
+            concurrency: self.settings.fetching.concurrency,
         });
         let host = Host {
             gate: Gate::new(&self.settings, shared),

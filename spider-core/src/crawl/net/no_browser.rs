@@ -9,7 +9,7 @@ const ADVICE: &str = "rendering needs the `browser` feature of typed-spider, in 
 
 impl Fetcher {
     pub async fn start_browser(&self) -> CrawlResult {
-        self.settings.browser.as_ref().map_or(Ok(()), |_| Err(CrawlError::usage(ADVICE)))
+        self.settings.fetching.browser.as_ref().map_or(Ok(()), |_| Err(CrawlError::usage(ADVICE)))
     }
 
     /// Only a job that another build has stored can ask for this.

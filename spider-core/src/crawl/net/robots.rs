@@ -80,7 +80,7 @@ impl Fetcher {
             .as_ref()
             .ok()
             .and_then(|rules| rules.crawl_delay)
-            .filter(|&d| d > self.settings.delay)
+            .filter(|&d| d > self.settings.fetching.delay)
         {
             tracing::info!(
                 "{} asks for {delay:?} between requests",
@@ -107,7 +107,7 @@ impl Fetcher {
         robots_url.set_query(None);
         let parse = |text: &[u8]| {
             lock(&self.hosts).bytes += text.len().min(robotxt::BYTE_LIMIT);
-            RobotsTxt::parse(text, &self.settings.user_agent)
+            RobotsTxt::parse(text, &self.settings.fetching.user_agent)
         };
         match Box::pin(self.fetch(&mut Parts::get(robots_url), Purpose::Robots, &mut tries)).await {
             Ok(page) => Ok(Ok(parse(page.body()))),

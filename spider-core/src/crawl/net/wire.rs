@@ -13,7 +13,6 @@ use super::clients::Route;
 use super::fault::{Fault, cause_of};
 use super::fetcher::{Fetcher, Purpose};
 use super::file;
-use crate::crawl::settings::Settings;
 use crate::extract::{Page, Parts};
 
 impl Fetcher {
@@ -79,7 +78,7 @@ impl Fetcher {
         purpose: Purpose<'_>,
     ) -> Result<Page, Fault> {
         let url = &request.url;
-        let mut deadline = pin!(tokio::time::sleep(self.settings.timeout));
+        let mut deadline = pin!(tokio::time::sleep(self.settings.fetching.timeout));
         let mut response = tokio::select! {
             biased;
             response = self.receive_head(request, route, purpose) => response?,
@@ -100,8 +99,8 @@ impl Fetcher {
             response: &mut response,
             deadline,
             limit: match purpose {
-                Purpose::Robots => self.settings.max_body_size.max(64 << 20),
-                _ => self.settings.max_body_size,
+                Purpose::Robots => self.settings.fetching.max_body_size.max(64 << 20),
+                _ => self.settings.fetching.max_body_size,
             },
             share: match purpose {
                 Purpose::Page | Purpose::Sitemap => self.budget.share(),
@@ -171,7 +170,8 @@ impl Fetcher {
     /// A file may take any time while it keeps coming, but a crawl that is stopping gives it only
     /// one more timeout.
     async fn save(&self, body: Body<'_>, path: &Path) -> Result<(), Fault> {
-        let Settings { timeout, max_file_size, .. } = self.settings;
+        let timeout = self.settings.fetching.timeout;
+        let max_file_size = self.settings.fetching.max_file_size;
         let is_stopped = async {
             self.control.stopping().await;
             tokio::time::sleep(timeout).await;

@@ -3,19 +3,20 @@
 use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 use futures_util::future::BoxFuture;
-use futures_util::{FutureExt, Stream};
+use futures_util::{FutureExt, Stream, TryFutureExt};
 use tokio::sync::mpsc;
 
 use super::mock::MockPages;
+use super::records::{Records, SAMPLE_EVERY};
 use crate::crawl::base::{Control, CrawlError, CrawlResult, Stage, lock};
 use crate::crawl::engine::{Plan, start};
 use crate::crawl::settings::Settings;
-use crate::crawl::spider::{AnyItem, Rules, handler};
+use crate::crawl::spider::{AnyItem, Rules, erase};
 use crate::crawl::summary::{Ending, Summary};
 
 /// Runs a spider as a stream of its items. It touches no arguments, signals or logger.
@@ -57,25 +58,33 @@ enum State {
     Ended(CrawlResult),
 }
 
+async fn run_recorded(plan: Plan) -> CrawlResult {
+    let control = plan.control.clone();
+    let result = async {
+        let settings = plan.settings.checked()?;
+        let mut records = Records::new(&settings, control.clone()).await?;
+        let mut crawl = pin!(start(Plan { settings, ..plan }, tokio::runtime::Handle::current()));
+        loop {
+            match tokio::time::timeout(SAMPLE_EVERY, &mut crawl).await {
+                Ok(result) => return records.conclude(result),
+                Err(_) => _ = records.sample(),
+            }
+        }
+    };
+    result.await.inspect_err(|_| control.conclude(Ending::Failed))
+}
+
 impl<T: 'static> Crawl<T> {
     pub(crate) fn new<S: Rules<Item = T>>(
         settings: Settings,
         spider: S,
         mock: Option<Arc<MockPages>>,
     ) -> Self {
-        let ((sender, items), control) = (mpsc::channel(64), Control::new());
-        let plan = Plan {
-            spider: handler::erase(spider),
-            settings,
-            control: control.clone(),
-            stream: Some(sender),
-            mock,
-        };
-        let running = async {
-            start(plan, tokio::runtime::Handle::current())
-                .await
-                .inspect_err(|error| tracing::error!("{error}"))
-        };
+        let (sender, items) = mpsc::channel(64);
+        let control = Control::new();
+        let spider = erase(spider);
+        let plan = Plan { spider, settings, control: control.clone(), stream: Some(sender), mock };
+        let running = run_recorded(plan).inspect_err(|error| tracing::error!("{error}"));
         Self { state: State::Running(running.boxed()), items, control, item: PhantomData }
     }
 

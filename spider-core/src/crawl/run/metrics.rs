@@ -12,22 +12,19 @@ use prometheus_client::metrics::MetricType;
 use prometheus_client::registry::Registry;
 use tokio::task::JoinSet;
 
-use crate::crawl::base::{CrawlError, CrawlResult, lock};
+use crate::crawl::base::{Control, CrawlError, CrawlResult, lock};
 use crate::crawl::summary::Summary;
 
 const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const MAX_CLIENTS: usize = 16;
 
 /// Serves until the result is dropped.
-pub(super) async fn serve(
-    address: SocketAddr,
-    summary: Arc<Mutex<Summary>>,
-) -> CrawlResult<JoinSet<()>> {
+pub(super) async fn serve(address: SocketAddr, control: Control) -> CrawlResult<JoinSet<()>> {
     let listener = tokio::net::TcpListener::bind(address).await.map_err(|error| {
         CrawlError::usage(format!("cannot serve metrics at {address}: {error}"))
     })?;
     let mut registry = Registry::with_prefix("typed_spider");
-    registry.register_collector(Box::new(Figures(summary)));
+    registry.register_collector(Box::new(Figures(control.summary)));
     let (listener, registry) = (Arc::new(listener), Arc::new(registry));
     let mut servers = JoinSet::new();
     for _ in 0..MAX_CLIENTS {

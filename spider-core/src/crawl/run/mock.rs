@@ -15,7 +15,8 @@ use crate::crawl::summary::Summary;
 use crate::extract::{Fingerprint, Page, Parts, Request, parse_header};
 
 /// A site in memory. A spider runs on it through the real engine, one page at a time, with no
-/// delay, retries, robots.txt, feeds or job. Any other URL answers 404.
+/// delay, retries, robots.txt, feeds or job. Any other URL answers 404. Downloads go to a temporary
+/// folder, which lasts as long as the result.
 ///
 /// ```
 /// # use typed_spider::prelude::*;
@@ -56,6 +57,7 @@ pub struct MockCrawl<T> {
     pub requests: Vec<Request>,
     /// Its figures and failures.
     pub summary: Summary,
+    _files: tempfile::TempDir,
 }
 
 impl MockSite {
@@ -93,19 +95,29 @@ impl MockSite {
     pub async fn crawl<S: Rules>(self, spider: S) -> Result<MockCrawl<S::Item>, CrawlError> {
         let mut settings =
             spider.settings().delay(Duration::ZERO).concurrency(1).retries(0).obey_robots(false);
-        settings.faults.extend(self.0.faults.iter().cloned());
+        settings
+            .errors
+            .extend(self.0.faults.iter().map(|error| ("MockSite".into(), error.clone())));
+        let defaults = Settings::new("");
+        settings.inspection = defaults.inspection;
+        settings.output = defaults.output;
+        settings.limits.job = None;
+        // A test must leave no file behind.
+        let folder = tempfile::tempdir().map_err(|error| CrawlError::failed(error.to_string()))?;
+        let settings = settings.retry_failed(false).files(folder.path());
         let pages = Arc::new(self.0);
-        let mut crawl = Crawl::new(
-            Settings { feeds: Vec::new(), job: None, ..settings },
-            spider,
-            Some(Arc::clone(&pages)),
-        );
+        let mut crawl = Crawl::new(settings, spider, Some(Arc::clone(&pages)));
         let mut items = Vec::new();
         while let Some(item) = crawl.next().await {
             items.push(item);
         }
         let summary = crawl.finish().await?;
-        Ok(MockCrawl { items, requests: std::mem::take(&mut lock(&pages.requests)), summary })
+        Ok(MockCrawl {
+            _files: folder,
+            items,
+            requests: std::mem::take(&mut lock(&pages.requests)),
+            summary,
+        })
     }
 }
 

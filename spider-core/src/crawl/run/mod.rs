@@ -1,7 +1,6 @@
 //! The ways to run a spider: in an application, on a mock site, or as a program.
 
 mod args;
-mod config;
 mod embed;
 mod inspect;
 #[cfg(feature = "metrics")]

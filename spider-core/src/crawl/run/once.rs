@@ -12,11 +12,12 @@ use crate::extract::{Item, Page, Parts, Result, Schema, parse_web_url};
 /// Fetches a page as a crawl would. A person asked for it by name, so robots.txt is not consulted.
 pub fn fetch_one(url: &str) -> Result<Result<Page, Failure>, CrawlError> {
     let mut settings = Idle.settings();
-    settings.start_urls.push(parse_web_url(url).map_err(CrawlError::usage)?);
+    settings.starts.start_urls.push(parse_web_url(url).map_err(CrawlError::usage)?);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime.map_err(|error| CrawlError::failed(error.to_string()))?.block_on(async {
-        let fetcher = Fetcher::new(settings, handler::erase(Idle), Control::new(), None)?;
-        let mut request = Parts::get(fetcher.settings.start_urls[0].clone());
+        let fetcher =
+            Fetcher::new(settings.checked()?, handler::erase(Idle), Control::new(), None)?;
+        let mut request = Parts::get(fetcher.settings.starts.start_urls[0].clone());
         fetcher
             .fetch(&mut request, Purpose::Page, &mut Unguided)
             .await

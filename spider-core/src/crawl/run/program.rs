@@ -8,10 +8,9 @@ use futures_util::future::BoxFuture;
 
 use super::args::Args;
 use super::progress::Progress;
-use super::{config, inspect, watch};
-use crate::crawl::base::CrawlResult;
+use super::{inspect, watch};
 use crate::crawl::engine::Engine;
-use crate::crawl::settings::{Settings, Target};
+use crate::crawl::settings::Settings;
 use crate::crawl::spider::{Handler, Rules, handler};
 
 /// Runs a spider as the whole program, with the command line that `--help` describes.
@@ -66,20 +65,13 @@ fn run_erased(
 ) -> BoxFuture<'static, ExitCode> {
     Box::pin(async move {
         let progress = Progress::start();
-        let (check, file, routes) = (args.check.clone(), args.file.clone(), args.routes.clone());
-        let carry = args.carry.clone();
         let status = async {
-            let settings = resolve(settings, args)?;
-            if let Some(url) = routes {
-                inspect::routes(&*Engine::for_inspection(spider, settings)?, &url)?;
-            } else if let Some(url) = check {
-                inspect::check(
-                    &*Engine::for_inspection(spider, settings)?,
-                    &url,
-                    file.as_deref(),
-                    carry.as_deref(),
-                )
-                .await?;
+            let settings = args.apply(settings)?;
+            if let Some(url) = &args.routes {
+                inspect::routes(&*Engine::for_inspection(spider, settings)?, url)?;
+            } else if let Some(url) = &args.check {
+                let engine = Engine::for_inspection(spider, settings)?;
+                inspect::check(&engine, url, args.file.as_deref(), args.carry.as_deref()).await?;
             } else {
                 return watch::crawl(spider, settings, progress).await;
             }
@@ -87,22 +79,4 @@ fn run_erased(
         };
         watch::exit_status(status.await).into()
     })
-}
-
-/// Flags override the config file, which overrides the spider.
-fn resolve(mut settings: Settings, args: Args) -> CrawlResult<Settings> {
-    if let Some(path) = &args.config {
-        settings = config::apply(path, settings)?;
-    }
-    let mut settings = args.apply(settings);
-    if settings.retry_failed && settings.job.is_none() {
-        settings.faults.push("--retry-failed needs the --job that holds the failures".into());
-    }
-    if (settings.offline || settings.refresh) && settings.cache.is_none() {
-        settings.faults.push("--offline and --refresh need a --cache".into());
-    }
-    if settings.feeds.is_empty() {
-        settings.feeds.push(Target::stdout());
-    }
-    Ok(settings)
 }

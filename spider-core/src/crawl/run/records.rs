@@ -1,38 +1,83 @@
-//! The files that describe a run: `--stats` and `--report`.
+//! What describes a run: `--stats`, `--report` and `--metrics`.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use tokio::task::JoinSet;
 
 use super::report;
-use super::timeline::Timeline;
-use crate::crawl::base::{CrawlError, CrawlResult};
+use super::timeline::{Point, Timeline};
+use crate::crawl::base::{Control, CrawlError, CrawlResult, lock};
 use crate::crawl::settings::Settings;
 use crate::crawl::summary::Summary;
 
+#[cfg(feature = "metrics")]
+use super::metrics::serve;
+
+pub(super) const SAMPLE_EVERY: Duration = Duration::from_millis(250);
 const STATS_OPENING: &str = "{\n  \"ending\"";
 
 pub(super) struct Records {
     spider: String,
     stats: Option<PathBuf>,
     report: Option<PathBuf>,
+    timeline: Timeline,
+    started: Instant,
+    control: Control,
+    /// Serves until it is dropped.
+    _metrics: JoinSet<()>,
 }
 
 impl Records {
     /// Refuses a bad path now, rather than after the crawl.
-    pub fn new(settings: &Settings) -> CrawlResult<Self> {
-        let Settings { name, stats, report, .. } = settings;
+    pub async fn new(settings: &Settings, control: Control) -> CrawlResult<Self> {
+        let (stats, report) = (&settings.inspection.stats, &settings.inspection.report);
         stats.iter().try_for_each(|path| check(path, STATS_OPENING))?;
         report.iter().try_for_each(|path| check(path, report::OPENING))?;
-        Ok(Self { spider: name.clone(), stats: stats.clone(), report: report.clone() })
+        let _metrics = match settings.inspection.metrics {
+            #[cfg(feature = "metrics")]
+            Some(address) => serve(address, control.clone()).await?,
+            _ => JoinSet::new(),
+        };
+        Ok(Self {
+            spider: settings.name.clone(),
+            stats: stats.clone(),
+            report: report.clone(),
+            timeline: Timeline::new(),
+            started: Instant::now(),
+            control,
+            _metrics,
+        })
     }
 
-    pub fn write(&self, summary: &Summary, timeline: &Timeline) -> CrawlResult {
+    /// The counts now, and the current rate. Call it after each `SAMPLE_EVERY`.
+    pub fn sample(&mut self) -> (Point, f64) {
+        let now = Point::of(&lock(&self.control.summary), self.started.elapsed().as_secs_f64());
+        (now, self.timeline.add(now))
+    }
+
+    /// Writes the files, unless the crawl was refused, and gives the first error.
+    pub fn conclude(&mut self, result: CrawlResult) -> CrawlResult {
+        self.sample();
+        let summary = lock(&self.control.summary).clone();
+        if !summary.has_run(&result) {
+            return result;
+        }
+        result.and(self.write(&summary))
+    }
+
+    fn write(&self, summary: &Summary) -> CrawlResult {
         if let Some(path) = &self.stats {
             let json = serde_json::to_string_pretty(summary).expect("a summary is plain data");
             write(path, STATS_OPENING, json + "\n")?;
         }
         if let Some(path) = &self.report {
-            write(path, report::OPENING, report::html(&self.spider, summary, &timeline.points()))?;
+            write(
+                path,
+                report::OPENING,
+                report::html(&self.spider, summary, &self.timeline.points()),
+            )?;
         }
         Ok(())
     }

@@ -3,13 +3,11 @@
 use std::io::Write;
 use std::pin::pin;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::metrics::serve;
 use super::progress::Progress;
-use super::records::Records;
+use super::records::{Records, SAMPLE_EVERY};
 use super::signals::Signals;
-use super::timeline::{Point, Timeline};
 use crate::crawl::base::{Control, CrawlError, CrawlResult, Stage, lock};
 use crate::crawl::engine::{Plan, start};
 use crate::crawl::settings::{Settings, Target};
@@ -17,14 +15,11 @@ use crate::crawl::spider::Handler;
 use crate::crawl::summary::Ending;
 
 const INTERRUPTED: u8 = 130;
-const SAMPLE_EVERY: Duration = Duration::from_millis(250);
 
 struct Watch {
     control: Control,
     progress: Progress,
     records: Records,
-    timeline: Timeline,
-    started: Instant,
 }
 
 /// The first signal lets the requests in flight finish, and the second drops them.
@@ -35,13 +30,9 @@ pub(super) async fn crawl(
 ) -> CrawlResult<u8> {
     // Some systems allow only 256 by default. If this fails, the old limit may well do.
     let _ = rlimit::increase_nofile_limit(4096.max(3 * settings.connections() as u64));
-    let (control, records) = (Control::new(), Records::new(&settings)?);
-    #[cfg(feature = "metrics")]
-    let _server = match settings.metrics {
-        Some(address) => Some(serve(address, Arc::clone(&control.summary)).await?),
-        None => None,
-    };
-    progress.show(settings.feeds.iter().any(Target::is_stdout));
+    let control = Control::new();
+    let records = Records::new(&settings, control.clone()).await?;
+    progress.show(settings.output.feeds.iter().any(Target::is_stdout));
 
     // The spider's code may block every thread of its runtime, so signals have a runtime of their own.
     let cannot_listen = |error| CrawlError::failed(format!("cannot listen for signals: {error}"));
@@ -54,8 +45,7 @@ pub(super) async fn crawl(
             let plan =
                 Plan { spider, settings, control: control.clone(), stream: None, mock: None };
             let crawl = start(plan, runtime);
-            let started = Instant::now();
-            let watch = Watch { control, progress, records, timeline: Timeline::new(), started };
+            let watch = Watch { control, progress, records };
             watch.until_it_ends(crawl, signals).await
         })
     };
@@ -95,23 +85,18 @@ impl Watch {
     }
 
     fn sample(&mut self) {
-        let now = Point::of(&lock(&self.control.summary), self.started.elapsed().as_secs_f64());
-        self.progress.update(now, self.timeline.add(now));
+        let (now, rate) = self.records.sample();
+        self.progress.update(now, rate);
     }
 
     fn conclude(&mut self, result: CrawlResult) -> CrawlResult<u8> {
-        self.sample();
         self.progress.clear();
         let summary = lock(&self.control.summary).clone();
-        let status = if summary.ending == Ending::Interrupted { INTERRUPTED } else { 0 };
-        if !summary.has_begun || result.as_ref().is_err_and(CrawlError::is_usage) {
-            return result.map(|()| status);
-        }
-        if summary.ending != Ending::OutputClosed {
+        if summary.has_run(&result) && summary.ending != Ending::OutputClosed {
             let _ = writeln!(std::io::stderr(), "{summary}");
         }
-        result.and(self.records.write(&summary, &self.timeline))?;
-        Ok(status)
+        self.records.conclude(result)?;
+        Ok(if summary.ending == Ending::Interrupted { INTERRUPTED } else { 0 })
     }
 }
 

@@ -1,17 +1,20 @@
 //! Settings: plain data in groups, and its parsers.
 
 mod credentials;
-mod groups;
 mod location;
 mod mirror;
 mod own_header;
 mod proxy;
+mod table;
 mod target;
 
 pub(crate) use credentials::Credential;
-pub use groups::Settings;
 pub(crate) use location::Location;
 pub(crate) use mirror::{Mirror, is_same_origin};
 pub(crate) use own_header::OwnHeader;
 pub(crate) use proxy::parse_proxy;
+pub(crate) use table::FLAGS;
+pub use table::Settings;
+pub(crate) use table::declare::{Flag, Takes};
+pub(crate) use table::overrides::Given;
 pub(crate) use target::{Format, Target};

@@ -36,10 +36,6 @@ impl Target {
         self.format == Format::Stdout
     }
 
-    pub fn replacing(self, replace: bool) -> Self {
-        Self { replace, ..self }
-    }
-
     pub fn parse(text: &OsStr) -> Result<Self, String> {
         let path = Path::new(text);
         if let Some((scheme, _)) = text.to_str().and_then(|text| text.split_once("://")) {

@@ -4,7 +4,7 @@ pub(crate) mod handler;
 mod route;
 mod traits;
 
-pub(crate) use handler::{AnyItem, HandMade, Handler, Yield};
+pub(crate) use handler::{AnyItem, HandMade, Handler, Yield, erase};
 pub use route::table::{Automaton, Rule, RuleTable, Trigger};
 pub use traits::callback::{
     Call, Carried, Group, IsAsync, Json, NothingCarried, OptionalGroup, bind, yield_items,

@@ -13,11 +13,13 @@ use crate::crawl::settings::{Location, Settings};
 
 pub(crate) fn open_store(settings: &Settings) -> CrawlResult<Box<dyn Store>> {
     let spider = &settings.name;
-    Ok(match &settings.job {
+    Ok(match &settings.limits.job {
         None => Box::new(Memory::default()),
         Some(Location::Folder(folder)) => Box::new(Sqlite::open(folder, spider)?),
         #[cfg(feature = "redis")]
-        Some(Location::Redis(url)) => Box::new(Redis::open(url, spider, &settings.ca_certs)?),
+        Some(Location::Redis(url)) => {
+            Box::new(Redis::open(url, spider, &settings.fetching.ca_certs)?)
+        }
     })
 }
 

@@ -62,7 +62,7 @@ pub struct Summary {
     /// The time spent waiting for responses, over all requests.
     pub latency_seconds: f64,
     #[serde(skip)]
-    pub(crate) has_begun: bool,
+    has_begun: bool,
     #[serde(skip)]
     seeds: u64,
     /// How many responses had come from the hosts that were given up in an outage.
@@ -250,6 +250,11 @@ impl Summary {
             self.out_of_scope.iter().map(|(host, &links)| (&**host, links)).collect();
         hosts.sort_by_key(|&(_, links)| std::cmp::Reverse(links));
         hosts.into_iter().take(count)
+    }
+
+    /// Whether the crawl got far enough to be worth summing up.
+    pub(crate) fn has_run(&self, result: &CrawlResult) -> bool {
+        self.has_begun && !result.as_ref().is_err_and(CrawlError::is_usage)
     }
 
     /// Whether the crawl has done its job.

@@ -41,7 +41,8 @@ pub(super) fn config(
     if mode == "disable" {
         return tls_config(None);
     }
-    let mut roots = read_certificates(&settings.ca_certs).map_err(|error| error.to_string())?;
+    let mut roots =
+        read_certificates(&settings.fetching.ca_certs).map_err(|error| error.to_string())?;
     let root_file =
         options.file("sslrootcert", "root.crt").filter(|file| file != Path::new(SYSTEM));
     let mut config = match root_file {

@@ -67,10 +67,13 @@ pub(super) struct Browser {
 
 impl Browser {
     pub async fn launch(settings: &Settings) -> Result<Self, String> {
-        let program =
-            settings.browser.clone().map_or_else(|| default_executable(Default::default()), Ok)?;
+        let program = settings
+            .fetching
+            .browser
+            .clone()
+            .map_or_else(|| default_executable(Default::default()), Ok)?;
         let mut command = Command::new(program);
-        command.args(FLAGS).arg(format!("--user-agent={}", settings.user_agent));
+        command.args(FLAGS).arg(format!("--user-agent={}", settings.fetching.user_agent));
         // Chromium refuses to run its sandbox as root.
         #[cfg(unix)]
         if rustix::process::geteuid().is_root() {

@@ -56,7 +56,7 @@ impl Fetcher {
     /// If a rule renders, a missing browser is found out before the first request.
     pub async fn start_browser(&self) -> CrawlResult {
         let is_needed = self.spider.table().rules.iter().any(|rule| rule.renders);
-        match self.mock.is_none() && (is_needed || self.settings.browser.is_some()) {
+        match self.mock.is_none() && (is_needed || self.settings.fetching.browser.is_some()) {
             true => self.browser().await.map(drop),
             false => Ok(()),
         }
@@ -93,7 +93,9 @@ impl Fetcher {
                 Err(Trouble::Miss(miss)) => return Err(miss),
                 // A signal to all of a service's processes reaches the browser too.
                 Err(Trouble::Crash(_)) if self.control.is_stopping() => return Err(Miss::Stopping),
-                Err(Trouble::Crash(reason)) if crashes >= self.settings.retries.unwrap_or(2) => {
+                Err(Trouble::Crash(reason))
+                    if crashes >= self.settings.fetching.retries.unwrap_or(2) =>
+                {
                     return Err(failure(format!("the browser failed: {reason}")));
                 }
                 Err(Trouble::Crash(reason)) => {

@@ -72,7 +72,7 @@ async fn load(
             if until.is_none() && relay.idle_for() < QUIET {
                 continue;
             }
-            if html.len() as u64 > fetcher.settings.max_body_size {
+            if html.len() as u64 > fetcher.settings.fetching.max_body_size {
                 return Err(failure("the drawn page is too large; raise --max-body-size".into()));
             }
             let (url, status, mut headers) = relay.document();
@@ -91,7 +91,7 @@ async fn load(
     };
     let clock = async {
         let mut spent = Duration::ZERO;
-        while spent < fetcher.settings.timeout {
+        while spent < fetcher.settings.fetching.timeout {
             tokio::time::sleep(LOOK_EVERY).await;
             spent += if relay.is_held_up() { Duration::ZERO } else { LOOK_EVERY };
         }

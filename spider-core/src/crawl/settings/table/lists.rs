@@ -1,0 +1,203 @@
+//! The settings that are lists. A method adds to its list, and most flags replace it.
+
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+
+use regex::Regex;
+
+use super::Settings;
+use super::value::text;
+use crate::crawl::base::parse_domain;
+use crate::crawl::settings::credentials::Credential;
+use crate::crawl::settings::mirror::Mirror;
+use crate::crawl::settings::own_header::OwnHeader;
+use crate::crawl::settings::proxy::parse_proxy;
+use crate::crawl::settings::target::Target;
+use crate::extract::parse_web_url;
+
+impl Settings {
+    /// Adds pages to start from. Each runs the `start` rule and has its links followed.
+    pub fn start_urls(mut self, urls: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let urls = self.parse_all("start_urls", urls, parse_web_url);
+        self.starts.start_urls.extend(urls);
+        self
+    }
+
+    /// Adds sitemaps, RSS or Atom feeds, or robots.txt files that list sitemaps. The URLs in them
+    /// go through the rules.
+    pub fn sitemaps(mut self, urls: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let urls = self.parse_all("sitemaps", urls, parse_web_url);
+        self.starts.sitemaps.extend(urls);
+        self
+    }
+
+    /// Of the sitemaps that an index or a robots.txt lists, reads only those whose URL has a match
+    /// of this regex. By default all are read.
+    pub fn sitemap_pattern(mut self, pattern: &str) -> Self {
+        let regex = Regex::new(pattern).map_err(|error| error.to_string());
+        self.sitemap_pattern = self.accept("sitemap_pattern", regex);
+        self
+    }
+
+    /// Adds domains to crawl, each with its subdomains. Without any, the crawl stays on the start
+    /// hosts and their subdomains, ignoring a leading `www.`.
+    pub fn allowed_domains(mut self, domains: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let domains = self.parse_all("allowed_domains", domains, parse_domain);
+        self.own_domains.extend(domains);
+        self
+    }
+
+    /// Sets a header on requests to the spider's own domains.
+    ///
+    /// Unless it is as harmless as `Accept` or `User-Agent`, it is taken for a secret. It then goes
+    /// only over https on port 443, or as a start URL of that site does, and a crawl of several
+    /// sites is an error: use [`site_header`](Self::site_header) there.
+    pub fn header(mut self, name: &str, value: &str) -> Self {
+        let header = self.accept("header", OwnHeader::new(None, name, value));
+        self.add_headers(header);
+        self
+    }
+
+    /// As [`header`](Self::header), but for one domain and its subdomains, in scope or not. Of two
+    /// headers with one name, that of the narrower domain is sent.
+    ///
+    /// ```
+    /// # use typed_spider::Settings;
+    /// let settings = Settings::new("teas")
+    ///     .start_urls(["https://shop.example/", "https://blog.example/"])
+    ///     .site_header("shop.example", "X-Api-Key", "sesame");
+    /// ```
+    pub fn site_header(mut self, domain: &str, name: &str, value: &str) -> Self {
+        let header = self.accept("site_header", OwnHeader::new(Some(domain), name, value));
+        self.add_headers(header);
+        self
+    }
+
+    /// Sends HTTP basic authentication to a domain and its subdomains. It goes only over
+    /// https on port 443, or as a start URL of that site does.
+    pub fn basic_auth(mut self, domain: &str, user: &str, password: &str) -> Self {
+        let credential = self.accept("basic_auth", Credential::new(domain, user, password));
+        self.credentials.extend(credential);
+        self
+    }
+
+    /// Fetches one origin's pages from another. Rules and items still see the real URLs. While a
+    /// mirror is set, origins without one are not contacted.
+    pub fn mirror(mut self, origin: &str, mirror: &str) -> Self {
+        let mirror = self.accept("mirror", Mirror::new(origin, mirror));
+        self.fetching.mirrors.extend(mirror);
+        self
+    }
+
+    /// Adds `http`, `https`, `socks5` or `socks5h` proxies, which take turns. One that fails is
+    /// rested. Without any, `HTTP_PROXY`, `HTTPS_PROXY`, `ALL_PROXY` and `NO_PROXY` apply.
+    pub fn proxies(mut self, urls: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let proxies = self.parse_all("proxies", urls, parse_proxy);
+        self.fetching.proxies.extend(proxies);
+        self
+    }
+
+    /// Trusts the certificates in a PEM file, besides the system's.
+    pub fn ca_cert(mut self, path: impl Into<PathBuf>) -> Self {
+        self.fetching.ca_certs.push(path.into());
+        self
+    }
+
+    /// Adds a feed: a `.jsonl`, `.json`, `.csv`, `.db` or `.parquet` file, or a `postgres://` URL.
+    /// Without any, [`run`](crate::run) writes JSON Lines to standard output.
+    pub fn feed(self, feed: impl AsRef<OsStr>) -> Self {
+        self.add_feed(feed.as_ref(), false)
+    }
+
+    /// Replaces feeds that exist once the run has ended well, rather than refuse them.
+    pub fn overwrite(mut self, overwrite: bool) -> Self {
+        self.output.overwrite = overwrite;
+        self
+    }
+
+    fn add_feed(mut self, feed: &OsStr, replace: bool) -> Self {
+        let target = self.accept("feed", Target::parse(feed));
+        self.output.feeds.extend(target.map(|target| Target { replace, ..target }));
+        self
+    }
+
+    /// They are kept from the widest domain to the narrowest, and then in the order given.
+    fn add_headers(&mut self, headers: impl IntoIterator<Item = OwnHeader>) {
+        self.fetching.headers.extend(headers);
+        self.fetching.headers.sort_by_key(|own| own.domain.as_ref().map(String::len));
+    }
+
+    fn parse_all<T>(
+        &mut self,
+        setting: &str,
+        texts: impl IntoIterator<Item: AsRef<str>>,
+        parse: impl Fn(&str) -> Result<T, String>,
+    ) -> Vec<T> {
+        texts.into_iter().filter_map(|text| self.accept(setting, parse(text.as_ref()))).collect()
+    }
+
+    fn parse_flag<T>(
+        &mut self,
+        values: &[OsString],
+        parse: fn(&str) -> Result<T, String>,
+    ) -> Vec<T> {
+        values.iter().filter_map(|value| self.accept("", text(value).and_then(parse))).collect()
+    }
+}
+
+pub(super) fn start_urls(mut settings: Settings, values: &[OsString]) -> Settings {
+    settings.starts.start_urls = settings.parse_flag(values, parse_web_url);
+    settings
+}
+
+pub(super) fn sitemaps(mut settings: Settings, values: &[OsString]) -> Settings {
+    settings.starts.sitemaps = settings.parse_flag(values, parse_web_url);
+    settings
+}
+
+pub(super) fn domains(mut settings: Settings, values: &[OsString]) -> Settings {
+    let domains = settings.parse_flag(values, parse_domain);
+    settings.starts.extra_domains.extend(domains);
+    settings
+}
+
+pub(super) fn mirrors(mut settings: Settings, values: &[OsString]) -> Settings {
+    settings.fetching.mirrors = settings.parse_flag(values, Mirror::parse);
+    settings
+}
+
+pub(super) fn proxies(mut settings: Settings, values: &[OsString]) -> Settings {
+    settings.fetching.proxies = settings.parse_flag(values, parse_proxy);
+    settings
+}
+
+pub(super) fn ca_certs(settings: Settings, values: &[OsString]) -> Settings {
+    values.iter().fold(settings, Settings::ca_cert)
+}
+
+/// A header overrides whatever else the spider would send under its name.
+pub(super) fn headers(mut settings: Settings, values: &[OsString]) -> Settings {
+    let mut headers = settings.parse_flag(values, OwnHeader::parse);
+    for new in &mut headers {
+        new.overridden_credentials = settings.credentials.len();
+        settings.fetching.headers.retain(|old| !new.covers(old));
+    }
+    settings.add_headers(headers);
+    settings
+}
+
+pub(super) fn feeds(mut settings: Settings, values: &[OsString]) -> Settings {
+    if values.is_empty() {
+        settings.output.feeds.clear();
+    }
+    values.iter().fold(settings, Settings::feed)
+}
+
+/// An empty value stands for every feed, and no value for none.
+pub(super) fn overwrite(settings: Settings, values: &[OsString]) -> Settings {
+    let is_for_all = values.iter().any(|value| value.is_empty());
+    let mut settings = settings.overwrite(is_for_all);
+    settings.output.append &= !is_for_all;
+    let named = values.iter().filter(|value| !value.is_empty());
+    named.fold(settings, |settings, feed| settings.add_feed(feed, true))
+}
