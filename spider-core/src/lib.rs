@@ -18,12 +18,12 @@ macro_rules! with_engine {
 }
 
 with_engine! {
-    pub use crawl::base::{Cause, CrawlError, Failure, Skip};
+    pub use crawl::base::{Cause, CrawlError, Ending, Failure, Skip};
     pub use crawl::net::{Next, Session};
     pub use crawl::run::{Args, Crawl, MockCrawl, MockSite, crawl, run, run_with};
     pub use crawl::settings::Settings;
     pub use crawl::spider::{Carried, Carries, Json, Output, Pipeline, Returned, Rules, Spider, Starts};
-    pub use crawl::summary::{Ending, Examples, ItemCount, RuleCount, Summary};
+    pub use crawl::summary::{Examples, ItemCount, RuleCount, Summary};
     pub use {clap, futures_util::Stream};
 }
 

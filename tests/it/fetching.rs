@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
-use typed_spider::Skip;
 use flate2::Compression;
 use flate2::read::{DeflateEncoder, ZlibEncoder};
+use typed_spider::Skip;
 
 use crate::support::*;
 
@@ -276,10 +276,7 @@ async fn what_a_limit_cuts_is_reported() {
     });
     let (titles, summary) = walk(from(site.url("/"))).await;
     assert_eq!((titles, summary.warnings.count), (sorted(["deep"]), 1));
-    assert_eq!(
-        summary.skipped,
-        [(Skip::TooLong, 1), (Skip::NotMarkup, 1)].into()
-    );
+    assert_eq!(summary.skipped, [(Skip::TooLong, 1), (Skip::NotMarkup, 1)].into());
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -1,7 +1,7 @@
 //! Redirects: every hop is checked, and every final page is processed once.
 
-use typed_spider::Skip;
 use typed_spider::MockSite;
+use typed_spider::Skip;
 use typed_spider::prelude::*;
 
 use crate::rules::{HOME, Note, note, spider, texts};

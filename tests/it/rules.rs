@@ -200,7 +200,10 @@ async fn a_failure_costs_only_its_own_row_or_page() {
         (causes(&run.summary), run.requests.len()),
         (vec![("callback", 2), ("extraction", 2), ("panic", 1)], 5)
     );
-    assert_eq!(run.summary.failures[&typed_spider::Cause::Callback].examples[1].detail(), "outer: root");
+    assert_eq!(
+        run.summary.failures[&typed_spider::Cause::Callback].examples[1].detail(),
+        "outer: root"
+    );
 }
 
 #[tokio::test]

@@ -1,15 +1,34 @@
-//! What a running crawl shares with whoever started it.
+//! How a crawl is told to stop, and why it did.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
-use super::sync::lock;
-use crate::crawl::summary::{Ending, Summary};
+/// Why a crawl stopped.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Ending {
+    /// It has not stopped yet.
+    #[default]
+    Running,
+    /// Nothing was left to fetch.
+    Finished,
+    /// It reached `max_pages`, `max_items` or `max_time`.
+    Limit,
+    /// By a signal, or by dropping its stream.
+    Interrupted,
+    /// The reader of standard output went away.
+    OutputClosed,
+    /// By an error that it could not go on after.
+    Failed,
+}
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Stage {
+    #[default]
     Running,
     /// No request starts, and those in flight finish.
     Draining,
@@ -20,10 +39,9 @@ pub(crate) enum Stage {
 /// Its clones are counted. Those of a `Control` share one.
 type Token = Arc<()>;
 
-#[derive(Clone)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Control {
-    stage: watch::Sender<Stage>,
-    pub summary: Arc<Mutex<Summary>>,
+    state: watch::Sender<(Stage, Ending)>,
     /// The crawl holds a clone while its feeds are open.
     writers: Arc<Token>,
     /// Each visit holds a clone until the runtime has dropped it.
@@ -31,29 +49,24 @@ pub(crate) struct Control {
 }
 
 impl Control {
-    pub fn new() -> Self {
-        Self {
-            stage: watch::Sender::new(Stage::Running),
-            summary: Arc::default(),
-            writers: Arc::default(),
-            visits: Arc::default(),
-        }
-    }
-
     pub fn stop(&self, stage: Stage, ending: Ending) {
-        let mut summary = lock(&self.summary);
-        if summary.ending != Ending::Interrupted {
-            summary.ending = ending;
-        }
-        self.stage.send_modify(|current| *current = stage.max(*current));
+        self.state.send_modify(|state| {
+            state.0 = stage.max(state.0);
+            if state.1 != Ending::Interrupted {
+                state.1 = ending;
+            }
+        });
     }
 
     /// Records why the crawl has ended, unless it was told to stop.
     pub fn conclude(&self, ending: Ending) {
-        let mut summary = lock(&self.summary);
-        if summary.ending == Ending::Running {
-            summary.ending = ending;
+        if self.ending() == Ending::Running {
+            self.stop(Stage::Running, ending);
         }
+    }
+
+    pub fn ending(&self) -> Ending {
+        self.state.borrow().1
     }
 
     pub fn begin_writing(&self) -> Arc<()> {
@@ -75,7 +88,7 @@ impl Control {
     }
 
     pub fn stage(&self) -> Stage {
-        *self.stage.borrow()
+        self.state.borrow().0
     }
 
     pub fn is_stopping(&self) -> bool {
@@ -88,7 +101,19 @@ impl Control {
 
     pub async fn reaches(&self, stage: Stage) {
         // The sender is in `self`, so the channel cannot close.
-        let _ = self.stage.subscribe().wait_for(|&current| current >= stage).await;
+        let _ = self.state.subscribe().wait_for(|state| state.0 >= stage).await;
+    }
+
+    /// `None` if the crawl is stopping before `wait` is over.
+    pub async fn unless_stopping<T>(&self, wait: impl Future<Output = T>) -> Option<T> {
+        if self.is_stopping() {
+            return None;
+        }
+        tokio::select! {
+            biased;
+            value = wait => Some(value),
+            () = self.stopping() => None,
+        }
     }
 }
 

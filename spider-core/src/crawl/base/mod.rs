@@ -13,6 +13,7 @@ mod verifier;
 mod workers;
 
 pub use cause::{Cause, Skip};
+pub use control::Ending;
 pub(crate) use control::{Control, Stage};
 pub(crate) use failure::CrawlResult;
 pub use failure::{CrawlError, Failure};

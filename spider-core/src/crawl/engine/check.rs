@@ -7,11 +7,12 @@ use url::Url;
 use super::context::Engine;
 use super::process::{self, Harvest};
 use super::visit;
-use crate::crawl::base::{Control, CrawlError, CrawlResult, Failure};
+use crate::crawl::base::{CrawlError, CrawlResult, Failure};
 use crate::crawl::net::Miss;
 use crate::crawl::settings::Settings;
 use crate::crawl::spider::Handler;
 use crate::crawl::store::{Entry, Role};
+use crate::crawl::summary::Status;
 use crate::extract::Page;
 
 pub(crate) struct Checked {
@@ -22,7 +23,7 @@ pub(crate) struct Checked {
 impl Engine {
     /// For looking at pages and rules, with no store behind it.
     pub fn for_inspection(spider: Arc<dyn Handler>, settings: Settings) -> CrawlResult<Arc<Self>> {
-        Ok(Self::new(spider, Settings { is_dry: true, ..settings }, Control::new(), None)?.0)
+        Ok(Self::new(spider, Settings { is_dry: true, ..settings }, Status::default(), None)?.0)
     }
 
     /// Handles `url` as a start page if it is one or no rule claims it, and otherwise as a link.
@@ -33,11 +34,11 @@ impl Engine {
         saved: Option<Vec<u8>>,
         carry: Option<(usize, &str)>,
     ) -> CrawlResult<Checked> {
-        self.fetcher.scope.add_start(&url, true);
-        self.fetcher.scope.check_secrets()?;
+        self.scope.add_start(&url, true);
+        self.scope.check_secrets()?;
         let mut entry = self.router.start(url).entry;
         if entry.route.rule.is_some()
-            && !self.fetcher.settings.starts.start_urls.contains(&entry.request.url)
+            && !self.settings.starts.start_urls.contains(&entry.request.url)
         {
             entry.route.role = Role::Link;
         }
@@ -46,11 +47,11 @@ impl Engine {
             entry.request.extras_mut().carried = Some(json.into());
         }
         if saved.is_none() {
-            self.fetcher.start_browser().await?;
-            self.log_in().await?;
+            self.start_browser().await?;
+            self.login.log_in().await?;
         }
         let checked = self.look_at(entry, saved).await;
-        self.fetcher.stop_browser().await;
+        self.renderer.stop().await;
         let checked = checked.map_or_else(Miss::into_result, |checked| Ok(Ok(checked)))?;
         checked.map_err(|failure: Failure| CrawlError::failed(failure.to_string()))
     }

@@ -7,24 +7,26 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::context::Engine;
+use super::frontier::Frontier;
+use super::inbox::Message;
+use super::item_limit::ItemLimit;
+use super::process::{self, Harvest, Scraped};
+use super::{keys, seeds, visit};
+use crate::crawl::base::{CrawlError, CrawlResult, Ending, GRACE, Stage};
+use crate::crawl::feed::Feeds;
+use crate::crawl::net::{Later, Miss};
+use crate::crawl::spider::AnyItem;
+use crate::crawl::store::{Entry, Finished, Lease, Note, Seen, Store};
+use crate::crawl::summary::Tally;
+use crate::extract::Fingerprint;
 use foldhash::HashSet;
 use futures_util::stream::LocalBoxStream;
 use futures_util::{FutureExt, StreamExt};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use super::context::{Engine, ItemSender, Message, carried_urls};
-use super::frontier::Frontier;
-use super::item_limit::ItemLimit;
-use super::process::{self, Harvest, Scraped};
-use super::{seeds, visit};
-use crate::crawl::base::{CrawlError, CrawlResult, GRACE, Stage, lock};
-use crate::crawl::feed::Feeds;
-use crate::crawl::net::{Later, Miss};
-use crate::crawl::spider::AnyItem;
-use crate::crawl::store::{Entry, Finished, Lease, Note, Seen, Store};
-use crate::crawl::summary::{Ending, Tally};
-use crate::extract::Fingerprint;
+pub(crate) type ItemSender = mpsc::Sender<Box<dyn AnyItem>>;
 
 const COMMIT_EVERY: Duration = Duration::from_millis(200);
 /// Seeds are drawn at once while fewer entries than this are waiting.
@@ -67,9 +69,9 @@ impl<'a> Coordinator<'a> {
         feeds: &'a mut Feeds,
         stream: Option<ItemSender>,
     ) -> CrawlResult<Self> {
-        let settings = &engine.fetcher.settings;
+        let settings = &engine.settings;
         let items = ItemLimit::new(settings, store)?;
-        lock(&engine.fetcher.summary).items += items.backlog;
+        engine.status.summary().items += items.backlog;
         Ok(Self {
             frontier: Frontier::new(settings.fetching.concurrency, settings.connections()),
             visits: JoinSet::new(),
@@ -88,8 +90,8 @@ impl<'a> Coordinator<'a> {
         mut seeds: LocalBoxStream<'_, seeds::Batch>,
         mut messages: mpsc::Receiver<Message>,
     ) -> CrawlResult {
-        let control = &self.engine.fetcher.control;
-        let settings = &self.engine.fetcher.settings;
+        let control = &self.engine.status.control;
+        let settings = &self.engine.settings;
         let mut ticks = ticks()?;
         let mut aborting = pin!(control.reaches(Stage::Aborting));
         let mut stopping_since = None;
@@ -158,7 +160,7 @@ impl<'a> Coordinator<'a> {
             };
             self.frontier.started(Arc::clone(&host));
             let engine = Arc::clone(self.engine);
-            let alive = engine.fetcher.control.begin_visit();
+            let alive = engine.status.control.begin_visit();
             self.visits.spawn(async move {
                 let _alive = alive;
                 let Taken { lease, entry, retries } = &mut taken;
@@ -188,8 +190,8 @@ impl<'a> Coordinator<'a> {
             }
             Message::Offer { candidates, reply } => {
                 let mut tally = Tally::default();
-                tally.offered(&self.store.offer(candidates)?, &[]);
-                lock(&self.engine.fetcher.summary).add(tally, &[]);
+                keys::count_duplicates(&mut tally, &self.store.offer(candidates)?, &[]);
+                self.engine.status.summary().add(tally, &[]);
                 let _ = reply.send(());
             }
             Message::Deaths { request, deaths, reply } => {
@@ -206,7 +208,7 @@ impl<'a> Coordinator<'a> {
     fn offer_seeds(&mut self, batch: seeds::Batch) -> CrawlResult {
         let mut tally = Tally::default();
         let failures = seeds::offer(self.engine, self.store, batch, &mut tally)?;
-        lock(&self.engine.fetcher.summary).add(tally, &failures);
+        self.engine.status.summary().add(tally, &failures);
         Ok(())
     }
 
@@ -237,7 +239,7 @@ impl<'a> Coordinator<'a> {
             (failure, entry)
         });
         for item in items.iter().take(5) {
-            lock(&self.engine.fetcher.summary).note_sample(item.schema, &item.record.json);
+            self.engine.status.summary().note_sample(item.schema, &item.record.json);
         }
         self.note_cookies()?;
         let (mut records, mut columns, mut values) = (Vec::new(), Vec::new(), Vec::new());
@@ -249,14 +251,14 @@ impl<'a> Coordinator<'a> {
         if !self.deliver(values).await? {
             return Ok(());
         }
-        let carried = carried_urls(&requests);
+        let carried = keys::carried_urls(&requests);
         let Some(accepted) =
             self.store.finish(lease, Finished { requests, items: records, failure })?
         else {
             return Ok(());
         };
 
-        tally.offered(&accepted.requests, &carried);
+        keys::count_duplicates(&mut tally, &accepted.requests, &carried);
         for (filled, seen) in columns.into_iter().zip(accepted.items) {
             if seen != Seen::New {
                 tally.dropped.push("unique_by");
@@ -265,9 +267,9 @@ impl<'a> Coordinator<'a> {
                 tally.items.push(filled);
             }
         }
-        lock(&self.engine.fetcher.summary).add(tally, &failures);
+        self.engine.status.summary().add(tally, &failures);
         if self.items.left == 0 {
-            self.engine.fetcher.control.stop(Stage::Aborting, Ending::Limit);
+            self.engine.status.control.stop(Stage::Aborting, Ending::Limit);
         }
         Ok(())
     }
@@ -297,14 +299,13 @@ impl<'a> Coordinator<'a> {
     }
 
     fn note_cookies(&mut self) -> CrawlResult {
-        let mut changes = self.engine.fetcher.jar.take_changes().into_iter();
+        let mut changes = self.engine.session.identity.jar.take_changes().into_iter();
         changes.try_for_each(|(name, cookie)| {
             self.store.put_note(Note::Cookie, &name, cookie.as_deref())
         })
     }
 
     fn commit(&mut self) -> CrawlResult {
-        let fetcher = &self.engine.fetcher;
         self.note_cookies()?;
         let counts = self.store.counts()?;
         self.items.save(self.store)?;
@@ -312,9 +313,9 @@ impl<'a> Coordinator<'a> {
         self.feeds.write(self.store, counts.items.min(self.items.feed_limit))?;
         self.store.commit()?;
         if self.feeds.is_unwanted {
-            fetcher.control.stop(Stage::Aborting, Ending::OutputClosed);
+            self.engine.status.control.stop(Stage::Aborting, Ending::OutputClosed);
         }
-        lock(&fetcher.summary).note_progress(counts, self.started.elapsed());
+        self.engine.status.summary().note_progress(counts, self.started.elapsed());
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use std::sync::{Mutex, OnceLock};
 use foldhash::HashMap;
 use tokio::sync::RwLock;
 
-use super::context::Engine;
+use super::inbox::{Inbox, Message};
 use crate::crawl::base::{Cause, Failure, lock};
 use crate::crawl::net::Miss;
 use crate::crawl::store::{Journal, Written};
@@ -16,8 +16,8 @@ use crate::extract::{Fingerprint, Parts};
 
 const MOST_DEATHS: u32 = 3;
 
-#[derive(Default)]
 pub(super) struct Crashes {
+    inbox: Inbox,
     /// How often the process has died on a request. A store that cannot tell its fingerprint names
     /// its URL instead.
     deaths: Mutex<HashMap<String, u32>>,
@@ -36,6 +36,11 @@ impl Mark {
 }
 
 impl Crashes {
+    pub fn new(inbox: Inbox) -> Self {
+        let (deaths, alone, journal) = Default::default();
+        Self { inbox, deaths, alone, journal }
+    }
+
     pub fn restore(&self, name: String, deaths: Option<String>) {
         match deaths.and_then(|deaths| deaths.parse().ok()) {
             Some(deaths) => lock(&self.deaths).insert(name, deaths),
@@ -52,23 +57,20 @@ impl Crashes {
         let exact = deaths.remove(&request.fingerprint().to_string());
         exact.or_else(|| deaths.get(request.url.as_str()).copied())
     }
-}
 
-impl Engine {
-    pub(super) async fn unless_crashing<T>(
+    pub async fn unless_crashing<T>(
         &self,
         request: &Parts,
         callbacks: impl Future<Output = Result<T, Miss>>,
     ) -> Result<T, Miss> {
-        let crashes = &self.crashes;
-        let Some(deaths) = crashes.deaths_of(request) else {
-            let _shared = crashes.alone.read().await;
+        let Some(deaths) = self.deaths_of(request) else {
+            let _shared = self.alone.read().await;
             return callbacks.await;
         };
         let result = if deaths < MOST_DEATHS {
-            let _alone = crashes.alone.write().await;
+            let _alone = self.alone.write().await;
             // Without a journal, the death must be counted before it can happen.
-            if crashes.journal.get().is_none() {
+            if self.journal.get().is_none() {
                 self.commit_deaths(request.fingerprint(), Some(deaths + 1)).await?;
             }
             callbacks.await
@@ -79,5 +81,9 @@ impl Engine {
         // A page that was set aside starts afresh if it is retried.
         self.commit_deaths(request.fingerprint(), None).await?;
         result
+    }
+
+    async fn commit_deaths(&self, request: Fingerprint, deaths: Option<u32>) -> Result<(), Miss> {
+        self.inbox.ask(|reply| Message::Deaths { request, deaths, reply }).await
     }
 }

@@ -14,24 +14,32 @@ use tokio::io::AsyncReadExt;
 use url::Url;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::context::Engine;
 use super::file_type;
-use super::login::StaysLoggedIn;
+use super::login::{Login, StaysLoggedIn};
 use crate::crawl::base::{Cause, CrawlError, Failure, lock, off_thread, unique_id};
 use crate::crawl::net::{Fault, Miss, Purpose};
+use crate::crawl::settings::Settings;
 use crate::crawl::summary::Tally;
 use crate::extract::{Download, Outcome, Page, Request, is_web};
 
 const DRAFT_ENDING: &str = ".typed-spider.part";
 
 /// The files being fetched, so that two pages which name one take turns.
-#[derive(Default)]
-pub(super) struct InFlight {
+pub(super) struct Files {
+    login: Arc<Login>,
     turns: Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>,
     swept: tokio::sync::OnceCell<()>,
 }
 
-impl InFlight {
+impl Files {
+    pub fn new(login: Arc<Login>) -> Self {
+        Self { login, turns: Mutex::default(), swept: Default::default() }
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.login.session.network.settings
+    }
+
     fn turn(&self, name: &str) -> Arc<tokio::sync::Mutex<()>> {
         let mut files = lock(&self.turns);
         files.get(name).and_then(Weak::upgrade).unwrap_or_else(|| {
@@ -45,16 +53,16 @@ impl InFlight {
 
 /// A file that cannot be fetched fails alone: its item is kept, with the reason.
 pub(super) async fn download_all(
-    engine: &Engine,
+    files: &Files,
     downloads: Vec<Download>,
     page: &Url,
     tally: &mut Tally,
 ) -> Result<(), Miss> {
     let one =
-        |download: Download| async move { (fetch(engine, download.url(), page).await, download) };
+        |download: Download| async move { (fetch(files, download.url(), page).await, download) };
     let mut results = stream::iter(downloads)
         .map(one)
-        .buffer_unordered(engine.fetcher.settings.fetching.concurrency.min(16));
+        .buffer_unordered(files.settings().fetching.concurrency.min(16));
     while let Some((result, download)) = results.next().await {
         match result.map_err(Miss::skip_as_failure) {
             Ok(outcome) => _ = download.settle(outcome),
@@ -74,7 +82,7 @@ pub(super) async fn download_all(
     Ok(())
 }
 
-async fn fetch(engine: &Engine, url: &Url, page: &Url) -> Result<Outcome, Miss> {
+async fn fetch(files: &Files, url: &Url, page: &Url) -> Result<Outcome, Miss> {
     let is_inline = url.scheme() == "data";
     if !is_web(url) && !is_inline {
         return Err(Failure::new(url, Cause::NotWeb, "").into());
@@ -88,10 +96,10 @@ async fn fetch(engine: &Engine, url: &Url, page: &Url) -> Result<Outcome, Miss> 
     } else {
         request.fingerprint().to_string()
     };
-    let turn = engine.files.turn(&name);
+    let turn = files.turn(&name);
     let _turn = turn.lock().await;
 
-    let folder = &engine.fetcher.settings.output.files;
+    let folder = &files.settings().output.files;
     let stem = folder.join(&name);
     let on_disk = |error: io::Error| {
         Miss::Fatal(CrawlError::failed(format!(
@@ -107,22 +115,19 @@ async fn fetch(engine: &Engine, url: &Url, page: &Url) -> Result<Outcome, Miss> 
         None => {
             tokio::fs::create_dir_all(folder).await.map_err(on_disk)?;
             let owned = folder.clone();
-            engine
-                .files
-                .swept
-                .get_or_init(async || _ = off_thread(move || sweep(&owned)).await)
-                .await;
+            files.swept.get_or_init(async || _ = off_thread(move || sweep(&owned)).await).await;
             // Another process may be fetching the same file into the same folder.
             let draft = stem.with_extension(unique_id() + DRAFT_ENDING);
             let draft = TempPath::try_from_path(draft).map_err(on_disk)?;
             let fetch = || async {
-                let (mut request, mut guide) = (request.parts.clone(), StaysLoggedIn(engine, url));
-                engine.fetcher.fetch(&mut request, Purpose::File(&draft), &mut guide).await
+                let (mut request, mut guide) =
+                    (request.parts.clone(), StaysLoggedIn(&files.login, url));
+                files.login.session.fetch(&mut request, Purpose::File(&draft), &mut guide).await
             };
             let response = if is_inline {
-                decode_data(url, engine.fetcher.settings.fetching.max_file_size)?
+                decode_data(url, files.settings().fetching.max_file_size)?
             } else {
-                engine.logged_in(fetch).await?
+                files.login.logged_in(fetch).await?
             };
             // The spider's own `fetch` may answer without the network, and so without a file.
             if !response.body().is_empty() {

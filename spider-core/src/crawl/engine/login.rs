@@ -7,17 +7,18 @@ use std::time::{Duration, Instant};
 use foldhash::HashSet;
 use url::Url;
 
-use super::context::Engine;
 use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure, lock};
 use crate::crawl::net::{Guide, Miss, Session};
+use crate::crawl::spider::Handler;
 use crate::extract::Parts;
 
 /// A page may be closed to this user for good, and a site may lock an account that keeps logging in.
 const USELESS_BEFORE_REST: u32 = 3;
 const REST: Duration = Duration::from_secs(300);
 
-#[derive(Default)]
 pub(super) struct Login {
+    pub session: Arc<Session>,
+    spider: Arc<dyn Handler>,
     /// The pages on which the spider has met a password field.
     forms: Mutex<HashSet<Url>>,
     count: AtomicU64,
@@ -25,22 +26,27 @@ pub(super) struct Login {
     useless: tokio::sync::Mutex<Option<(u32, Instant)>>,
 }
 
-impl Engine {
-    pub(super) async fn log_in(&self) -> CrawlResult {
-        if self.fetcher.settings.inspection.offline {
+impl Login {
+    pub fn new(session: Arc<Session>, spider: Arc<dyn Handler>) -> Self {
+        let (forms, count, useless) = Default::default();
+        Self { session, spider, forms, count, useless }
+    }
+
+    pub async fn log_in(&self) -> CrawlResult {
+        if self.session.network.settings.inspection.offline {
             return Ok(());
         }
-        let session = Session::new(Arc::clone(&self.fetcher));
-        let login = self.fetcher.spider.login(&session).await;
+        self.session.begin_login();
+        let login = self.spider.login(&self.session).await;
         login.map_err(|error| CrawlError::failed(format!("login failed: {error}")))?;
-        lock(&self.login.forms).extend(session.into_forms());
-        self.login.count.fetch_add(1, Ordering::Relaxed);
+        lock(&self.forms).extend(self.session.take_forms());
+        self.count.fetch_add(1, Ordering::Relaxed);
         Ok(())
     }
 
     /// Fails a request that a redirect has sent to the login form.
-    pub(super) fn check_logged_in(&self, asked: &Url, target: &Url) -> Result<(), Failure> {
-        let forms = lock(&self.login.forms);
+    pub fn check_logged_in(&self, asked: &Url, target: &Url) -> Result<(), Failure> {
+        let forms = lock(&self.forms);
         let is_form = |url| forms.iter().any(|form| is_page_of(form, url));
         let is_spelling = target.path().strip_suffix('/') == Some(asked.path());
         match is_form(target) && !is_form(asked) && !is_spelling {
@@ -50,18 +56,18 @@ impl Engine {
     }
 
     /// Runs `fetch`, and once more after a new login if it finds the session over.
-    pub(super) async fn logged_in<T, Fetch: Future<Output = Result<T, Miss>>>(
+    pub async fn logged_in<T, Fetch: Future<Output = Result<T, Miss>>>(
         &self,
         fetch: impl Fn() -> Fetch,
     ) -> Result<T, Miss> {
         let is_out = |result: &Result<T, Miss>| matches!(result, Err(Miss::Failed(failure)) if *failure.kind() == Cause::LoggedOut);
-        let logins = || self.login.count.load(Ordering::Relaxed);
+        let logins = || self.count.load(Ordering::Relaxed);
         loop {
             let (before, result) = (logins(), fetch().await);
             if !is_out(&result) {
                 return result;
             }
-            let mut useless = self.login.useless.lock().await;
+            let mut useless = self.useless.lock().await;
             if logins() > before {
                 continue;
             } else if useless
@@ -73,7 +79,11 @@ impl Engine {
             let login = Box::pin(self.log_in()).await;
             // The next run logs in afresh, and has this page still in its queue.
             login.map_err(|error| {
-                if self.fetcher.control.is_stopping() { Miss::Stopping } else { Miss::Fatal(error) }
+                if self.session.network.status.control.is_stopping() {
+                    Miss::Stopping
+                } else {
+                    Miss::Fatal(error)
+                }
             })?;
             let result = Box::pin(fetch()).await;
             *useless = is_out(&result)
@@ -84,7 +94,7 @@ impl Engine {
 }
 
 /// Follows a download's redirects, unless they lead to the login form.
-pub(super) struct StaysLoggedIn<'a>(pub &'a Engine, pub &'a Url);
+pub(super) struct StaysLoggedIn<'a>(pub &'a Login, pub &'a Url);
 
 impl Guide for StaysLoggedIn<'_> {
     fn hop(&mut self, request: &Parts) -> Result<(), Miss> {

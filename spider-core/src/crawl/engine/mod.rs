@@ -8,7 +8,10 @@ mod crashes;
 mod file_type;
 mod files;
 mod frontier;
+mod inbox;
 mod item_limit;
+mod keys;
+mod lifecycle;
 mod login;
 mod process;
 mod router;
@@ -18,4 +21,5 @@ mod trail;
 mod visit;
 
 pub(crate) use check::Checked;
-pub(crate) use context::{Engine, Plan, start};
+pub(crate) use context::Engine;
+pub(crate) use lifecycle::{Plan, start};

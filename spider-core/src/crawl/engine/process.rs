@@ -77,7 +77,8 @@ pub(super) async fn page(
         let _written = mark.begin();
         read(&owned, &page, &moved, rule).await
     };
-    let mut harvest = engine.unless_crashing(&request, on_a_worker(engine, &url, work)).await?;
+    let mut harvest =
+        engine.crashes.unless_crashing(&request, on_a_worker(engine, &url, work)).await?;
     // A callback that is stuck has taken the page's tally with it.
     if harvest.tally.pages == 0 {
         harvest.tally.page(false);
@@ -91,8 +92,8 @@ async fn on_a_worker(
     url: &Url,
     work: impl Future<Output = Harvest> + Send + 'static,
 ) -> Result<Harvest, Miss> {
-    let control = &engine.fetcher.control;
-    let limit = engine.fetcher.settings.callback_timeout();
+    let control = &engine.status.control;
+    let limit = engine.settings.callback_timeout();
     match engine.workers.run(work, limit, control).await {
         Ok(harvest) => Ok(harvest),
         Err(Stuck::In(name)) if control.is_stopping() => {
@@ -143,8 +144,7 @@ pub(super) async fn read(
             };
             begin_step(rule.action);
             let mut result =
-                catch_panic(engine.fetcher.spider.call(index, &call), page.url(), &mut harvest)
-                    .await;
+                catch_panic(engine.spider.call(index, &call), page.url(), &mut harvest).await;
             result.errors.extend(lock(&call.failed_rows).drain(..).map(Error::from));
             if call.found_no_rows.into_inner() {
                 harvest.tally.skip(Skip::NoRows);
@@ -198,7 +198,7 @@ pub(super) async fn give_up(
         async move {
             let mut harvest = Harvest::default();
             begin_step("gave_up");
-            let told = engine.fetcher.spider.gave_up(&failure);
+            let told = engine.spider.gave_up(&failure);
             let result = catch_panic(told, failure.url(), &mut harvest).await;
             gather(&engine, result, failure.url(), &entry, &mut harvest);
             harvest
@@ -248,7 +248,7 @@ fn gather(engine: &Engine, result: Yield, url: &Url, entry: &Entry, harvest: &mu
         }
     }
 
-    let schemas = engine.fetcher.spider.schemas();
+    let schemas = engine.spider.schemas();
     for (key, item) in result.items {
         let (record, wanted) = noting_downloads(|| item.record(schemas));
         harvest.drafts.push((key, item, wanted.is_empty().then_some(record)));
@@ -262,10 +262,9 @@ pub(super) async fn complete(
     mut harvest: Harvest,
     url: &Url,
 ) -> Result<Harvest, Miss> {
-    let (schemas, downloads) =
-        (engine.fetcher.spider.schemas(), std::mem::take(&mut harvest.downloads));
-    if !engine.fetcher.settings.is_dry {
-        files::download_all(engine, downloads, url, &mut harvest.tally).await?;
+    let (schemas, downloads) = (engine.spider.schemas(), std::mem::take(&mut harvest.downloads));
+    if !engine.settings.is_dry {
+        files::download_all(&engine.files, downloads, url, &mut harvest.tally).await?;
     }
     for (key, item, record) in std::mem::take(&mut harvest.drafts) {
         match record.unwrap_or_else(|| item.record(schemas)) {

@@ -2,11 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
-use typed_spider_select::routing::{Found, Unclaimed};
-use url::Url;
-use xxhash_rust::xxh3::xxh3_64;
-
+use super::keys;
 use crate::crawl::base::{Cause, Failure, Scope, Skip};
 use crate::crawl::net::refresh_link;
 use crate::crawl::settings::Credential;
@@ -14,14 +10,10 @@ use crate::crawl::spider::{HandMade, Handler, Rule, RuleTable, Trigger};
 use crate::crawl::store::{Candidate, Entry, Key, Role, Route};
 use crate::crawl::summary::Tally;
 use crate::extract::{Fingerprint, MAX_LINK_BYTES, MAX_URL_LEN, Page, Parts};
-
-/// The tag of a URL that is handled as a start page. That of a plain link is 0.
-pub(super) const START_TAG: i64 = 1;
-
-/// The key under which `start` runs on a URL that a link has reached first.
-pub(super) fn late_start_key(key: Key) -> Key {
-    Key { fingerprint: key.fingerprint.and("start"), tag: START_TAG }
-}
+use foldhash::{HashMap, HashSet};
+use typed_spider_select::routing::{Found, Unclaimed};
+use url::Url;
+use xxhash_rust::xxh3::xxh3_64;
 
 pub(crate) struct Router {
     pub table: &'static RuleTable,
@@ -142,7 +134,7 @@ impl Router {
             .table
             .claim(&url, found, |rule| is_within(rule, &url) && self.spider.holds(rule, &url));
         let rule = claim.map_err(|unclaimed| tally.skip(unclaimed.into())).ok()?;
-        let key = Key { fingerprint: Fingerprint::of_url(&url), tag: 0 };
+        let key = keys::link(Fingerprint::of_url(&url));
         let route = Route { rule: Some(self.keys[rule]), ..Route::default() };
         Some(self.candidate(Parts::get(url), route, depth, Some(key), tally))
     }
@@ -163,11 +155,11 @@ impl Router {
         let rule = carrying.or_else(|| self.claim(&request.url, false).ok());
         let (fingerprint, extras) = (request.fingerprint(), request.extras());
         let key = match (carrying, &extras.carried) {
-            (Some(rule), Some(value)) => Key {
-                fingerprint: fingerprint.and(self.table.rules[rule].label),
-                tag: xxh3_64(value.as_bytes()).cast_signed(),
-            },
-            _ => Key { fingerprint, tag: if rule.is_none() { START_TAG } else { 0 } },
+            (Some(rule), Some(value)) => {
+                keys::carrying(fingerprint, self.table.rules[rule].label, value)
+            }
+            _ if rule.is_none() => keys::start(fingerprint),
+            _ => keys::link(fingerprint),
         };
         let key = (!extras.allow_duplicate).then_some(key);
         let role = if rule.is_none() { Role::Start } else { Role::Link };
@@ -178,7 +170,7 @@ impl Router {
     pub fn start(&self, mut url: Url) -> Candidate {
         url.set_fragment(None);
         let rule = self.claim(&url, false).ok().map(|rule| self.keys[rule]);
-        let key = Key { fingerprint: Fingerprint::of_url(&url), tag: START_TAG };
+        let key = keys::start(Fingerprint::of_url(&url));
         let route = Route { role: Role::Start, is_seed: true, rule, matched: None };
         self.candidate(Parts::get(url), route, 0, Some(key), &mut Tally::default())
     }
@@ -191,7 +183,7 @@ impl Router {
         tally: &mut Tally,
     ) -> Option<Candidate> {
         self.admit(&url, is_seed || may_leave, tally)?;
-        let key = Key { fingerprint: Fingerprint::of_url(&url).and("sitemap"), tag: 0 };
+        let key = keys::sitemap(&url);
         let route = Route { role: Role::Sitemap, is_seed, ..Route::default() };
         let mut request = Parts::get(url);
         if may_leave {

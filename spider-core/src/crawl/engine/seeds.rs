@@ -1,22 +1,18 @@
 //! Where a crawl starts: its settings, a list of URLs, and the spider's own requests.
 
+use super::context::{Engine, LISTED};
+use super::keys;
+use crate::crawl::base::{Cause, CrawlResult, Failure};
+use crate::crawl::formats::read;
+use crate::crawl::spider::HandMade;
+use crate::crawl::store::{Candidate, Note, Role, Seen, Store};
+use crate::crawl::summary::Tally;
+use crate::extract::{Error, Result};
 use futures_util::StreamExt;
 use futures_util::stream::{self, LocalBoxStream};
 use url::Url;
 
-use super::context::{Engine, carried_urls};
-use super::router::late_start_key;
-use crate::crawl::base::{Cause, CrawlResult, Failure};
-use crate::crawl::formats::read;
-use crate::crawl::spider::HandMade;
-use crate::crawl::store::{Candidate, Key, Note, Role, Seen, Store};
-use crate::crawl::summary::Tally;
-use crate::extract::{Error, Result};
-
 const BATCH: usize = 1000;
-
-/// The note of an origin that came from `--urls`.
-pub(super) const LISTED: &str = "listed";
 
 pub(super) enum Seed {
     Start(Url),
@@ -30,13 +26,13 @@ pub(super) enum Seed {
 pub(super) type Batch = Vec<(usize, Result<Seed>)>;
 
 pub(super) fn stream(engine: &Engine) -> CrawlResult<LocalBoxStream<'_, Batch>> {
-    let (settings, scope) = (&engine.fetcher.settings, &engine.fetcher.scope);
+    let (settings, scope) = (&engine.settings, &engine.scope);
     let note = |url: &Url| _ = scope.add_start(url, true);
     let listed = settings.starts.urls.as_deref().map(|path| read(path, &note)).transpose()?;
     let starts = settings.starts.start_urls.iter().cloned().map(Seed::Start);
     let sitemaps = settings.starts.sitemaps.iter().cloned().map(Seed::Sitemap);
     let listed = stream::iter(listed).flatten().map(|url| url.map(Seed::Listed));
-    let own = settings.replaced_starts.is_none().then(|| engine.fetcher.spider.starts());
+    let own = settings.replaced_starts.is_none().then(|| engine.spider.starts());
     let own = stream::iter(own).flatten().map(|request| request.map(Seed::HandMade));
     Ok(stream::iter(starts.chain(sitemaps).map(Ok))
         .chain(listed)
@@ -77,12 +73,11 @@ pub(super) fn offer(
             }
         };
         let Some(mut candidate) = candidate else { continue };
-        // A start that allows duplicates must still not be repeated by each resume.
-        let fingerprint = || candidate.entry.request.fingerprint().and(place.to_string());
-        candidate.key = candidate.key.or_else(|| Some(Key { fingerprint: fingerprint(), tag: 0 }));
+        let repeatable = || keys::repeatable_seed(candidate.entry.request.fingerprint(), place);
+        candidate.key = Some(candidate.key.unwrap_or_else(repeatable));
         // A later run may not come to this seed before it meets the host in the queue.
         let url = &candidate.entry.request.url;
-        if engine.fetcher.scope.add_start(url, is_listed) {
+        if engine.scope.add_start(url, is_listed) {
             let note = if is_listed { LISTED } else { "" };
             store.put_note(Note::Origin, &url.origin().ascii_serialization(), Some(note))?;
         }
@@ -93,15 +88,15 @@ pub(super) fn offer(
         .iter()
         .map(|c| (c.entry.route.role == Role::Start).then(|| (c.entry.clone(), c.key)))
         .collect();
-    let carried = carried_urls(&candidates);
+    let carried = keys::carried_urls(&candidates);
     let seen = store.offer(candidates)?;
-    tally.offered(&seen, &carried);
+    keys::count_duplicates(tally, &seen, &carried);
     // A start URL that a link reached first has had its rule, but not `start`.
     let late = starts.into_iter().zip(seen).filter(|(_, seen)| *seen == Seen::Differs).filter_map(
         |(start, _)| {
             let (mut entry, key) = start?;
             entry.route.rule = None;
-            Some(Candidate { entry, key: Some(late_start_key(key?)), is_parked: false })
+            Some(Candidate { entry, key: Some(keys::late_start(key?)), is_parked: false })
         },
     );
     store.offer(late.collect())?;

@@ -23,7 +23,7 @@ pub(super) async fn read(engine: &Arc<Engine>, page: Page, route: Route) -> Resu
 }
 
 fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> Result<Harvest, Miss> {
-    let (router, settings) = (&engine.router, &engine.fetcher.settings);
+    let (router, settings) = (&engine.router, &engine.settings);
     let mut sitemap = Sitemap::new(page.url(), page.body(), settings.fetching.max_body_size);
     let (mut harvest, mut entries) = (Harvest::default(), 0);
     let Harvest { requests, tally, .. } = &mut harvest;
@@ -63,7 +63,7 @@ fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> Result<Harvest,
             requests.extend(router.listed(url, tally));
         }
         if requests.len() >= BATCH {
-            engine.offer_blocking(std::mem::take(requests))?;
+            engine.inbox.offer_blocking(std::mem::take(requests))?;
         }
     }
     // What was listed as a page, and only looked like a sitemap, is a page after all.

@@ -3,7 +3,6 @@
 use typed_spider_select::routing::Unclaimed;
 use url::Url;
 
-use super::arrival;
 use super::context::Engine;
 use crate::crawl::base::Skip;
 use crate::crawl::net::{Guide, Miss, Tries};
@@ -55,9 +54,9 @@ impl Guide for Trail<'_> {
     fn hop(&mut self, request: &Parts) -> Result<(), Miss> {
         let (url, router) = (&request.url, &self.engine.router);
         let skip = |skip| Err(Miss::Skipped(skip, url.clone()));
-        self.engine.check_logged_in(&self.first.url, url)?;
+        self.engine.login.check_logged_in(&self.first.url, url)?;
         let stays_at_seed = self.route.is_seed && url.host() == self.first.url.host();
-        if !(request.extras().offsite || stays_at_seed || self.engine.fetcher.scope.contains(url)) {
+        if !(request.extras().offsite || stays_at_seed || self.engine.scope.contains(url)) {
             return skip(Skip::OutOfScope);
         }
         let previous = self.at.replace(url.clone()).unwrap_or_else(|| self.first.url.clone());
@@ -82,7 +81,7 @@ impl Guide for Trail<'_> {
             },
             _ => _ = self.route.matched.get_or_insert(previous.into()),
         }
-        match arrival::is_known(self.engine, self.first, request, &self.route, self.rule) {
+        match self.engine.arrivals.is_known(self.first, request, &self.route, self.rule) {
             true => skip(Skip::Duplicate),
             false => Ok(()),
         }

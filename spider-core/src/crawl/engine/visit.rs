@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::context::Engine;
 use super::process::{self, Harvest};
+use super::sitemaps;
 use super::trail::Trail;
-use super::{arrival, sitemaps};
 use crate::crawl::base::{Cause, Failure, Skip};
 use crate::crawl::net::{Guide, Miss, Purpose, Tries, redirect};
 use crate::crawl::store::{Entry, Lease, Role};
@@ -53,9 +53,9 @@ pub(super) async fn fetch(
     let mut request = entry.request.clone();
     let mut trail = Trail::new(engine, entry, rule.flatten(), tries);
     let purpose = if entry.route.role == Role::Sitemap { Purpose::Sitemap } else { Purpose::Page };
-    let mut page = engine.fetcher.fetch(&mut request, purpose, &mut trail).await?;
+    let mut page = engine.session.fetch(&mut request, purpose, &mut trail).await?;
     if let Some(render) = trail.render().filter(|_| purpose == Purpose::Page) {
-        page = engine.fetcher.render(page, &render).await?;
+        page = engine.renderer.render(page, &render).await?;
         // A script that moves the tab has made a redirect.
         if Fingerprint::of_url(page.url()) != Fingerprint::of_url(&request.url) {
             redirect::follow(&mut request, 303, page.url().clone());
@@ -71,11 +71,11 @@ async fn reach(
     entry: &mut Entry,
     tries: Tries,
 ) -> Result<Harvest, Miss> {
-    let (page, mut moved, rule) = engine.logged_in(|| fetch(engine, entry, tries)).await?;
+    let (page, mut moved, rule) = engine.login.logged_in(|| fetch(engine, entry, tries)).await?;
     if entry.route.role == Role::Sitemap {
         return sitemaps::read(engine, page, entry.route.clone()).await;
     }
-    if !arrival::is_first(engine, lease, entry, &mut moved, rule).await? {
+    if !engine.arrivals.is_first(lease, entry, &mut moved, rule).await? {
         return Err(Miss::Skipped(Skip::Duplicate, page.url().clone()));
     }
     let rule = rule.filter(|_| moved.route.rule.is_some());

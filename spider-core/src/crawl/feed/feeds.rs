@@ -8,10 +8,10 @@ use super::interface::{
     Checked, Context, Existing, Feed, NewItems, SMALL_BATCH, read_log, table_name,
 };
 use super::{file, json, row, sqlite, stdout};
-use crate::crawl::base::CrawlResult;
+use crate::crawl::base::{CrawlResult, Ending};
 use crate::crawl::settings::{Format, Settings, Target};
 use crate::crawl::store::{LogAndNotes, Note};
-use crate::crawl::summary::{Counts, Ending, Summary};
+use crate::crawl::summary::{Counts, Summary};
 use crate::extract::Schema;
 
 #[cfg(feature = "parquet")]

@@ -5,8 +5,6 @@ use std::io::{self, ErrorKind, Read};
 use flate2::bufread::{DeflateDecoder, GzDecoder};
 use http::header::{CONTENT_ENCODING, HeaderMap};
 
-use crate::crawl::net::Fault;
-
 pub(crate) const ACCEPTED: &str = "gzip, deflate, br, zstd";
 pub(crate) const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 /// Each costs a new decoder, and yields nothing that a size limit would count.
@@ -23,7 +21,7 @@ pub(crate) enum Coding {
 
 /// In the order in which to undo them. Browsers pass over names that they do not know, such as
 /// `none` and `utf-8`.
-pub(crate) fn codings(headers: &HeaderMap) -> Result<Vec<Coding>, Fault> {
+pub(crate) fn codings(headers: &HeaderMap) -> Result<Vec<Coding>, String> {
     let values = headers.get_all(CONTENT_ENCODING).iter().filter_map(|value| value.to_str().ok());
     let known = values.flat_map(|value| value.split(',')).filter_map(|name| {
         match &*name.trim().to_ascii_lowercase() {
@@ -36,13 +34,9 @@ pub(crate) fn codings(headers: &HeaderMap) -> Result<Vec<Coding>, Fault> {
     });
     let codings: Vec<_> = known.rev().collect();
     if codings.len() > MAX_CODINGS {
-        return Err(Fault::CutBody(format!("it is compressed over {MAX_CODINGS} times")));
+        return Err(format!("it is compressed over {MAX_CODINGS} times"));
     }
     Ok(codings)
-}
-
-pub(crate) fn damaged(error: io::Error) -> Fault {
-    Fault::CutBody(format!("its compression is damaged: {error}"))
 }
 
 pub(crate) fn decoder(coding: Coding, data: &[u8]) -> io::Result<Box<dyn Read + Send + '_>> {

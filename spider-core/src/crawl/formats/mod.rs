@@ -5,7 +5,7 @@ mod robots;
 mod sitemap;
 mod url_list;
 
-pub(crate) use decompress::{ACCEPTED, Coding, GZIP_MAGIC, Gzip, codings, damaged, decoder};
+pub(crate) use decompress::{ACCEPTED, Coding, GZIP_MAGIC, Gzip, codings, decoder};
 pub use robots::RobotsTxt;
 pub use sitemap::Sitemap;
 pub(crate) use url_list::read;

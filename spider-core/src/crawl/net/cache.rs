@@ -3,27 +3,31 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bytes::Bytes;
 use foldhash::HashSet;
+use futures_util::future::BoxFuture;
 use http::header::{self, HeaderMap, HeaderName, HeaderValue};
 use serde::{Deserialize, Serialize};
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::fault::Fault;
-use super::fetcher::Purpose;
+use super::error::Fault;
 use super::retry;
+use super::transport::{Exchange, Purpose, Transport};
 use crate::crawl::base::{lock, off_thread};
 use crate::crawl::settings::Settings;
+use crate::crawl::summary::Status;
 use crate::extract::{Fingerprint, Page, Parts, parse_header};
 
 const FORMAT: u32 = 1;
 
 pub(super) struct Cache {
+    inner: Arc<dyn Transport>,
+    status: Status,
     folder: PathBuf,
     offline: bool,
     refresh: bool,
@@ -33,25 +37,11 @@ pub(super) struct Cache {
     lacks_cookies: AtomicBool,
 }
 
-/// What a request is sent with, besides its own headers.
-pub(super) struct Context {
-    /// Those of the settings that apply to it.
-    pub configured: HeaderMap,
-    /// All of them, with the jar's cookies.
-    pub sent: HeaderMap,
-}
-
 /// A response that is stored only once the spider's own `fetch` has accepted it.
-pub(super) struct Draft {
+struct Draft {
     path: PathBuf,
     head: Head,
     body: Bytes,
-}
-
-pub(super) enum Source {
-    /// With its age.
-    Stored(Duration),
-    Site(Option<Draft>),
 }
 
 /// The first line of an entry. The body follows it.
@@ -75,33 +65,49 @@ struct Stored {
     age: Duration,
 }
 
+impl Transport for Cache {
+    fn send<'a>(&'a self, exchange: Exchange<'a>) -> BoxFuture<'a, Result<Page, Fault>> {
+        match exchange.purpose {
+            Purpose::Page | Purpose::Sitemap | Purpose::Robots | Purpose::Resource(..) => {
+                Box::pin(self.answer(exchange))
+            }
+            _ if self.offline => Box::pin(async { Err(Fault::NotCached) }),
+            _ => self.inner.send(exchange),
+        }
+    }
+
+    fn check(&self, url: &Url) -> Result<(), Fault> {
+        self.inner.check(url)
+    }
+}
+
 impl Cache {
-    pub fn new(settings: &Settings) -> Option<Self> {
-        let (offline, refresh) = (settings.inspection.offline, settings.inspection.refresh);
-        Some(Self {
-            folder: settings.inspection.cache.clone()?,
-            offline,
-            refresh,
+    /// `inner` itself, if the settings have no cache.
+    pub fn around(
+        inner: impl Transport + 'static,
+        settings: &Settings,
+        status: &Status,
+    ) -> Arc<dyn Transport> {
+        let settings = &settings.inspection;
+        let Some(folder) = settings.cache.clone() else { return Arc::new(inner) };
+        Arc::new(Self {
+            inner: Arc::new(inner),
+            status: status.clone(),
+            folder,
+            offline: settings.offline,
+            refresh: settings.refresh,
             redirects: Mutex::default(),
-            lacks_cookies: offline.into(),
+            lacks_cookies: settings.offline.into(),
         })
     }
 
-    /// The stored response, or else that of `send`.
-    pub async fn answer<Sent: Future<Output = Result<Page, Fault>>>(
-        &self,
-        mut request: Parts,
-        context: Context,
-        purpose: Purpose<'_>,
-        is_retry: bool,
-        send: impl FnOnce(Parts) -> Sent,
-    ) -> Result<(Page, Source), Fault> {
-        if matches!(purpose, Purpose::Login | Purpose::File(_)) {
-            let page = if self.offline { Err(Fault::NotCached) } else { send(request).await };
-            return Ok((page?, Source::Site(None)));
-        }
+    async fn answer(&self, exchange: Exchange<'_>) -> Result<Page, Fault> {
+        let mut request = exchange.request.clone();
+        let configured = exchange.identity.configured_headers(&request, exchange.access());
+        let sent = exchange.headers();
+        let is_retry = exchange.tries.retries > 0;
         let plain_key = with_headers(request.fingerprint(), &request.extras().headers);
-        let key = with_headers(plain_key, &context.configured);
+        let key = with_headers(plain_key, &configured);
         let mut stored = self.load(key, &request.url).await?;
         if stored.is_none() && key != plain_key {
             stored = self.load(plain_key, &request.url).await?;
@@ -109,20 +115,20 @@ impl Cache {
         }
         let is_met_again = || !lock(&self.redirects).insert(key);
         // A retry means that the spider's own `fetch` has refused what is stored.
-        let stored =
-            stored.filter(|stored| self.fits(&stored.head, &context.sent)).filter(|stored| {
-                self.offline || !(is_retry || is_redirect(&stored.page) && is_met_again())
-            });
+        let stored = stored.filter(|stored| self.fits(&stored.head, &sent)).filter(|stored| {
+            self.offline || !(is_retry || is_redirect(&stored.page) && is_met_again())
+        });
         match stored {
             Some(Stored { head, page, age }) if !self.refresh => {
                 self.lacks_cookies.fetch_or(head.sets_cookies, Ordering::Relaxed);
-                return Ok((page, Source::Stored(age)));
+                self.status.summary().note_cache_hit(age);
+                return Ok(page);
             }
             None if self.offline => return Err(Fault::NotCached),
             _ => {}
         }
         let validated = stored.filter(|stored| add_validators(&stored.page, &mut request));
-        let mut page = send(request).await?;
+        let mut page = self.inner.send(Exchange { request: &request, ..exchange }).await?;
         let mut sets_cookies = page.headers().contains_key(header::SET_COOKIE);
         // A page that the site has confirmed is stored again, so that its age counts from now.
         if let Some(stored) = validated.filter(|_| page.status() == 304) {
@@ -132,12 +138,12 @@ impl Cache {
         if is_redirect(&page) {
             is_met_again();
         }
-        let draft = is_worth_keeping(page.status(), purpose).then(|| Draft {
-            path: self.path_of(key),
-            head: Head::of(&page, &context.sent, sets_cookies),
-            body: page.body().clone(),
-        });
-        Ok((page, Source::Site(draft)))
+        if is_worth_keeping(page.status(), exchange.purpose) {
+            let head = Head::of(&page, &sent, sets_cookies);
+            let draft = Draft { path: self.path_of(key), head, body: page.body().clone() };
+            lock(&exchange.attempt.on_accept).push(Box::pin(draft.store()));
+        }
+        Ok(page)
     }
 
     fn path_of(&self, key: Fingerprint) -> PathBuf {
@@ -259,7 +265,7 @@ fn read(path: &Path, url: Url) -> io::Result<Option<Stored>> {
 }
 
 impl Draft {
-    pub async fn store(self) -> Result<(), Fault> {
+    async fn store(self) -> Result<(), Fault> {
         let store = move || {
             let fault = |error| format!("cannot write {}: {error}", self.path.display());
             self.write().map_err(fault).map_err(Fault::Fatal)

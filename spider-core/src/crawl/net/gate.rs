@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::Instant;
 
-use super::fault::Fault;
+use super::error::Fault;
 use super::retry;
 use super::shared_gate::{SharedGate, Turn};
 use crate::crawl::base::lock;

@@ -1,16 +1,20 @@
-//! What the fetcher remembers of each host.
+//! What the network remembers of each host.
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::HashMap;
 use url::Url;
 
-use super::fetcher::Fetcher;
+use super::error::Fault;
 use super::gate::Gate;
 use super::health::Health;
-use super::robots;
+use super::retry;
+use super::robots::Origins;
 use super::shared_gate::SharedGate;
-use crate::crawl::base::lock;
+use crate::crawl::base::{SharedHosts, lock};
+use crate::crawl::settings::Settings;
+use crate::extract::{Page, Parts};
 
 /// Past this, idle hosts are forgotten. That costs one more request for each robots.txt.
 const MAX_BYTES: usize = 128 << 20;
@@ -19,39 +23,101 @@ const BYTES_A_HOST: usize = 1024;
 pub(super) struct Host {
     pub gate: Gate,
     pub health: Health,
-    pub robots: robots::Origins,
+    pub robots: Origins,
+}
+
+pub(crate) struct Hosts {
+    settings: Arc<Settings>,
+    known: Mutex<Known>,
+    shared: OnceLock<Arc<dyn SharedHosts>>,
+    /// Of all hosts together.
+    pub(super) health: Health,
+    expects_answers: AtomicBool,
 }
 
 #[derive(Default)]
-pub(super) struct Hosts {
+struct Known {
     by_name: HashMap<String, Arc<Host>>,
     /// Roughly what has been added since hosts were last forgotten.
-    pub bytes: usize,
+    bytes: usize,
 }
 
-impl Fetcher {
-    pub(super) fn host(&self, url: &Url) -> Arc<Host> {
-        let (name, mut hosts) = (url.host_str().unwrap_or_default(), lock(&self.hosts));
-        if let Some(host) = hosts.by_name.get(name) {
+impl Hosts {
+    pub(super) fn new(settings: Arc<Settings>) -> Self {
+        let (known, shared, health, expects_answers) = Default::default();
+        Self { settings, known, shared, health, expects_answers }
+    }
+
+    /// From now on, each host's limits hold over all workers of the job.
+    pub fn share(&self, hosts: Option<Arc<dyn SharedHosts>>) {
+        hosts.map(|hosts| self.shared.set(hosts));
+    }
+
+    pub(super) fn get(&self, url: &Url) -> Arc<Host> {
+        let name = url.host_str().unwrap_or_default();
+        let mut known = lock(&self.known);
+        if let Some(host) = known.by_name.get(name) {
             return Arc::clone(host);
         }
-        hosts.bytes += BYTES_A_HOST;
-        if hosts.bytes > MAX_BYTES {
-            hosts
+        known.bytes += BYTES_A_HOST;
+        if known.bytes > MAX_BYTES {
+            known
                 .by_name
                 .retain(|_, host| Arc::strong_count(host) > 1 || host.gate.not_before().is_some());
-            hosts.bytes = 0;
+            known.bytes = 0;
         }
-        let shared = self.shared_hosts.get().map(|hosts| SharedGate {
+        let shared = self.shared.get().map(|hosts| SharedGate {
             hosts: Arc::clone(hosts),
             host: name.into(),
             concurrency: self.settings.fetching.concurrency,
         });
-        let host = Host {
-            gate: Gate::new(&self.settings, shared),
-            health: Health::default(),
-            robots: Default::default(),
-        };
-        Arc::clone(hosts.by_name.entry(name.into()).or_insert(Arc::new(host)))
+        let gate = Gate::new(&self.settings, shared);
+        let host = Arc::new(Host { gate, health: Health::default(), robots: Origins::default() });
+        known.by_name.insert(name.into(), Arc::clone(&host));
+        host
+    }
+
+    pub(super) fn add_bytes(&self, bytes: usize) {
+        lock(&self.known).bytes += bytes;
+    }
+
+    /// Takes a host's failure for an outage even before anything has answered, as a job that
+    /// resumes may.
+    pub fn expect_answers(&self) {
+        self.expects_answers.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn was_answering(&self, host: &Host) -> bool {
+        host.health.answers() > 0
+            || self.expects_answers.load(Ordering::Relaxed) && self.health.answers() == 0
+    }
+
+    /// A host that has never answered may not exist, so it is waited for only if the network is down.
+    pub(super) fn health_of<'a>(&'a self, host: &'a Host) -> &'a Health {
+        if self.was_answering(host) { &host.health } else { &self.health }
+    }
+
+    pub(super) fn note_answer(
+        &self,
+        host: &Host,
+        request: &Parts,
+        is_page: bool,
+        answer: &Result<Page, Fault>,
+    ) {
+        match answer {
+            Ok(page) if retry::is_passing(page.status()) => host.health.note_failure(),
+            Ok(_) => {
+                let is_repeatable = is_page && request.extras().method == http::Method::GET;
+                let url = is_repeatable.then_some(&request.url);
+                if host.health.note_answer(url) | self.health.note_answer(url) {
+                    tracing::info!("{} is answering", request.url.host_str().unwrap_or_default());
+                }
+            }
+            Err(fault) if fault.is_passing() => {
+                host.health.note_failure();
+                self.health.note_failure();
+            }
+            Err(_) => {}
+        }
     }
 }

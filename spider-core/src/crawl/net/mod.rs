@@ -1,23 +1,16 @@
 //! From a request to its final page. It knows no spider, store or engine.
 
 mod address;
-mod body;
-mod budget;
 mod cache;
-mod clients;
 mod cookies;
-mod exchange;
-mod fault;
-mod fetcher;
-mod file;
+mod error;
 mod gate;
-mod headers;
 mod health;
 mod hosts;
+mod identity;
+mod network;
 #[cfg(not(feature = "browser"))]
 mod no_browser;
-mod outage;
-mod proxy;
 pub(crate) mod redirect;
 #[cfg(feature = "browser")]
 mod render;
@@ -25,12 +18,20 @@ mod retry;
 mod robots;
 mod session;
 mod shared_gate;
+mod transport;
 mod wire;
 
-pub use exchange::Next;
-pub(crate) use fault::{Fault, Miss};
-pub(crate) use fetcher::{Fetcher, Guide, Purpose, Unguided};
+pub(crate) use error::{Fault, Miss};
+pub(crate) use network::Network;
+#[cfg(not(feature = "browser"))]
+pub(crate) use no_browser::Renderer;
 pub(crate) use redirect::refresh_link;
+#[cfg(feature = "browser")]
+pub(crate) use render::Renderer;
 pub(crate) use retry::{Later, Tries};
 pub use robots::means_no_robots;
 pub use session::Session;
+pub(crate) use session::next::Hook;
+pub use session::next::Next;
+pub(crate) use session::{Guide, Unguided};
+pub(crate) use transport::{Exchange, Purpose, Transport};

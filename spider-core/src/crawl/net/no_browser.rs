@@ -1,15 +1,24 @@
 //! Stands in for `render` in a build without the `browser` feature.
 
-use super::fault::Miss;
-use super::fetcher::Fetcher;
-use crate::crawl::base::{CrawlError, CrawlResult, Failure};
+use std::sync::Arc;
+
+use super::error::Miss;
+use super::session::Session;
+use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure};
 use crate::extract::{Page, Render};
 
 const ADVICE: &str = "rendering needs the `browser` feature of typed-spider, in Cargo.toml";
 
-impl Fetcher {
-    pub async fn start_browser(&self) -> CrawlResult {
-        self.settings.fetching.browser.as_ref().map_or(Ok(()), |_| Err(CrawlError::usage(ADVICE)))
+pub(crate) struct Renderer(Arc<Session>);
+
+impl Renderer {
+    pub fn new(session: Arc<Session>) -> Self {
+        Self(session)
+    }
+
+    pub async fn start(&self, _has_rules: bool) -> CrawlResult {
+        let browser = &self.0.network.settings.fetching.browser;
+        browser.as_ref().map_or(Ok(()), |_| Err(CrawlError::usage(ADVICE)))
     }
 
     /// Only a job that another build has stored can ask for this.
@@ -17,5 +26,5 @@ impl Fetcher {
         Err(Failure::new(page.url(), Cause::Rendering, ADVICE).into())
     }
 
-    pub async fn stop_browser(&self) {}
+    pub async fn stop(&self) {}
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::fault::Fault;
+use super::error::Fault;
 use crate::crawl::base::{CrawlResult, SharedHosts, Slot, off_thread};
 
 #[derive(Clone)]

@@ -11,13 +11,13 @@ use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, Stream, TryFutureExt};
 use tokio::sync::mpsc;
 
-use super::mock::MockPages;
 use super::records::{Records, SAMPLE_EVERY};
-use crate::crawl::base::{Control, CrawlError, CrawlResult, Stage, lock};
+use crate::crawl::base::{CrawlError, CrawlResult, Ending, Stage};
 use crate::crawl::engine::{Plan, start};
+use crate::crawl::net::Transport;
 use crate::crawl::settings::Settings;
 use crate::crawl::spider::{AnyItem, Rules, erase};
-use crate::crawl::summary::{Ending, Summary};
+use crate::crawl::summary::{Status, Summary};
 
 /// Runs a spider as a stream of its items. It touches no arguments, signals or logger.
 ///
@@ -49,7 +49,7 @@ pub fn crawl<S: Rules>(spider: S) -> Crawl<S::Item> {
 pub struct Crawl<T> {
     state: State,
     items: mpsc::Receiver<Box<dyn AnyItem>>,
-    control: Control,
+    status: Status,
     item: PhantomData<fn() -> T>,
 }
 
@@ -59,10 +59,10 @@ enum State {
 }
 
 async fn run_recorded(plan: Plan) -> CrawlResult {
-    let control = plan.control.clone();
+    let status = plan.status.clone();
     let result = async {
         let settings = plan.settings.checked()?;
-        let mut records = Records::new(&settings, control.clone()).await?;
+        let mut records = Records::new(&settings, status.clone()).await?;
         let mut crawl = pin!(start(Plan { settings, ..plan }, tokio::runtime::Handle::current()));
         loop {
             match tokio::time::timeout(SAMPLE_EVERY, &mut crawl).await {
@@ -71,21 +71,22 @@ async fn run_recorded(plan: Plan) -> CrawlResult {
             }
         }
     };
-    result.await.inspect_err(|_| control.conclude(Ending::Failed))
+    result.await.inspect_err(|_| status.control.conclude(Ending::Failed))
 }
 
 impl<T: 'static> Crawl<T> {
     pub(crate) fn new<S: Rules<Item = T>>(
         settings: Settings,
         spider: S,
-        mock: Option<Arc<MockPages>>,
+        transport: Option<Arc<dyn Transport>>,
     ) -> Self {
         let (sender, items) = mpsc::channel(64);
-        let control = Control::new();
+        let status = Status::default();
         let spider = erase(spider);
-        let plan = Plan { spider, settings, control: control.clone(), stream: Some(sender), mock };
+        let plan =
+            Plan { spider, settings, status: status.clone(), stream: Some(sender), transport };
         let running = run_recorded(plan).inspect_err(|error| tracing::error!("{error}"));
-        Self { state: State::Running(running.boxed()), items, control, item: PhantomData }
+        Self { state: State::Running(running.boxed()), items, status, item: PhantomData }
     }
 
     /// The next item, or `None` once the crawl has ended.
@@ -96,7 +97,7 @@ impl<T: 'static> Crawl<T> {
 
     /// The figures so far.
     pub fn summary(&self) -> Summary {
-        lock(&self.control.summary).clone()
+        self.status.summary().clone()
     }
 
     /// Runs the crawl to its end, passing over any items not yet taken.
@@ -128,7 +129,7 @@ impl<T> Crawl<T> {
     fn interrupt(&mut self) {
         self.items.close();
         if matches!(self.state, State::Running(_)) {
-            self.control.stop(Stage::Aborting, Ending::Interrupted);
+            self.status.control.stop(Stage::Aborting, Ending::Interrupted);
         }
     }
 }
@@ -156,7 +157,7 @@ impl<T> Drop for Crawl<T> {
     fn drop(&mut self) {
         self.interrupt();
         // The program may be about to end, and a feed that is not closed may be unreadable.
-        self.control.wait_for_feeds();
+        self.status.control.wait_for_feeds();
     }
 }
 

@@ -32,7 +32,7 @@ pub(super) fn routes(engine: &Engine, url: &str) -> CrawlResult {
 fn verdict(engine: &Engine, url: &Url) -> String {
     let named =
         |rule: usize| format!("rule {}, {}", rule + 1, engine.router.table.rules[rule].written);
-    if !engine.fetcher.scope.contains(url) {
+    if !engine.scope.contains(url) {
         let host = url.host_str().unwrap_or_default();
         return format!("No rule: {host} is out of scope. Add it to `allowed_domains`.");
     }

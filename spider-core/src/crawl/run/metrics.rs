@@ -1,7 +1,7 @@
 //! `--metrics`: the summary so far, for Prometheus.
 
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use hyper::server::conn::http1;
@@ -12,19 +12,19 @@ use prometheus_client::metrics::MetricType;
 use prometheus_client::registry::Registry;
 use tokio::task::JoinSet;
 
-use crate::crawl::base::{Control, CrawlError, CrawlResult, lock};
-use crate::crawl::summary::Summary;
+use crate::crawl::base::{CrawlError, CrawlResult};
+use crate::crawl::summary::Status;
 
 const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const MAX_CLIENTS: usize = 16;
 
 /// Serves until the result is dropped.
-pub(super) async fn serve(address: SocketAddr, control: Control) -> CrawlResult<JoinSet<()>> {
+pub(super) async fn serve(address: SocketAddr, status: Status) -> CrawlResult<JoinSet<()>> {
     let listener = tokio::net::TcpListener::bind(address).await.map_err(|error| {
         CrawlError::usage(format!("cannot serve metrics at {address}: {error}"))
     })?;
     let mut registry = Registry::with_prefix("typed_spider");
-    registry.register_collector(Box::new(Figures(control.summary)));
+    registry.register_collector(Box::new(Figures(status)));
     let (listener, registry) = (Arc::new(listener), Arc::new(registry));
     let mut servers = JoinSet::new();
     for _ in 0..MAX_CLIENTS {
@@ -54,11 +54,11 @@ pub(super) async fn serve(address: SocketAddr, control: Control) -> CrawlResult<
 }
 
 #[derive(Debug)]
-struct Figures(Arc<Mutex<Summary>>);
+struct Figures(Status);
 
 impl Collector for Figures {
     fn encode(&self, mut out: DescriptorEncoder) -> std::fmt::Result {
-        let summary = lock(&self.0).clone();
+        let summary = self.0.summary().clone();
         for (name, help, value) in [
             ("pages", "Pages fetched and routed", summary.pages as f64),
             ("items", "Items stored", summary.items as f64),

@@ -5,14 +5,16 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use foldhash::HashMap;
+use futures_util::future::BoxFuture;
 use http::HeaderMap;
 
 use super::embed::Crawl;
 use crate::crawl::base::{CrawlError, lock};
+use crate::crawl::net::{Exchange, Fault, Transport};
 use crate::crawl::settings::Settings;
 use crate::crawl::spider::Rules;
 use crate::crawl::summary::Summary;
-use crate::extract::{Fingerprint, Page, Parts, Request, parse_header};
+use crate::extract::{Fingerprint, Page, Request, parse_header};
 
 /// A site in memory. A spider runs on it through the real engine, one page at a time, with no
 /// delay, retries, robots.txt, feeds or job. Any other URL answers 404. Downloads go to a temporary
@@ -41,7 +43,7 @@ use crate::extract::{Fingerprint, Page, Parts, Request, parse_header};
 pub struct MockSite(MockPages);
 
 #[derive(Debug, Default)]
-pub(crate) struct MockPages {
+struct MockPages {
     responses: HashMap<Fingerprint, (u16, HeaderMap, Bytes)>,
     faults: Vec<String>,
     requests: Mutex<Vec<Request>>,
@@ -106,7 +108,7 @@ impl MockSite {
         let folder = tempfile::tempdir().map_err(|error| CrawlError::failed(error.to_string()))?;
         let settings = settings.retry_failed(false).files(folder.path());
         let pages = Arc::new(self.0);
-        let mut crawl = Crawl::new(settings, spider, Some(Arc::clone(&pages)));
+        let mut crawl = Crawl::new(settings, spider, Some(Arc::clone(&pages) as _));
         let mut items = Vec::new();
         while let Some(item) = crawl.next().await {
             items.push(item);
@@ -121,13 +123,20 @@ impl MockSite {
     }
 }
 
-impl MockPages {
-    pub fn answer(&self, request: &Parts) -> Page {
+impl Transport for MockPages {
+    fn send<'a>(
+        &'a self,
+        Exchange { request, .. }: Exchange<'a>,
+    ) -> BoxFuture<'a, Result<Page, Fault>> {
         lock(&self.requests).push(Request::from_parts(request.clone()));
         let keys = [request.fingerprint(), Fingerprint::of_url(&request.url)];
         let found = keys.iter().find_map(|key| self.responses.get(key)).cloned();
         let (status, headers, body) = found.unwrap_or((404, HeaderMap::new(), Bytes::new()));
-        Page::from_response(request.url.clone(), status, headers, body)
+        Box::pin(async move { Ok(Page::from_response(request.url.clone(), status, headers, body)) })
+    }
+
+    fn is_live(&self) -> bool {
+        false
     }
 }
 

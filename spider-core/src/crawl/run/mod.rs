@@ -17,7 +17,6 @@ mod watch;
 
 pub use args::Args;
 pub use embed::{Crawl, crawl};
-pub(crate) use mock::MockPages;
 pub use mock::{MockCrawl, MockSite};
 pub use once::fetch_one;
 pub use program::{run, run_with};

@@ -8,9 +8,9 @@ use tokio::task::JoinSet;
 
 use super::report;
 use super::timeline::{Point, Timeline};
-use crate::crawl::base::{Control, CrawlError, CrawlResult, lock};
+use crate::crawl::base::{CrawlError, CrawlResult};
 use crate::crawl::settings::Settings;
-use crate::crawl::summary::Summary;
+use crate::crawl::summary::{Status, Summary};
 
 #[cfg(feature = "metrics")]
 use super::metrics::serve;
@@ -24,20 +24,20 @@ pub(super) struct Records {
     report: Option<PathBuf>,
     timeline: Timeline,
     started: Instant,
-    control: Control,
+    status: Status,
     /// Serves until it is dropped.
     _metrics: JoinSet<()>,
 }
 
 impl Records {
     /// Refuses a bad path now, rather than after the crawl.
-    pub async fn new(settings: &Settings, control: Control) -> CrawlResult<Self> {
+    pub async fn new(settings: &Settings, status: Status) -> CrawlResult<Self> {
         let (stats, report) = (&settings.inspection.stats, &settings.inspection.report);
         stats.iter().try_for_each(|path| check(path, STATS_OPENING))?;
         report.iter().try_for_each(|path| check(path, report::OPENING))?;
         let _metrics = match settings.inspection.metrics {
             #[cfg(feature = "metrics")]
-            Some(address) => serve(address, control.clone()).await?,
+            Some(address) => serve(address, status.clone()).await?,
             _ => JoinSet::new(),
         };
         Ok(Self {
@@ -46,21 +46,21 @@ impl Records {
             report: report.clone(),
             timeline: Timeline::new(),
             started: Instant::now(),
-            control,
+            status,
             _metrics,
         })
     }
 
     /// The counts now, and the current rate. Call it after each `SAMPLE_EVERY`.
     pub fn sample(&mut self) -> (Point, f64) {
-        let now = Point::of(&lock(&self.control.summary), self.started.elapsed().as_secs_f64());
+        let now = Point::of(&self.status.summary(), self.started.elapsed().as_secs_f64());
         (now, self.timeline.add(now))
     }
 
     /// Writes the files, unless the crawl was refused, and gives the first error.
     pub fn conclude(&mut self, result: CrawlResult) -> CrawlResult {
         self.sample();
-        let summary = lock(&self.control.summary).clone();
+        let summary = self.status.summary().clone();
         if !summary.has_run(&result) {
             return result;
         }

@@ -8,16 +8,16 @@ use std::time::Duration;
 use super::progress::Progress;
 use super::records::{Records, SAMPLE_EVERY};
 use super::signals::Signals;
-use crate::crawl::base::{Control, CrawlError, CrawlResult, Stage, lock};
+use crate::crawl::base::{CrawlError, CrawlResult, Ending, Stage};
 use crate::crawl::engine::{Plan, start};
 use crate::crawl::settings::{Settings, Target};
 use crate::crawl::spider::Handler;
-use crate::crawl::summary::Ending;
+use crate::crawl::summary::Status;
 
 const INTERRUPTED: u8 = 130;
 
 struct Watch {
-    control: Control,
+    status: Status,
     progress: Progress,
     records: Records,
 }
@@ -30,27 +30,27 @@ pub(super) async fn crawl(
 ) -> CrawlResult<u8> {
     // Some systems allow only 256 by default. If this fails, the old limit may well do.
     let _ = rlimit::increase_nofile_limit(4096.max(3 * settings.connections() as u64));
-    let control = Control::new();
-    let records = Records::new(&settings, control.clone()).await?;
+    let status = Status::default();
+    let records = Records::new(&settings, status.clone()).await?;
     progress.show(settings.output.feeds.iter().any(Target::is_stdout));
 
     // The spider's code may block every thread of its runtime, so signals have a runtime of their own.
     let cannot_listen = |error| CrawlError::failed(format!("cannot listen for signals: {error}"));
     let runtime = tokio::runtime::Handle::current();
-    let (done, status) = tokio::sync::oneshot::channel();
+    let (done, exit_status) = tokio::sync::oneshot::channel();
     let listen = move || {
         let own = tokio::runtime::Builder::new_current_thread().enable_all().build();
         own.map_err(cannot_listen)?.block_on(async {
             let signals = Signals::new().map_err(cannot_listen)?;
             let plan =
-                Plan { spider, settings, control: control.clone(), stream: None, mock: None };
+                Plan { spider, settings, status: status.clone(), stream: None, transport: None };
             let crawl = start(plan, runtime);
-            let watch = Watch { control, progress, records };
+            let watch = Watch { status, progress, records };
             watch.until_it_ends(crawl, signals).await
         })
     };
     std::thread::Builder::new().spawn(move || _ = done.send(listen())).map_err(cannot_listen)?;
-    status.await.unwrap_or_else(|_| Err(CrawlError::failed("the crawl panicked")))
+    exit_status.await.unwrap_or_else(|_| Err(CrawlError::failed("the crawl panicked")))
 }
 
 impl Watch {
@@ -67,18 +67,18 @@ impl Watch {
                 () = tokio::time::sleep(SAMPLE_EVERY) => self.sample(),
                 () = signals.next() => {
                     if std::mem::replace(&mut has_signalled, true) {
-                        self.control.stop(Stage::Aborting, Ending::Interrupted);
+                        self.status.control.stop(Stage::Aborting, Ending::Interrupted);
                         // Closing the feeds takes a moment, unless one is blocked.
                         let closed = tokio::time::timeout(Duration::from_secs(2), crawl).await;
                         exit(closed.map_or(Ok(INTERRUPTED), |result| self.conclude(result)));
                     }
-                    self.control.stop(Stage::Draining, Ending::Interrupted);
+                    self.status.control.stop(Stage::Draining, Ending::Interrupted);
                     tracing::info!("finishing the requests in flight; interrupt again to stop at once");
                 }
             }
         };
         let status = self.conclude(result);
-        if self.control.has_stuck_visits() {
+        if self.status.control.has_stuck_visits() {
             exit(status);
         }
         status
@@ -91,7 +91,7 @@ impl Watch {
 
     fn conclude(&mut self, result: CrawlResult) -> CrawlResult<u8> {
         self.progress.clear();
-        let summary = lock(&self.control.summary).clone();
+        let summary = self.status.summary().clone();
         if summary.has_run(&result) && summary.ending != Ending::OutputClosed {
             let _ = writeln!(std::io::stderr(), "{summary}");
         }

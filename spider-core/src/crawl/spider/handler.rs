@@ -13,19 +13,18 @@ use super::traits::callback::Call;
 use super::traits::output::Output;
 use super::traits::pipeline::Pipeline;
 use crate::crawl::base::{Failure, Record};
-use crate::crawl::net::{Next, Session};
+use crate::crawl::net::{Hook, Next, Session};
 use crate::extract::{Error, Fingerprint, Item, Page, Parts, Request, Result, Schema};
 
 /// With its `carrying` rule, if it has one.
 pub(crate) type HandMade = (Parts, Option<usize>);
 
-pub(crate) trait Handler: Send + Sync {
+pub(crate) trait Handler: Hook {
     fn table(&self) -> &'static RuleTable;
     fn schemas(&self) -> &[Schema];
     fn holds(&self, rule: usize, url: &Url) -> bool;
     fn starts(&self) -> LocalBoxStream<'_, Result<HandMade>>;
     fn login<'a>(&'a self, session: &'a Session) -> BoxFuture<'a, Result<()>>;
-    fn fetch<'a>(&'a self, request: Request, next: Next<'a>) -> BoxFuture<'a, Result<Page>>;
     fn call<'a>(&'a self, rule: usize, call: &'a Call<'a>) -> BoxFuture<'a, Yield>;
     fn gave_up<'a>(&'a self, failure: &'a Failure) -> BoxFuture<'a, Yield>;
 }
@@ -87,6 +86,12 @@ impl<S: Rules> Typed<S> {
     }
 }
 
+impl<S: Rules> Hook for Typed<S> {
+    fn fetch<'a>(&'a self, request: Request, next: Next<'a>) -> BoxFuture<'a, Result<Page>> {
+        Box::pin(self.spider.fetch(request, next))
+    }
+}
+
 impl<S: Rules> Handler for Typed<S> {
     fn table(&self) -> &'static RuleTable {
         S::table()
@@ -106,10 +111,6 @@ impl<S: Rules> Handler for Typed<S> {
 
     fn login<'a>(&'a self, session: &'a Session) -> BoxFuture<'a, Result<()>> {
         Box::pin(self.spider.login(session))
-    }
-
-    fn fetch<'a>(&'a self, request: Request, next: Next<'a>) -> BoxFuture<'a, Result<Page>> {
-        Box::pin(self.spider.fetch(request, next))
     }
 
     fn call<'a>(&'a self, rule: usize, call: &'a Call<'a>) -> BoxFuture<'a, Yield> {

@@ -46,7 +46,7 @@ impl Tables for Memory {
         let halves = [(key.fingerprint.0 >> 64) as u64, key.fingerprint.0 as u64];
         let seen = key.compare(self.seen.get(&halves).copied());
         if seen == Seen::New && remember {
-            self.seen.insert(halves, key.tag);
+            self.seen.insert(halves, i64::from(key.tag));
         }
         Ok(seen)
     }
@@ -90,7 +90,7 @@ impl Queue for Memory {
     }
 
     fn has_seen(&mut self, fingerprint: Fingerprint) -> CrawlResult<bool> {
-        Ok(self.see(Key { fingerprint, tag: 0 }, false)? != Seen::New)
+        Ok(self.see(Key::of_item(fingerprint), false)? != Seen::New)
     }
 
     fn woken_hosts(&mut self) -> CrawlResult<Vec<String>> {

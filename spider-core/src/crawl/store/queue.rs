@@ -10,7 +10,49 @@ use crate::extract::Fingerprint;
 pub(crate) struct Key {
     pub fingerprint: Fingerprint,
     /// Kept with the first sighting, to tell a true repeat from one that asks for something else.
-    pub tag: i64,
+    pub tag: Tag,
+}
+
+/// What a request asks to be done with its page.
+#[derive(Clone, Copy)]
+pub(crate) enum Tag {
+    Plain,
+    Start,
+    /// The hash of its value.
+    Carried(i64),
+}
+
+impl From<Tag> for i64 {
+    fn from(tag: Tag) -> Self {
+        match tag {
+            Tag::Plain => 0,
+            Tag::Start => 1,
+            Tag::Carried(hash) => hash,
+        }
+    }
+}
+
+impl From<i64> for Tag {
+    fn from(stored: i64) -> Self {
+        [Self::Plain, Self::Start]
+            .into_iter()
+            .find(|&tag| i64::from(tag) == stored)
+            .unwrap_or(Self::Carried(stored))
+    }
+}
+
+impl Key {
+    pub(super) fn of_item(fingerprint: Fingerprint) -> Self {
+        Self { fingerprint, tag: Tag::Plain }
+    }
+
+    pub fn compare(self, stored_tag: Option<i64>) -> Seen {
+        match stored_tag {
+            None => Seen::New,
+            Some(tag) if tag == i64::from(self.tag) => Seen::Same,
+            Some(_) => Seen::Differs,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -257,8 +257,10 @@ impl Tables for Sqlite {
             |row| row.get(0),
         )?;
         if tag.is_none() && remember {
-            self.database
-                .run("INSERT INTO seen_lately VALUES (?, ?)", params![fingerprint, key.tag])?;
+            self.database.run(
+                "INSERT INTO seen_lately VALUES (?, ?)",
+                params![fingerprint, i64::from(key.tag)],
+            )?;
             self.seen_lately += 1;
             if self.seen_lately >= SEEN_LATELY {
                 self.database
@@ -280,8 +282,11 @@ impl Tables for Sqlite {
     }
 
     fn park(&mut self, key: Option<Key>, entry: Entry) -> CrawlResult {
-        let (fingerprint, tag, depth) =
-            (key.map(|key| key.fingerprint.0.to_be_bytes()), key.map(|key| key.tag), entry.depth);
+        let (fingerprint, tag, depth) = (
+            key.map(|key| key.fingerprint.0.to_be_bytes()),
+            key.map(|key| i64::from(key.tag)),
+            entry.depth,
+        );
         let sql = "INSERT OR IGNORE INTO parked VALUES (NULL, ?, ?, ?, ?)";
         self.counts.parked +=
             self.database.run(sql, params![fingerprint, tag, depth, entry.into_json()])?;
@@ -322,7 +327,7 @@ impl Queue for Sqlite {
     }
 
     fn has_seen(&mut self, fingerprint: Fingerprint) -> CrawlResult<bool> {
-        Ok(self.see(Key { fingerprint, tag: 0 }, false)? != Seen::New)
+        Ok(self.see(Key::of_item(fingerprint), false)? != Seen::New)
     }
 
     fn woken_hosts(&mut self) -> CrawlResult<Vec<String>> {
@@ -373,7 +378,7 @@ impl Queue for Sqlite {
             for (id, fingerprint, tag, json) in batch {
                 let key = fingerprint.zip(*tag).map(|(bytes, tag)| Key {
                     fingerprint: Fingerprint(u128::from_be_bytes(bytes)),
-                    tag,
+                    tag: tag.into(),
                 });
                 self.offer_one(Candidate {
                     entry: self.database.entry(json)?,

@@ -13,7 +13,7 @@ use crate::extract::{Fingerprint, Request};
 type Reopen<'a> = &'a dyn Fn() -> Box<dyn Store>;
 
 fn key(name: &str, tag: i64) -> Key {
-    Key { fingerprint: Fingerprint::of_bytes(name.as_bytes()), tag }
+    Key { fingerprint: Fingerprint::of_bytes(name.as_bytes()), tag: tag.into() }
 }
 
 fn entry(request: Request<impl Sized>) -> Entry {

@@ -29,8 +29,8 @@ pub(super) trait Tables {
     fn finish_all(&mut self, lease: Lease, finished: Finished) -> CrawlResult<Option<Accepted>> {
         let requests = self.offer_all(finished.requests)?;
         let items = finished.items.into_iter().map(|(key, record)| {
-            let seen = key
-                .map_or(Ok(Seen::New), |fingerprint| self.see(Key { fingerprint, tag: 0 }, true))?;
+            let seen =
+                key.map_or(Ok(Seen::New), |fingerprint| self.see(Key::of_item(fingerprint), true))?;
             if seen == Seen::New {
                 self.log(record)?;
             }
@@ -39,15 +39,5 @@ pub(super) trait Tables {
         let items = items.collect::<CrawlResult<_>>()?;
         self.retire(lease, finished.failure)?;
         Ok(Some(Accepted { requests, items }))
-    }
-}
-
-impl Key {
-    pub(super) fn compare(self, stored_tag: Option<i64>) -> Seen {
-        match stored_tag {
-            None => Seen::New,
-            Some(tag) if tag == self.tag => Seen::Same,
-            Some(_) => Seen::Differs,
-        }
     }
 }

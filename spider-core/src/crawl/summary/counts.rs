@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::job_counts::Counts;
 use super::tally::Tally;
-use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure, Skip};
+use crate::crawl::base::{Cause, CrawlError, CrawlResult, Ending, Failure, Skip};
 use crate::extract::Schema;
 
 /// How many failures of each cause, and how many warnings, are kept as examples.
@@ -71,26 +71,6 @@ pub struct Summary {
     /// The job's counts before this run, and now.
     #[serde(skip)]
     pub(super) job: Option<[Counts; 2]>,
-}
-
-/// Why a crawl stopped.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Ending {
-    /// It has not stopped yet.
-    #[default]
-    Running,
-    /// Nothing was left to fetch.
-    Finished,
-    /// It reached `max_pages`, `max_items` or `max_time`.
-    Limit,
-    /// By a signal, or by dropping its stream.
-    Interrupted,
-    /// The reader of standard output went away.
-    OutputClosed,
-    /// By an error that it could not go on after.
-    Failed,
 }
 
 /// How often a rule ran.

@@ -2,9 +2,11 @@
 
 mod counts;
 mod job_counts;
+mod status;
 mod tally;
 mod text;
 
-pub use counts::{Ending, Examples, ItemCount, RuleCount, Summary};
+pub use counts::{Examples, ItemCount, RuleCount, Summary};
 pub(crate) use job_counts::Counts;
+pub(crate) use status::Status;
 pub(crate) use tally::Tally;

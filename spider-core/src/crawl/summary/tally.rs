@@ -3,7 +3,6 @@
 use url::Url;
 
 use crate::crawl::base::{Cause, Failure, Skip};
-use crate::crawl::store::Seen;
 
 #[derive(Default)]
 pub(crate) struct Tally {
@@ -47,14 +46,5 @@ impl Tally {
 
     pub fn warn(&mut self, url: &Url, message: &str) {
         self.warnings.push(Failure::new(url, Cause::Warning, message));
-    }
-
-    /// Counts the duplicates among offered requests. `carried` places those that carry a value.
-    pub fn offered(&mut self, seen: &[Seen], carried: &[(usize, Url)]) {
-        self.skipped[Skip::Duplicate as usize] +=
-            seen.iter().filter(|&&seen| seen != Seen::New).count() as u64;
-        for (_, url) in carried.iter().filter(|(at, _)| seen[*at] == Seen::Differs) {
-            self.warn(url, "dropped as a duplicate, though it carries another value; add `.allow_duplicate()` to fetch it for each");
-        }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::counts::{Ending, Examples, Summary};
+use super::counts::{Examples, Summary};
+use crate::crawl::base::Ending;
 
 const SHOWN_EXAMPLES: usize = 3;
 

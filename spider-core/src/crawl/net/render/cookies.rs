@@ -13,11 +13,11 @@ use super::Trouble;
 use super::browser::Context;
 use crate::crawl::net::cookies::Access;
 use crate::crawl::net::cookies::cookie::SameSite;
-use crate::crawl::net::fetcher::Fetcher;
+use crate::crawl::net::session::Session;
 use crate::extract::Parts;
 
 pub(super) struct Cookies<'a> {
-    fetcher: &'a Fetcher,
+    session: &'a Session,
     tab: &'a Tab,
     context: &'a Context<'a>,
     /// What the tab had when the two last agreed. Any difference from it is a script's doing.
@@ -25,8 +25,8 @@ pub(super) struct Cookies<'a> {
 }
 
 impl<'a> Cookies<'a> {
-    pub fn new(fetcher: &'a Fetcher, tab: &'a Tab, context: &'a Context<'a>) -> Self {
-        Self { fetcher, tab, context, agreed: Mutex::default() }
+    pub fn new(session: &'a Session, tab: &'a Tab, context: &'a Context<'a>) -> Self {
+        Self { session, tab, context, agreed: Mutex::default() }
     }
 
     /// Gives the tab the cookies of the document at `url`, and takes away those that have gone.
@@ -90,7 +90,7 @@ impl<'a> Cookies<'a> {
 
     fn visible_at(&self, url: &Url) -> Vec<SetCookieParams> {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let cookies = self.fetcher.jar.cookies_for(url, Access::Script).into_iter();
+        let cookies = self.session.identity.jar.cookies_for(url, Access::Script).into_iter();
         cookies
             .map(|(domain, cookie)| SetCookieParams {
                 url: Some(url.as_str().into()),
@@ -118,7 +118,7 @@ impl<'a> Cookies<'a> {
         if let (Some(home), Ok(line)) = (home_of(cookie), HeaderValue::from_bytes(line.as_bytes()))
         {
             let headers = [(SET_COOKIE, line)].into_iter().collect();
-            self.fetcher.store_cookies(&Parts::get(home), Access::Script, &headers);
+            self.session.identity.store_cookies(&Parts::get(home), Access::Script, &headers);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Pages as Chromium draws them.
 //!
-//! The browser has no network. Each request that a page makes is handed to the fetcher, so the
+//! The browser has no network. Each request that a page makes is handed to the session, so the
 //! crawl's cookies, proxies, mirrors, politeness, certificates and address guard apply to it.
 
 mod browser;
@@ -17,17 +17,19 @@ use typed_spider_select::Format;
 use typed_spider_select::Selector;
 
 use self::browser::Browser;
-use super::fault::Miss;
-use super::fetcher::Fetcher;
+use self::relay::Scripts;
+use super::error::Miss;
+use super::session::Session;
 use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure};
 use crate::extract::{Page, Render};
 
 const MAX_TABS: usize = 4;
 
-pub(super) struct Browsers {
+pub(crate) struct Renderer {
+    session: Arc<Session>,
     running: Mutex<Option<Arc<Browser>>>,
     tabs: Semaphore,
-    scripts: relay::Scripts,
+    scripts: Scripts,
 }
 
 enum Trouble {
@@ -42,34 +44,31 @@ impl From<chromiumoxide::error::CdpError> for Trouble {
     }
 }
 
-impl Browsers {
-    pub fn new() -> Self {
-        Self {
-            running: Mutex::default(),
-            tabs: Semaphore::new(MAX_TABS),
-            scripts: Default::default(),
-        }
+impl Renderer {
+    pub fn new(session: Arc<Session>) -> Self {
+        let tabs = Semaphore::new(MAX_TABS);
+        Self { session, running: Mutex::default(), tabs, scripts: Scripts::default() }
     }
-}
 
-impl Fetcher {
     /// If a rule renders, a missing browser is found out before the first request.
-    pub async fn start_browser(&self) -> CrawlResult {
-        let is_needed = self.spider.table().rules.iter().any(|rule| rule.renders);
-        match self.mock.is_none() && (is_needed || self.settings.fetching.browser.is_some()) {
-            true => self.browser().await.map(drop),
-            false => Ok(()),
+    pub async fn start(&self, has_rules: bool) -> CrawlResult {
+        let network = &self.session.network;
+        if network.transport.is_live() && (has_rules || network.settings.fetching.browser.is_some())
+        {
+            self.browser().await?;
         }
+        Ok(())
     }
 
-    pub async fn stop_browser(&self) {
-        if let Some(browser) = self.browsers.running.lock().await.take().and_then(Arc::into_inner) {
+    pub async fn stop(&self) {
+        if let Some(browser) = self.running.lock().await.take().and_then(Arc::into_inner) {
             browser.close().await;
         }
     }
 
     pub async fn render(&self, page: Page, render: &Render) -> Result<Page, Miss> {
-        if self.mock.is_some() || page.document().format() != Format::Html {
+        let network = &self.session.network;
+        if !network.transport.is_live() || page.document().format() != Format::Html {
             return Ok(page);
         }
         let url = page.url().clone();
@@ -85,26 +84,24 @@ impl Fetcher {
         loop {
             let browser = self.browser().await.map_err(Miss::Fatal)?;
             let drawn = tokio::select! {
-                drawn = tab::draw(self, &browser, &page, until.as_ref()) => drawn,
+                drawn = tab::draw(&self.session, &self.scripts, &browser, &page, until.as_ref()) => drawn,
                 () = browser.exit() => Err(Trouble::Crash("it has exited".into())),
             };
             match drawn {
                 Ok(drawn) => return Ok(drawn),
                 Err(Trouble::Miss(miss)) => return Err(miss),
                 // A signal to all of a service's processes reaches the browser too.
-                Err(Trouble::Crash(_)) if self.control.is_stopping() => return Err(Miss::Stopping),
+                Err(Trouble::Crash(_)) if network.status.control.is_stopping() => {
+                    return Err(Miss::Stopping);
+                }
                 Err(Trouble::Crash(reason))
-                    if crashes >= self.settings.fetching.retries.unwrap_or(2) =>
+                    if crashes >= network.settings.fetching.retries.unwrap_or(2) =>
                 {
                     return Err(failure(format!("the browser failed: {reason}")));
                 }
                 Err(Trouble::Crash(reason)) => {
                     tracing::info!("the browser failed ({reason}); starting another");
-                    self.browsers
-                        .running
-                        .lock()
-                        .await
-                        .take_if(|running| Arc::ptr_eq(running, &browser));
+                    self.running.lock().await.take_if(|running| Arc::ptr_eq(running, &browser));
                     crashes += 1;
                 }
             }
@@ -121,7 +118,8 @@ impl Fetcher {
         tokio::fs::write(&file, page.body()).await.map_err(on_disk)?;
         let (url, status, headers) = (page.url().clone(), page.status(), page.headers().clone());
         drop(page);
-        let Ok(Ok(tab)) = self.unless_stopping(self.browsers.tabs.acquire()).await else {
+        let control = &self.session.network.status.control;
+        let Some(Ok(tab)) = control.unless_stopping(self.tabs.acquire()).await else {
             return Err(Miss::Stopping);
         };
         let body = tokio::fs::read(&file).await.map_err(on_disk)?;
@@ -129,11 +127,11 @@ impl Fetcher {
     }
 
     async fn browser(&self) -> CrawlResult<Arc<Browser>> {
-        let mut running = self.browsers.running.lock().await;
+        let mut running = self.running.lock().await;
         if let Some(browser) = running.as_ref().filter(|browser| !browser.has_exited()) {
             return Ok(Arc::clone(browser));
         }
-        let launched = Browser::launch(&self.settings).await.map_err(|reason| {
+        let launched = Browser::launch(&self.session.network.settings).await.map_err(|reason| {
             CrawlError::failed(format!(
                 "cannot start a browser: {reason}; install Chromium, or name one with --browser"
             ))

@@ -1,4 +1,4 @@
-//! Answers a tab's requests, by way of the fetcher.
+//! Answers a tab's requests, by way of the session.
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -21,9 +21,10 @@ use super::cookies::Cookies;
 use super::{Trouble, markers};
 use crate::crawl::base::{Failure, lock, site_of};
 use crate::crawl::net::cookies::Access;
-use crate::crawl::net::fault::Miss;
-use crate::crawl::net::fetcher::{Fetcher, Purpose, Unguided};
+use crate::crawl::net::error::Miss;
 use crate::crawl::net::retry;
+use crate::crawl::net::session::{Session, Unguided};
+use crate::crawl::net::transport::Purpose;
 use crate::extract::{Page, Parts, Request};
 
 const MAX_REQUESTS: usize = 500;
@@ -44,7 +45,8 @@ struct Answer {
 }
 
 pub(super) struct Relay<'a> {
-    fetcher: &'a Fetcher,
+    session: &'a Session,
+    scripts: &'a Scripts,
     tab: &'a Tab,
     main_frame: Option<FrameId>,
     pub cookies: Cookies<'a>,
@@ -69,7 +71,8 @@ struct State {
 
 impl<'a> Relay<'a> {
     pub async fn new(
-        fetcher: &'a Fetcher,
+        session: &'a Session,
+        scripts: &'a Scripts,
         tab: &'a Tab,
         context: &'a Context<'a>,
         page: &Page,
@@ -90,10 +93,11 @@ impl<'a> Relay<'a> {
             lacking: None,
         };
         let relay = Self {
-            fetcher,
+            session,
+            scripts,
             tab,
             main_frame: tab.mainframe().await?,
-            cookies: Cookies::new(fetcher, tab, context),
+            cookies: Cookies::new(session, tab, context),
             on_the_wire: Arc::default(),
             state: state.into(),
         };
@@ -190,7 +194,7 @@ impl<'a> Relay<'a> {
             return Some(Access::Anonymous);
         }
         // Most other sites have no cookie that such a request could take along.
-        let cookies = self.fetcher.jar.cookies_for(&request.url, Access::CrossSite);
+        let cookies = self.session.identity.jar.cookies_for(&request.url, Access::CrossSite);
         cookies.is_empty().then_some(Access::CrossSite)
     }
 
@@ -208,14 +212,14 @@ impl<'a> Relay<'a> {
         };
         let kind = &paused.resource_type;
         let is_document = *kind == ResourceType::Document;
-        let is_own = self.fetcher.scope.contains(&request.url);
+        let is_own = self.session.network.scope.contains(&request.url);
         if is_own && access == Access::CrossSite {
             // The cache counts this header, so it will not answer with what a logged-in page got.
             let value = HeaderValue::from_static("cross-site");
             request.extras_mut().headers.insert("sec-fetch-site", value);
         }
         let url = &request.url;
-        let scripts = &self.fetcher.browsers.scripts;
+        let scripts = self.scripts;
         let key = (url.clone(), access, request.extras().headers.get(header::ORIGIN).cloned());
         let known = match kind {
             ResourceType::Document => lock(&self.state).first.take(),
@@ -231,7 +235,7 @@ impl<'a> Relay<'a> {
         // What a refusal of data means is for the page's own script to say.
         let is_needed = is_document || *kind == ResourceType::Script;
         let page = match self
-            .fetcher
+            .session
             .fetch_once(&request, purpose, &mut Unguided, Default::default())
             .await
         {
@@ -271,7 +275,7 @@ impl<'a> Relay<'a> {
     }
 }
 
-/// The fetcher adds the cookies, and says for itself who it is and what it can decompress.
+/// The session adds the cookies, and says for itself who it is and what it can decompress.
 fn request_of(sent: &network::Request) -> Option<Parts> {
     let mut request = Request::new(&sent.method, &sent.url);
     for (name, value) in sent.headers.inner().as_object()? {

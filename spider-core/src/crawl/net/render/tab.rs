@@ -13,10 +13,10 @@ use typed_spider_select::Selector;
 
 use super::Trouble;
 use super::browser::{Browser, Context};
-use super::relay::Relay;
+use super::relay::{Relay, Scripts};
 use crate::crawl::base::{Cause, Failure};
-use crate::crawl::net::fault::Miss;
-use crate::crawl::net::fetcher::Fetcher;
+use crate::crawl::net::error::Miss;
+use crate::crawl::net::session::Session;
 use crate::extract::Page;
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
@@ -31,19 +31,21 @@ const MARKUP: &str = "((document.doctype ? new XMLSerializer().serializeToString
 
 /// A context of its own leaves a page nothing from earlier ones but the crawl's cookies.
 pub(super) async fn draw(
-    fetcher: &Fetcher,
+    session: &Session,
+    scripts: &Scripts,
     browser: &Browser,
     page: &Page,
     until: Option<&Selector>,
 ) -> Result<Page, Trouble> {
     let context = browser.new_context().await?;
-    let drawn = load(fetcher, &context, page, until).await;
+    let drawn = load(session, scripts, &context, page, until).await;
     context.dispose().await?;
     drawn
 }
 
 async fn load(
-    fetcher: &Fetcher,
+    session: &Session,
+    scripts: &Scripts,
     context: &Context<'_>,
     page: &Page,
     until: Option<&Selector>,
@@ -51,7 +53,7 @@ async fn load(
     let tab = &context.new_tab().await?;
     tab.evaluate_on_new_document(NO_DIALOGS).await?;
     let requests = tab.event_listener::<EventRequestPaused>().await?;
-    let relay = Relay::new(fetcher, tab, context, page).await?;
+    let relay = Relay::new(session, scripts, tab, context, page).await?;
     let failure =
         |detail: String| Trouble::Miss(Failure::new(page.url(), Cause::Rendering, detail).into());
     let watch = async {
@@ -72,7 +74,7 @@ async fn load(
             if until.is_none() && relay.idle_for() < QUIET {
                 continue;
             }
-            if html.len() as u64 > fetcher.settings.fetching.max_body_size {
+            if html.len() as u64 > session.network.settings.fetching.max_body_size {
                 return Err(failure("the drawn page is too large; raise --max-body-size".into()));
             }
             let (url, status, mut headers) = relay.document();
@@ -91,7 +93,7 @@ async fn load(
     };
     let clock = async {
         let mut spent = Duration::ZERO;
-        while spent < fetcher.settings.fetching.timeout {
+        while spent < session.network.settings.fetching.timeout {
             tokio::time::sleep(LOOK_EVERY).await;
             spent += if relay.is_held_up() { Duration::ZERO } else { LOOK_EVERY };
         }

@@ -176,7 +176,7 @@ pub(super) fn ca_certs(settings: Settings, values: &[OsString]) -> Settings {
 }
 
 /// A header overrides whatever else the spider would send under its name.
-pub(super) fn headers(mut settings: Settings, values: &[OsString]) -> Settings {
+pub(crate) fn headers(mut settings: Settings, values: &[OsString]) -> Settings {
     let mut headers = settings.parse_flag(values, OwnHeader::parse);
     for new in &mut headers {
         new.overridden_credentials = settings.credentials.len();

@@ -3,7 +3,7 @@
 mod config;
 pub(crate) mod declare;
 mod derived;
-mod lists;
+pub(crate) mod lists;
 pub(crate) mod overrides;
 mod value;
 

@@ -142,7 +142,7 @@ fn check_server(line: &mut Line) -> CrawlResult {
 
 /// Lua's numbers are too short for a tag.
 fn pack_key(key: Key) -> Value {
-    json!([key.fingerprint.to_string(), key.tag.to_string()])
+    json!([key.fingerprint.to_string(), i64::from(key.tag).to_string()])
 }
 
 fn pack_entry(entry: Entry) -> Value {
@@ -178,7 +178,7 @@ impl Queue for Redis {
     }
 
     fn has_seen(&mut self, fingerprint: Fingerprint) -> CrawlResult<bool> {
-        Ok(self.run("peek", pack_key(Key { fingerprint, tag: 0 }))? != ["new"])
+        Ok(self.run("peek", pack_key(Key::of_item(fingerprint)))? != ["new"])
     }
 
     fn woken_hosts(&mut self) -> CrawlResult<Vec<String>> {
@@ -205,7 +205,7 @@ impl Queue for Redis {
         let Finished { requests, items, failure } = finished;
         let count = requests.len();
         let items = items.into_iter().map(|(key, Record { kind, json, row })| {
-            let key = key.map(|fingerprint| pack_key(Key { fingerprint, tag: 0 }));
+            let key = key.map(|fingerprint| pack_key(Key::of_item(fingerprint)));
             json!({ "key": key, "record": json!([kind, json, row]).to_string() })
         });
         let failure = failure.map(|(failure, entry)| {

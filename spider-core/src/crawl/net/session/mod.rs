@@ -1,45 +1,31 @@
 //! From a request to its final page: redirects, robots.txt and retries around each exchange.
 
-use std::path::Path;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+mod login;
+pub(crate) mod next;
+mod outage;
+mod robots;
 
-use http::HeaderMap;
+use std::sync::{Arc, LazyLock, Mutex};
+
 use http::header::REFRESH;
 use regex::bytes::Regex;
-use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use url::Url;
 
-use super::fault::{Fault, Miss};
-use super::proxy::Proxies;
-use super::render::Browsers;
+use self::login::LoginState;
+use self::next::Hook;
+use super::error::{Fault, Miss};
+use super::identity::Identity;
+use super::network::Network;
+use super::redirect;
 use super::retry::{self, Tries};
-use super::{budget, cache, clients, cookies, headers, health, hosts, redirect};
-use crate::crawl::base::{
-    Cause, Control, CrawlResult, Failure, Scope, SharedHosts, Skip, lock, off_thread,
-};
-use crate::crawl::run::MockPages;
-use crate::crawl::settings::{Mirror, Settings};
-use crate::crawl::spider::Handler;
-use crate::crawl::summary::Summary;
+use super::transport::Purpose;
+use crate::crawl::base::{Cause, Failure, Skip, off_thread};
+use crate::crawl::settings::Mirror;
 use crate::extract::{MAX_URL_LEN, Page, Parts};
 
 /// A larger page takes over a millisecond to parse, which is too long for a thread that does I/O.
 const LARGE_PAGE: usize = 512 << 10;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Purpose<'a> {
-    Page,
-    Sitemap,
-    Robots,
-    Login,
-    /// A request that a rendered page makes. It holds a clone of this while it is on the wire.
-    #[cfg(feature = "browser")]
-    Resource(&'a Arc<()>, cookies::Access),
-    /// The body goes to this file.
-    File(&'a Path),
-}
 
 /// Decides what one chain of redirects may do.
 pub(crate) trait Guide: Send {
@@ -62,73 +48,25 @@ pub(crate) struct Unguided;
 
 impl Guide for Unguided {}
 
-pub(crate) struct Fetcher {
-    pub settings: Settings,
-    pub scope: Arc<Scope>,
-    pub jar: cookies::Jar,
-    pub spider: Arc<dyn Handler>,
-    pub summary: Arc<Mutex<Summary>>,
-    pub control: Control,
-    /// Pages held in memory, which stand for the whole network.
-    pub(super) mock: Option<Arc<MockPages>>,
-    pub(super) hosts: Mutex<hosts::Hosts>,
-    /// Of all hosts together.
-    pub(super) health: health::Health,
-    pub(super) expects_answers: AtomicBool,
-    pub(super) shared_hosts: OnceLock<Arc<dyn SharedHosts>>,
-    pub(super) cache: Option<cache::Cache>,
-    #[cfg(feature = "browser")]
-    pub(super) browsers: Browsers,
-    pub(super) connections: Semaphore,
-    pub(super) parsers: Semaphore,
-    pub(super) clients: clients::Clients,
-    pub(super) proxies: Proxies,
-    pub(super) budget: budget::Budget,
-    /// For what a page may be waiting for while it holds its own share.
-    pub(super) side_budget: budget::Budget,
-    pub(super) default_headers: HeaderMap,
+/// What [`Spider::login`](crate::Spider::login) sends its requests with.
+///
+/// They share the crawl's politeness and retries, give it their cookies, and follow redirects. They
+/// skip the rules, robots.txt and the duplicate filter, and are never stored.
+pub struct Session {
+    pub(crate) network: Arc<Network>,
+    pub(crate) identity: Identity,
+    hook: Option<Arc<dyn Hook>>,
+    login: Mutex<LoginState>,
 }
 
-impl Fetcher {
-    pub fn new(
-        settings: Settings,
-        spider: Arc<dyn Handler>,
-        control: Control,
-        mock: Option<Arc<MockPages>>,
-    ) -> CrawlResult<Self> {
-        let scope = Arc::new(settings.scope());
-        Ok(Self {
-            clients: clients::Clients::new(&settings, Arc::clone(&scope))?,
-            proxies: Proxies::new(&settings.fetching.proxies)?,
-            connections: Semaphore::new(settings.connections()),
-            parsers: Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)),
-            default_headers: headers::default_headers(&settings.fetching.user_agent),
-            summary: Arc::clone(&control.summary),
-            budget: budget::Budget::new(),
-            side_budget: budget::Budget::new(),
-            cache: cache::Cache::new(&settings),
-            #[cfg(feature = "browser")]
-            browsers: Browsers::new(),
-            shared_hosts: OnceLock::new(),
-            jar: Default::default(),
-            hosts: Default::default(),
-            health: Default::default(),
-            expects_answers: Default::default(),
-            settings,
-            scope,
-            spider,
-            control,
-            mock,
-        })
-    }
-
-    /// From now on, each host's limits hold over all workers of the job.
-    pub fn share_hosts(&self, hosts: Option<Arc<dyn SharedHosts>>) {
-        hosts.map(|hosts| self.shared_hosts.set(hosts));
+impl Session {
+    pub(crate) fn new(network: Arc<Network>, hook: Option<Arc<dyn Hook>>) -> Self {
+        let identity = Identity::new(Arc::clone(&network.settings), Arc::clone(&network.scope));
+        Self { network, identity, hook, login: Mutex::default() }
     }
 
     /// The page at the end of all redirects, with `request` changed to the one that fetched it.
-    pub async fn fetch(
+    pub(crate) async fn fetch(
         &self,
         request: &mut Parts,
         purpose: Purpose<'_>,
@@ -152,7 +90,7 @@ impl Fetcher {
                 location => location?,
             };
             let Some(target) = target else { return Ok(page) };
-            let target = match Mirror::of(&self.settings.fetching.mirrors, &request.url) {
+            let target = match Mirror::of(&self.network.settings.fetching.mirrors, &request.url) {
                 Some(mirror) => mirror.to_real(target),
                 None => target,
             };
@@ -181,14 +119,12 @@ impl Fetcher {
         if url.as_str().len() > MAX_URL_LEN {
             return Err(Miss::Skipped(Skip::TooLong, url.clone()));
         }
-        if self.mock.is_none() {
-            self.target_of(url).map_err(|fault| fault.into_miss(url))?;
-        }
-        let host = self.host(url);
-        if self.settings.fetching.obey_robots
+        self.network.transport.check(url).map_err(|fault| fault.into_miss(url))?;
+        let host = self.network.hosts.get(url);
+        if self.network.settings.fetching.obey_robots
             && !matches!(purpose, Purpose::Robots | Purpose::Login)
         {
-            self.check_robots(&host, url, tries).await?;
+            host.robots.check(url, tries, self.fetch_robots(&host, url, tries)).await?;
         }
         loop {
             self.wait_for(&host, url, tries).await?;
@@ -200,9 +136,10 @@ impl Fetcher {
                 Err(Fault::Paused) => continue,
                 Err(fault) => fault.is_passing(),
             };
-            let is_patient = tries.may_leave && (!tries.is_seed || self.was_answering(&host));
+            let is_patient =
+                tries.may_leave && (!tries.is_seed || self.network.hosts.was_answering(&host));
             let default = if is_patient { retry::QUEUED_RETRIES } else { retry::QUICK_RETRIES };
-            let retries = self.settings.fetching.retries.unwrap_or(default);
+            let retries = self.network.settings.fetching.retries.unwrap_or(default);
             if !is_passing || retries == 0 {
                 return answer.map_err(|fault| fault.into_miss(url));
             }
@@ -217,7 +154,7 @@ impl Fetcher {
             } else if is_last {
                 return Err(miss);
             }
-            lock(&self.summary).retries += 1;
+            self.network.status.summary().retries += 1;
             let until = Instant::now() + retry::back_off(tries.retries);
             tries.retries += 1;
             // Every page of the origin waits for robots.txt, so there is nothing to make room for.
@@ -246,21 +183,7 @@ impl Fetcher {
         if !is_large {
             return Ok(look());
         }
-        let _parser = self.parsers.acquire().await;
+        let _parser = self.network.parsers.acquire().await;
         off_thread(look).await.ok_or(Miss::Stopping)
-    }
-
-    pub(super) async fn unless_stopping<T>(
-        &self,
-        wait: impl Future<Output = T>,
-    ) -> Result<T, Fault> {
-        if self.control.is_stopping() {
-            return Err(Fault::Stopping);
-        }
-        tokio::select! {
-            biased;
-            value = wait => Ok(value),
-            () = self.control.stopping() => Err(Fault::Stopping),
-        }
     }
 }

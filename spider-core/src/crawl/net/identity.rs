@@ -1,43 +1,45 @@
-//! The headers that a request goes out with.
+//! Who a session is to a site: the headers and the cookies that its requests go out with.
+
+use std::sync::Arc;
 
 use http::header::{self, HeaderMap, HeaderValue};
 
-use super::cookies::Access;
-use super::fetcher::{Fetcher, Purpose};
+use super::cookies::{Access, Jar};
+use crate::crawl::base::Scope;
 use crate::crawl::formats::ACCEPTED;
-use crate::crawl::settings::OwnHeader;
+use crate::crawl::settings::{OwnHeader, Settings};
 use crate::extract::Parts;
 
-impl Purpose<'_> {
-    pub(super) fn access(self) -> Access {
-        match self {
-            Self::Login => Access::Login,
-            #[cfg(feature = "browser")]
-            Self::Resource(_, access) => access,
-            _ => Access::Full,
-        }
-    }
+pub(crate) struct Identity {
+    pub jar: Jar,
+    settings: Arc<Settings>,
+    scope: Arc<Scope>,
+    default_headers: HeaderMap,
 }
 
-impl Fetcher {
-    pub(super) fn headers_for(&self, request: &Parts, purpose: Purpose) -> HeaderMap {
+impl Identity {
+    pub(super) fn new(settings: Arc<Settings>, scope: Arc<Scope>) -> Self {
+        let default_headers = default_headers(&settings.fetching.user_agent);
+        Self { jar: Jar::default(), settings, scope, default_headers }
+    }
+
+    pub(super) fn headers_for(&self, request: &Parts, access: Access, is_file: bool) -> HeaderMap {
         let mut headers = self.default_headers.clone();
-        if let Purpose::File(_) = purpose {
+        if is_file {
             headers.insert(header::ACCEPT, HeaderValue::from_static("*/*"));
             headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         }
-        headers.extend(self.configured_headers(request, purpose));
+        headers.extend(self.configured_headers(request, access));
         headers.extend(request.extras().headers.clone());
         let by_hand = headers.remove(header::COOKIE);
-        if let Some(cookies) = self.jar.header_for(&request.url, purpose.access(), by_hand) {
+        if let Some(cookies) = self.jar.header_for(&request.url, access, by_hand) {
             headers.insert(header::COOKIE, cookies);
         }
         headers
     }
 
     /// The headers and the password that the settings have for a request.
-    pub(super) fn configured_headers(&self, request: &Parts, purpose: Purpose) -> HeaderMap {
-        let access = purpose.access();
+    pub(super) fn configured_headers(&self, request: &Parts, access: Access) -> HeaderMap {
         let mut headers = HeaderMap::new();
         let mut overridden = 0;
         for own in self.own_headers(request, access) {
@@ -81,7 +83,7 @@ fn sends_secrets(access: Access) -> bool {
     !matches!(access, Access::CrossSite | Access::Anonymous)
 }
 
-pub(super) fn default_headers(user_agent: &str) -> HeaderMap {
+fn default_headers(user_agent: &str) -> HeaderMap {
     let accept = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8";
     let headers = [
         (header::USER_AGENT, user_agent),

@@ -11,8 +11,8 @@ use tokio::io::{AsyncWriteExt, BufWriter};
 use tokio::time::Instant;
 
 use super::body::{Body, STEP};
-use super::fault::Fault;
-use crate::crawl::formats::{Coding, GZIP_MAGIC, Gzip, codings, damaged, decoder};
+use crate::crawl::formats::{Coding, GZIP_MAGIC, Gzip, codings, decoder};
+use crate::crawl::net::error::{Fault, damaged};
 
 /// Bytes a second. A slower file counts as stalled, or a drip could hold its slot for ever.
 const MIN_RATE: u64 = 16;
@@ -26,7 +26,7 @@ pub(super) async fn save(
     limit: u64,
     timeout: Duration,
 ) -> Result<(), Fault> {
-    let mut codings = codings(body.response.headers())?;
+    let mut codings = codings(body.response.headers()).map_err(Fault::CutBody)?;
     let mut file = Output::create(path, limit)?;
     file.check_size(body.response.content_length().unwrap_or(0))?;
     let timeout = Some(timeout).filter(|_| !is_live_stream(body.response));

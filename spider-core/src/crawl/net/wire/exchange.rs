@@ -6,89 +6,42 @@ use std::pin::pin;
 use bytes::Bytes;
 use http::{HeaderMap, StatusCode, header};
 use reqwest::{RequestBuilder, Response};
-use url::Url;
 
 use super::body::Body;
 use super::clients::Route;
-use super::fault::{Fault, cause_of};
-use super::fetcher::{Fetcher, Purpose};
-use super::file;
-use crate::extract::{Page, Parts};
+use super::{Wire, file};
+use crate::crawl::net::error::{Fault, cause_of};
+use crate::crawl::net::transport::{Exchange, Purpose};
+use crate::extract::Page;
 
-impl Fetcher {
-    /// A proxy's failure is not the page's, so it costs no retry while another proxy is awake.
-    pub(super) async fn send_by_any_proxy(
-        &self,
-        request: &Parts,
-        target: &Url,
-        purpose: Purpose<'_>,
-        is_retry: bool,
-    ) -> Result<Page, Fault> {
-        let direct = Route { url: &request.url, target, proxy: None, is_fresh: is_retry };
-        let Some(pool) = self.proxies.pool_for(target) else {
-            return self.send(request, direct, purpose).await;
-        };
-        let mut untried = pool.urls.len();
-        loop {
-            let index = pool.pick();
-            let route = Route { proxy: Some(&pool.urls[index]), ..direct };
-            let answer = self.send(request, route, purpose).await;
-            let (fault, was_refused) = match &answer {
-                Ok(page) if page.status() == 407 => {
-                    ("it wants another user or password".into(), true)
-                }
-                Err(Fault::Network(text)) => {
-                    (text.clone(), text.contains("auth") || text.contains("credentials"))
-                }
-                Err(fault @ Fault::Timeout) => (fault.to_string(), false),
-                _ => {
-                    pool.note_success(index);
-                    return answer;
-                }
-            };
-            untried -= 1;
-            if !pool.note_fault(index, was_refused).await {
-                return answer;
-            }
-            if untried == 0 || !pool.any_awake() {
-                return Err(Fault::Proxy(fault));
-            }
-        }
-    }
-
+impl Wire {
     /// After a timeout the connection is not used again. Over HTTP/2 it would stay in the pool,
     /// however dead it is.
-    async fn send(
+    pub(super) async fn send_by(
         &self,
-        request: &Parts,
+        exchange: Exchange<'_>,
         route: Route<'_>,
-        purpose: Purpose<'_>,
     ) -> Result<Page, Fault> {
-        let answer = self.receive(request, route, purpose).await;
+        let answer = self.receive(exchange, route).await;
         if matches!(answer, Err(Fault::Timeout)) {
             self.clients.discard(route);
         }
         answer
     }
 
-    async fn receive(
-        &self,
-        request: &Parts,
-        route: Route<'_>,
-        purpose: Purpose<'_>,
-    ) -> Result<Page, Fault> {
+    async fn receive(&self, exchange: Exchange<'_>, route: Route<'_>) -> Result<Page, Fault> {
+        let Exchange { request, purpose, identity, .. } = exchange;
         let url = &request.url;
         let mut deadline = pin!(tokio::time::sleep(self.settings.fetching.timeout));
         let mut response = tokio::select! {
             biased;
-            response = self.receive_head(request, route, purpose) => response?,
+            response = self.receive_head(exchange, route) => response?,
             () = &mut deadline => return Err(Fault::Timeout),
         };
-        self.store_cookies(request, purpose.access(), response.headers());
+        identity.store_cookies(request, exchange.access(), response.headers());
         let status = response.status();
         let wants_part = || {
-            !matches!(purpose, Purpose::File(_))
-                && self.headers_for(request, purpose).contains_key(header::RANGE)
+            !matches!(purpose, Purpose::File(_)) && exchange.headers().contains_key(header::RANGE)
         };
         let whole_len = if status == StatusCode::PARTIAL_CONTENT && !wants_part() {
             Some(whole_len(response.headers())?)
@@ -99,7 +52,9 @@ impl Fetcher {
             response: &mut response,
             deadline,
             limit: match purpose {
-                Purpose::Robots => self.settings.fetching.max_body_size.max(64 << 20),
+                Purpose::Robots | Purpose::Probe => {
+                    self.settings.fetching.max_body_size.max(64 << 20)
+                }
                 _ => self.settings.fetching.max_body_size,
             },
             share: match purpose {
@@ -117,7 +72,7 @@ impl Fetcher {
         };
         let head_says_all = status.is_redirection()
             || !status.is_success()
-                && (purpose == Purpose::Robots
+                && (matches!(purpose, Purpose::Robots | Purpose::Probe)
                     || response.headers().contains_key(header::RETRY_AFTER));
         let body = if head_says_all { body.unwrap_or_default() } else { body? };
         Ok(Page::from_response(
@@ -131,27 +86,21 @@ impl Fetcher {
     /// A server that requires HTTP/1.1 has not acted on the request, so it is sent again at once.
     async fn receive_head(
         &self,
-        request: &Parts,
+        exchange: Exchange<'_>,
         route: Route<'_>,
-        purpose: Purpose<'_>,
     ) -> Result<Response, Fault> {
-        let mut response = self.outgoing(request, route, purpose)?.send().await;
+        let mut response = self.outgoing(exchange, route)?.send().await;
         let reason = response.as_ref().err().and_then(cause_of).and_then(h2::Error::reason);
         if reason == Some(h2::Reason::HTTP_1_1_REQUIRED) {
             self.clients.fall_back_to_http1(route);
-            response = self.outgoing(request, route, purpose)?.send().await;
+            response = self.outgoing(exchange, route)?.send().await;
         }
         response.map_err(Fault::of)
     }
 
-    fn outgoing(
-        &self,
-        request: &Parts,
-        route: Route<'_>,
-        purpose: Purpose<'_>,
-    ) -> Result<RequestBuilder, Fault> {
-        let extras = request.extras();
-        let mut headers = self.headers_for(request, purpose);
+    fn outgoing(&self, exchange: Exchange<'_>, route: Route<'_>) -> Result<RequestBuilder, Fault> {
+        let extras = exchange.request.extras();
+        let mut headers = exchange.headers();
         // One that was set by hand would otherwise go to the site.
         if !route.is_read_by_proxy() {
             headers.remove(header::PROXY_AUTHORIZATION);
@@ -173,7 +122,7 @@ impl Fetcher {
         let timeout = self.settings.fetching.timeout;
         let max_file_size = self.settings.fetching.max_file_size;
         let is_stopped = async {
-            self.control.stopping().await;
+            self.status.control.stopping().await;
             tokio::time::sleep(timeout).await;
         };
         tokio::select! {

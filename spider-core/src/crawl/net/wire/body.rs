@@ -9,8 +9,8 @@ use reqwest::Response;
 use tokio::time::{Instant, Sleep};
 
 use super::budget::Share;
-use super::fault::{Fault, cause_of, describe};
-use crate::crawl::formats::{Coding, codings, damaged, decoder};
+use crate::crawl::formats::{Coding, codings, decoder};
+use crate::crawl::net::error::{Fault, cause_of, damaged, describe};
 
 /// How much is decompressed before other tasks get a turn.
 pub(super) const STEP: usize = 256 << 10;
@@ -43,7 +43,7 @@ impl Body<'_> {
             self.make_room(data.len() + chunk.len(), 0).await?;
             data.extend_from_slice(&chunk);
         }
-        for coding in codings(self.response.headers())? {
+        for coding in codings(self.response.headers()).map_err(Fault::CutBody)? {
             if !data.is_empty() {
                 data = self.decompress(coding, &data).await?;
             }

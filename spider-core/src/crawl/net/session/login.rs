@@ -1,34 +1,28 @@
 //! Requests outside the queue, for logging in.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
-
 use url::Url;
 
-use super::fault::Miss;
-use super::fetcher::{Fetcher, Guide, Purpose};
+use super::{Guide, Session};
 use crate::crawl::base::{Failure, Scope, Skip, lock};
+use crate::crawl::net::error::Miss;
+use crate::crawl::net::transport::Purpose;
 use crate::extract::{LazySelector, Page, Parts, Request, Result};
 
-/// What [`Spider::login`](crate::Spider::login) sends its requests with.
-///
-/// They share the crawl's politeness and retries, give it their cookies, and follow redirects. They
-/// skip the rules, robots.txt and the duplicate filter, and are never stored.
-pub struct Session {
-    fetcher: Arc<Fetcher>,
-    has_sent: AtomicBool,
-    forms: Mutex<Vec<Url>>,
+#[derive(Default)]
+pub(super) struct LoginState {
+    has_sent: bool,
+    forms: Vec<Url>,
 }
 
 impl Session {
-    pub(crate) fn new(fetcher: Arc<Fetcher>) -> Self {
-        fetcher.jar.begin_login();
-        Self { fetcher, has_sent: AtomicBool::new(false), forms: Mutex::default() }
+    pub(crate) fn begin_login(&self) {
+        self.identity.jar.begin_login();
+        *lock(&self.login) = LoginState::default();
     }
 
-    /// The pages that had a password field.
-    pub(crate) fn into_forms(self) -> Vec<Url> {
-        std::mem::take(&mut lock(&self.forms))
+    /// The pages of the latest login that had a password field.
+    pub(crate) fn take_forms(&self) -> Vec<Url> {
+        std::mem::take(&mut lock(&self.login).forms)
     }
 
     /// Fetches a URL.
@@ -44,19 +38,20 @@ impl Session {
     /// # Errors
     /// If it cannot be fetched, or its final status is not 2xx.
     pub async fn send(&self, request: Request) -> Result<Page> {
-        let (mut request, scope) = (request.parts, &self.fetcher.scope);
+        let mut request = request.parts;
+        let scope = &self.network.scope;
         // The first URL is the user's own. A later one may come from a page.
-        if !self.has_sent.swap(true, Ordering::Relaxed) {
+        if !std::mem::replace(&mut lock(&self.login).has_sent, true) {
             scope.add_own(&request.url);
         }
         let mut guide = BodiesStayHome { first: request.url.clone(), scope };
-        let fetched = self.fetcher.fetch(&mut request, Purpose::Login, &mut guide).await;
+        let fetched = self.fetch(&mut request, Purpose::Login, &mut guide).await;
         let page = fetched
             .map_or_else(Miss::into_result, |page| Ok(Ok(page)))?
             .map_err(Failure::without_query)?;
         static PASSWORD: LazySelector = LazySelector::css("input[type=password i]");
         if !page.select(PASSWORD.get()).is_empty() {
-            lock(&self.forms).push(page.url().clone());
+            lock(&self.login).forms.push(page.url().clone());
         }
         Ok(page)
     }

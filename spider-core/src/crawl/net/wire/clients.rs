@@ -12,9 +12,9 @@ use rustls::ClientConfig;
 use rustls::pki_types::CertificateDer;
 use url::{Position, Url};
 
-use super::address::GuardedResolver;
-use super::fault::Fault;
 use crate::crawl::base::{CrawlResult, Scope, lock, read_certificates, tls_config};
+use crate::crawl::net::address::GuardedResolver;
+use crate::crawl::net::error::Fault;
 use crate::crawl::settings::Settings;
 
 /// With the connections in use, this stays under the common limit of 1,024 open files.

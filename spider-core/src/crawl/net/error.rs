@@ -163,3 +163,7 @@ pub(super) fn describe(error: reqwest::Error) -> String {
         .map_or(&*text, |(_, rest)| rest)
         .into()
 }
+
+pub(super) fn damaged(error: std::io::Error) -> Fault {
+    Fault::CutBody(format!("its compression is damaged: {error}"))
+}

@@ -1,0 +1,85 @@
+//! One try of a request, through the spider's own `fetch`.
+
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+
+use super::Session;
+use crate::crawl::base::lock;
+use crate::crawl::net::error::Fault;
+use crate::crawl::net::retry::Tries;
+use crate::crawl::net::transport::{Attempt, Exchange, Purpose, Transport};
+use crate::extract::{Page, Parts, Request, Result};
+
+/// What stands between a session and its transport.
+pub(crate) trait Hook: Send + Sync {
+    fn fetch<'a>(&'a self, request: Request, next: Next<'a>) -> BoxFuture<'a, Result<Page>>;
+}
+
+/// The rest of the way to the server, as [`Spider::fetch`](crate::Spider::fetch) is given it.
+#[derive(Clone, Copy)]
+pub struct Next<'a> {
+    transport: &'a dyn Transport,
+    exchange: Exchange<'a>,
+}
+
+impl Next<'_> {
+    /// Waits for the host's turn, sends `request`, and gives the response whatever its status.
+    ///
+    /// # Errors
+    /// If there is no whole response. Pass the error on, and the crawl retries it if that may help.
+    pub async fn fetch(&self, request: Request) -> Result<Page> {
+        if let Some(error) = &request.parts.extras().fault {
+            return Err(Fault::BadRequest(error.clone()).into());
+        }
+        let _under_way = Arc::clone(&self.exchange.attempt.under_way);
+        Ok(self.transport.send(Exchange { request: &request.parts, ..self.exchange }).await?)
+    }
+}
+
+impl std::fmt::Debug for Next<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Next").finish_non_exhaustive()
+    }
+}
+
+impl Session {
+    /// One try, through the spider's own `fetch`. The time that it takes apart from its exchanges
+    /// is limited.
+    pub(super) async fn try_once(
+        &self,
+        request: &Parts,
+        purpose: Purpose<'_>,
+        tries: Tries,
+    ) -> Result<Page, Fault> {
+        let attempt = Attempt::default();
+        let exchange =
+            Exchange { request, purpose, tries, identity: &self.identity, attempt: &attempt };
+        let next = Next { transport: &*self.network.transport, exchange };
+        let request = Request::from_parts(request.clone());
+        let mut call = match &self.hook {
+            Some(hook) => hook.fetch(request, next),
+            None => Box::pin(next.fetch(request)),
+        };
+        let limit = self.network.settings.callback_timeout();
+        let mut deadline = None;
+        let answer = std::future::poll_fn(|context| {
+            let answer = call.poll_unpin(context);
+            if answer.is_ready() || Arc::strong_count(&attempt.under_way) > 1 {
+                deadline = None;
+                return answer;
+            }
+            let deadline = deadline.get_or_insert_with(|| Box::pin(tokio::time::sleep(limit)));
+            deadline.poll_unpin(context).map(|()| Err(Fault::Stuck(limit).into()))
+        });
+        let page = answer.await.map_err(|error| {
+            error.downcast_ref().cloned().unwrap_or(Fault::Spider(error.to_string()))
+        })?;
+        let steps = std::mem::take(&mut *lock(&attempt.on_accept));
+        for step in steps {
+            step.await?;
+        }
+        Ok(page)
+    }
+}

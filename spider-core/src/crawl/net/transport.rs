@@ -1,0 +1,82 @@
+//! The one seam between a session and whatever answers its requests.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use futures_util::future::BoxFuture;
+use http::HeaderMap;
+use url::Url;
+
+use super::cookies::Access;
+use super::error::Fault;
+use super::identity::Identity;
+use super::retry::Tries;
+use crate::extract::{Page, Parts};
+
+/// Takes a request as it is sent, and gives the response as it is received, whatever its status.
+/// The wire and the mock implement it, and the cache wraps another.
+pub(crate) trait Transport: Send + Sync {
+    fn send<'a>(&'a self, exchange: Exchange<'a>) -> BoxFuture<'a, Result<Page, Fault>>;
+
+    /// Refuses a URL that it would never fetch, before its robots.txt is asked for.
+    fn check(&self, _url: &Url) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// Whether its pages are real ones, whose scripts can be run.
+    fn is_live(&self) -> bool {
+        true
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Exchange<'a> {
+    pub request: &'a Parts,
+    pub purpose: Purpose<'a>,
+    pub tries: Tries,
+    pub identity: &'a Identity,
+    pub attempt: &'a Attempt,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose<'a> {
+    Page,
+    Sitemap,
+    Robots,
+    Login,
+    /// It asks only whether the host answers.
+    Probe,
+    /// A request that a rendered page makes. It holds a clone of this while it is on the wire.
+    #[cfg_attr(not(feature = "browser"), expect(dead_code))]
+    Resource(&'a Arc<()>, Access),
+    /// The body goes to this file.
+    File(&'a Path),
+}
+
+/// What one call of the spider's `fetch` has done so far.
+#[derive(Default)]
+pub(crate) struct Attempt {
+    /// Each exchange that is under way holds a clone.
+    pub under_way: Arc<()>,
+    /// What is to be done if the spider accepts the response.
+    pub on_accept: Mutex<Vec<BoxFuture<'static, Result<(), Fault>>>>,
+}
+
+impl Exchange<'_> {
+    /// Ask at the last moment, since cookies may change while a request waits for its turn.
+    pub fn headers(&self) -> HeaderMap {
+        self.identity.headers_for(
+            self.request,
+            self.access(),
+            matches!(self.purpose, Purpose::File(_)),
+        )
+    }
+
+    pub fn access(&self) -> Access {
+        match self.purpose {
+            Purpose::Login => Access::Login,
+            Purpose::Resource(_, access) => access,
+            _ => Access::Full,
+        }
+    }
+}

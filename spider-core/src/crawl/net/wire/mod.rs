@@ -1,0 +1,164 @@
+//! The transport that reaches real servers: in each host's turn, and by way of any proxy.
+
+mod body;
+mod budget;
+mod clients;
+mod exchange;
+mod file;
+mod proxy;
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use tokio::sync::Semaphore;
+use tokio::time::Instant;
+use url::Url;
+
+use self::budget::Budget;
+use self::clients::{Clients, Route};
+use self::proxy::Proxies;
+use super::error::Fault;
+use super::hosts::Hosts;
+use super::transport::{Exchange, Purpose, Transport};
+use super::{address, retry};
+use crate::crawl::base::{CrawlResult, Scope};
+use crate::crawl::settings::{Mirror, Settings};
+use crate::crawl::summary::Status;
+use crate::extract::Page;
+
+pub(super) struct Wire {
+    settings: Arc<Settings>,
+    scope: Arc<Scope>,
+    hosts: Arc<Hosts>,
+    status: Status,
+    connections: Semaphore,
+    clients: Clients,
+    proxies: Proxies,
+    budget: Budget,
+    /// For what a page may be waiting for while it holds its own share.
+    side_budget: Budget,
+}
+
+impl Transport for Wire {
+    fn send<'a>(&'a self, exchange: Exchange<'a>) -> BoxFuture<'a, Result<Page, Fault>> {
+        Box::pin(self.send_politely(exchange))
+    }
+
+    fn check(&self, url: &Url) -> Result<(), Fault> {
+        self.target_of(url).map(drop)
+    }
+}
+
+impl Wire {
+    pub fn new(
+        settings: &Arc<Settings>,
+        scope: &Arc<Scope>,
+        hosts: &Arc<Hosts>,
+        status: &Status,
+    ) -> CrawlResult<Self> {
+        Ok(Self {
+            settings: Arc::clone(settings),
+            scope: Arc::clone(scope),
+            hosts: Arc::clone(hosts),
+            status: status.clone(),
+            connections: Semaphore::new(settings.connections()),
+            clients: Clients::new(settings, Arc::clone(scope))?,
+            proxies: Proxies::new(&settings.fetching.proxies)?,
+            budget: Budget::new(),
+            side_budget: Budget::new(),
+        })
+    }
+
+    async fn send_politely(&self, exchange: Exchange<'_>) -> Result<Page, Fault> {
+        let Exchange { request, purpose, tries, .. } = exchange;
+        let url = &request.url;
+        let target = self.target_of(url)?;
+        let host = self.hosts.get(url);
+        let entering = host.gate.enter(&self.connections, tries.may_leave);
+        let mut pass =
+            self.status.control.unless_stopping(entering).await.ok_or(Fault::Stopping)??;
+
+        let _on_the_wire =
+            if let Purpose::Resource(count, _) = purpose { Some(Arc::clone(count)) } else { None };
+        let started = Instant::now();
+        let answer = self.send_by_any_proxy(exchange, &target).await;
+        let status = answer.as_ref().ok().map(Page::status);
+        let size = answer.as_ref().map_or(0, |page| page.body().len());
+        self.status.summary().note_response(status, size, started.elapsed());
+        let is_page = matches!(purpose, Purpose::Page | Purpose::Robots | Purpose::Probe);
+        self.hosts.note_answer(&host, request, is_page, &answer);
+
+        // The pass is still held, so no other request slips in before a pause.
+        let is_fault = status.is_none_or(retry::is_passing);
+        let asked = answer
+            .as_ref()
+            .ok()
+            .filter(|_| is_fault)
+            .and_then(|page| retry::retry_after(page.headers()));
+        if asked.is_some() || status == Some(429) {
+            let pause = host.gate.pause(asked, &mut pass);
+            tracing::info!(
+                "{} is overloaded; pausing it for {pause:?}",
+                url.host_str().unwrap_or_default()
+            );
+        } else if !is_fault {
+            host.gate.note_success();
+        }
+        if self.settings.fetching.adaptive_delay {
+            host.gate.adapt(started.elapsed(), is_fault);
+        }
+        pass.give_back().await?;
+        answer
+    }
+
+    /// Where `url` is fetched from, if it may be.
+    fn target_of(&self, url: &Url) -> Result<Url, Fault> {
+        match Mirror::of(&self.settings.fetching.mirrors, url) {
+            Some(mirror) => Ok(mirror.to_stand_in(url)),
+            None if !self.settings.fetching.mirrors.is_empty() => Err(Fault::NoMirror),
+            None => match address::check_literal(url, &self.scope) {
+                Ok(()) => Ok(url.clone()),
+                Err(private) => Err(Fault::Private(private.to_string())),
+            },
+        }
+    }
+
+    /// A proxy's failure is not the page's, so it costs no retry while another proxy is awake.
+    async fn send_by_any_proxy(&self, exchange: Exchange<'_>, target: &Url) -> Result<Page, Fault> {
+        let direct = Route {
+            url: &exchange.request.url,
+            target,
+            proxy: None,
+            is_fresh: exchange.tries.retries > 0,
+        };
+        let Some(pool) = self.proxies.pool_for(target) else {
+            return self.send_by(exchange, direct).await;
+        };
+        let mut untried = pool.urls.len();
+        loop {
+            let index = pool.pick();
+            let route = Route { proxy: Some(&pool.urls[index]), ..direct };
+            let answer = self.send_by(exchange, route).await;
+            let (fault, was_refused) = match &answer {
+                Ok(page) if page.status() == 407 => {
+                    ("it wants another user or password".into(), true)
+                }
+                Err(Fault::Network(text)) => {
+                    (text.clone(), text.contains("auth") || text.contains("credentials"))
+                }
+                Err(fault @ Fault::Timeout) => (fault.to_string(), false),
+                _ => {
+                    pool.note_success(index);
+                    return answer;
+                }
+            };
+            untried -= 1;
+            if !pool.note_fault(index, was_refused).await {
+                return answer;
+            }
+            if untried == 0 || !pool.any_awake() {
+                return Err(Fault::Proxy(fault));
+            }
+        }
+    }
+}
