@@ -281,3 +281,53 @@ async fn a_header_or_user_agent_overrides_what_the_spider_would_send() {
         [Some("filé"); 3]
     );
 }
+
+#[tokio::test]
+async fn an_embedded_crawl_can_do_what_the_flags_can() {
+    let (site, folder) = (Site::new(|asked| titled(asked.attempt)), tempfile::tempdir().unwrap());
+    let path = |name| folder.path().join(name);
+    fs::write(path("urls.txt"), site.url("/item/1")).unwrap();
+    let settings = typed_spider::Settings::new("walker")
+        .delay(std::time::Duration::ZERO)
+        .urls(path("urls.txt"))
+        .feed(path("a.jsonl"))
+        .cache(path("cache"))
+        .stats(path("stats.json"))
+        .report(path("report.html"));
+    walk(settings.clone()).await;
+    assert!(walk_error(settings.clone()).await.is_usage());
+    let settings = settings.overwrite(true);
+    assert_eq!(walk(settings.clone().offline(true)).await.0, ["0"]);
+    assert_eq!(walk(settings.refresh(true)).await.0, ["1"]);
+    assert_eq!(column(&fs::read_to_string(path("a.jsonl")).unwrap(), "title"), ["1"]);
+    let stats: typed_spider::Summary =
+        serde_json::from_slice(&fs::read(path("stats.json")).unwrap()).unwrap();
+    assert_eq!((stats.items, stats.ending), (1, typed_spider::Ending::Finished));
+    assert!(path("report.html").exists());
+}
+
+#[tokio::test]
+async fn a_mock_crawl_saves_its_downloads_in_a_folder_that_goes_with_it() {
+    use typed_spider::prelude::*;
+    #[derive(Item, serde::Serialize)]
+    struct Photo {
+        #[css("img::attr(src)")]
+        file: Download,
+    }
+    struct Album;
+    impl Spider for Album {
+        type Item = Photo;
+
+        fn settings(&self) -> Settings {
+            Settings::new("album").start_urls(["https://a.example/"])
+        }
+    }
+    rules! { for Album; start => item(Photo) }
+
+    let site = typed_spider::MockSite::new().page("https://a.example/", "<img src=a.gif>");
+    let run = site.page("https://a.example/a.gif", "GIF89a").crawl(Album).await.unwrap();
+    let path = run.items[0].file.path().unwrap().to_owned();
+    assert!(path.exists() && !path.starts_with("files"));
+    drop(run);
+    assert!(!path.exists());
+}

@@ -69,16 +69,9 @@ async fn a_failed_download_is_fetched_when_failures_are_retried() {
     let (photos, summary) = try_collect(Album(settings.clone())).await;
     assert_eq!(photos[0].file.error(), Some("HTTP 403"));
     assert!(summary.unwrap().to_string().contains("1 request failed; --retry-failed"));
-    #[derive(clap::Parser)]
-    struct Cli {
-        #[command(flatten)]
-        crawl: typed_spider::Args,
-    }
-    let feed = folder.path().join("a.jsonl");
-    let Cli { crawl } = clap::Parser::parse_from(["album", "--retry-failed"]);
-    typed_spider::run_with(Album(settings.feed(&feed)), crawl).await;
+    let (photos, _) = try_collect(Album(settings.retry_failed(true))).await;
     assert_eq!(site.hits("/photo.png"), 2);
-    assert!(fs::read_to_string(feed).unwrap().lines().last().unwrap().contains("\"error\":null"));
+    assert_eq!(fs::read(photos[0].file.path().unwrap()).unwrap(), b"picture");
 }
 
 #[tokio::test]

@@ -17,7 +17,7 @@ pub use control::Ending;
 pub(crate) use control::{Control, Stage};
 pub(crate) use failure::CrawlResult;
 pub use failure::{CrawlError, Failure};
-pub(crate) use reconnect::ride_out;
+pub(crate) use reconnect::wait_out;
 pub(crate) use record::Record;
 pub(crate) use scope::{Scope, domains_of, is_plain_https, parse_domain, site_of};
 pub(crate) use shared_hosts::{SharedHosts, Slot};

@@ -4,17 +4,17 @@ use std::time::{Duration, Instant};
 
 const LIMIT: Duration = Duration::from_secs(300);
 
-/// Repeats `attempt`, which must be safe to repeat, while its error is one that may pass.
-pub(crate) fn ride_out<T, E: std::fmt::Display>(
+/// Repeats `attempt`, which must be safe to repeat, while its error is transient.
+pub(crate) fn wait_out<T, E: std::fmt::Display>(
     server: &str,
-    may_pass: impl Fn(&E) -> bool,
+    is_transient: impl Fn(&E) -> bool,
     mut attempt: impl FnMut() -> Result<T, E>,
 ) -> Result<T, E> {
     let mut since = None;
     loop {
         match attempt() {
             Err(error)
-                if may_pass(&error)
+                if is_transient(&error)
                     && since.is_none_or(|since: Instant| since.elapsed() < LIMIT) =>
             {
                 since.get_or_insert_with(|| {

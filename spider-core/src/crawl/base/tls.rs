@@ -37,13 +37,13 @@ pub(crate) fn read_certificates(paths: &[PathBuf]) -> CrawlResult<Vec<Certificat
 }
 
 fn read_file(path: &PathBuf) -> CrawlResult<Vec<CertificateDer<'static>>> {
-    let fault = |reason: String| {
+    let reason = |reason: String| {
         CrawlError::usage(format!("cannot read certificates from {}: {reason}", path.display()))
     };
     let certificates =
         CertificateDer::pem_file_iter(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    match certificates.map_err(|error| fault(error.to_string()))? {
-        none if none.is_empty() => Err(fault("it holds none in PEM form".into())),
+    match certificates.map_err(|error| reason(error.to_string()))? {
+        none if none.is_empty() => Err(reason("it holds none in PEM form".into())),
         certificates => Ok(certificates),
     }
 }

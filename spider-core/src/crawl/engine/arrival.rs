@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::inbox::{Inbox, Message};
 use super::keys;
 use crate::crawl::base::lock;
-use crate::crawl::net::Miss;
+use crate::crawl::net::NoPage;
 use crate::crawl::spider::RuleTable;
 use crate::crawl::store::{Entry, Key, Lease, Role, Route, Seen};
 use crate::extract::{Fingerprint, Parts};
@@ -50,7 +50,7 @@ impl Arrivals {
         entry: &mut Entry,
         moved: &mut Entry,
         rule: Option<usize>,
-    ) -> Result<bool, Miss> {
+    ) -> Result<bool, NoPage> {
         if !keys::is_known_by_url(&entry.request) {
             return Ok(true);
         }
@@ -94,7 +94,7 @@ impl Arrivals {
         key: Key,
         entry: &Entry,
         moved: &Entry,
-    ) -> Result<Seen, Miss> {
+    ) -> Result<Seen, NoPage> {
         if entry.claimed == Some(key.fingerprint.0) {
             return Ok(Seen::New);
         }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use url::Url;
 
 use super::context::Engine;
-use super::process::{self, Harvest};
+use super::process::{self, PageOutput};
 use super::visit;
 use crate::crawl::base::{CrawlError, CrawlResult, Failure};
-use crate::crawl::net::Miss;
+use crate::crawl::net::NoPage;
 use crate::crawl::settings::Settings;
 use crate::crawl::spider::Handler;
 use crate::crawl::store::{Entry, Role};
@@ -17,7 +17,7 @@ use crate::extract::Page;
 
 pub(crate) struct Checked {
     pub page: Page,
-    pub harvest: Harvest,
+    pub output: PageOutput,
 }
 
 impl Engine {
@@ -52,11 +52,11 @@ impl Engine {
         }
         let checked = self.look_at(entry, saved).await;
         self.renderer.stop().await;
-        let checked = checked.map_or_else(Miss::into_result, |checked| Ok(Ok(checked)))?;
+        let checked = checked.map_or_else(NoPage::into_result, |checked| Ok(Ok(checked)))?;
         checked.map_err(|failure: Failure| CrawlError::failed(failure.to_string()))
     }
 
-    async fn look_at(&self, mut entry: Entry, saved: Option<Vec<u8>>) -> Result<Checked, Miss> {
+    async fn look_at(&self, mut entry: Entry, saved: Option<Vec<u8>>) -> Result<Checked, NoPage> {
         let (page, rule) = match saved {
             Some(bytes) => {
                 let rule =
@@ -70,8 +70,8 @@ impl Engine {
             }
         };
         let page = page.traced();
-        let harvest = process::read(self, &page, &entry, rule).await;
-        let harvest = process::complete(self, harvest, page.url()).await?;
-        Ok(Checked { page, harvest })
+        let output = process::read(self, &page, &entry, rule).await;
+        let output = process::complete(self, output, page.url()).await?;
+        Ok(Checked { page, output })
     }
 }

@@ -11,11 +11,11 @@ use super::context::Engine;
 use super::frontier::Frontier;
 use super::inbox::Message;
 use super::item_limit::ItemLimit;
-use super::process::{self, Harvest, Scraped};
+use super::process::{self, PageOutput, Scraped};
 use super::{keys, seeds, visit};
 use crate::crawl::base::{CrawlError, CrawlResult, Ending, GRACE, Stage};
 use crate::crawl::feed::Feeds;
-use crate::crawl::net::{Later, Miss};
+use crate::crawl::net::{Later, NoPage};
 use crate::crawl::spider::AnyItem;
 use crate::crawl::store::{Entry, Finished, Lease, Note, Seen, Store};
 use crate::crawl::summary::Tally;
@@ -47,7 +47,7 @@ struct Taken {
 struct Visited {
     host: Arc<str>,
     taken: Taken,
-    result: Result<Harvest, Miss>,
+    result: Result<PageOutput, NoPage>,
 }
 
 pub(super) struct Coordinator<'a> {
@@ -167,7 +167,10 @@ impl<'a> Coordinator<'a> {
                 let visit = visit::visit(&engine, *lease, entry, *retries);
                 let result =
                     AssertUnwindSafe(visit).catch_unwind().await.unwrap_or_else(|payload| {
-                        Ok(Harvest::failed(process::panic_failure(&entry.request.url, &*payload)))
+                        Ok(PageOutput::failed(process::panic_failure(
+                            &entry.request.url,
+                            &*payload,
+                        )))
                     });
                 Visited { host, taken, result }
             });
@@ -213,16 +216,16 @@ impl<'a> Coordinator<'a> {
     }
 
     async fn finish(&mut self, Visited { host, taken, result }: Visited) -> CrawlResult {
-        if let Err(Miss::Later(Later { until, retries, pauses_host })) = result {
+        if let Err(NoPage::Later(Later { until, retries, pauses_host })) = result {
             let wait = if pauses_host { Frontier::pause } else { Frontier::defer };
             wait(&mut self.frontier, host, Taken { retries, ..taken }, until);
             return Ok(());
         }
         let Taken { lease, mut entry, .. } = taken;
         self.frontier.finished(host);
-        let Harvest { requests, mut items, failures, mut tally, .. } = match result {
-            Ok(harvest) if self.items.left > 0 => harvest,
-            Err(Miss::Fatal(error)) => return Err(error),
+        let PageOutput { requests, mut items, failures, mut tally, .. } = match result {
+            Ok(output) if self.items.left > 0 => output,
+            Err(NoPage::Fatal(error)) => return Err(error),
             _ => return Ok(()),
         };
         if tally.pages == 0 && failures.is_empty() {

@@ -10,7 +10,7 @@ use tokio::sync::RwLock;
 
 use super::inbox::{Inbox, Message};
 use crate::crawl::base::{Cause, Failure, lock};
-use crate::crawl::net::Miss;
+use crate::crawl::net::NoPage;
 use crate::crawl::store::{Journal, Written};
 use crate::extract::{Fingerprint, Parts};
 
@@ -61,8 +61,8 @@ impl Crashes {
     pub async fn unless_crashing<T>(
         &self,
         request: &Parts,
-        callbacks: impl Future<Output = Result<T, Miss>>,
-    ) -> Result<T, Miss> {
+        callbacks: impl Future<Output = Result<T, NoPage>>,
+    ) -> Result<T, NoPage> {
         let Some(deaths) = self.deaths_of(request) else {
             let _shared = self.alone.read().await;
             return callbacks.await;
@@ -83,7 +83,7 @@ impl Crashes {
         result
     }
 
-    async fn commit_deaths(&self, request: Fingerprint, deaths: Option<u32>) -> Result<(), Miss> {
+    async fn commit_deaths(&self, request: Fingerprint, deaths: Option<u32>) -> Result<(), NoPage> {
         self.inbox.ask(|reply| Message::Deaths { request, deaths, reply }).await
     }
 }

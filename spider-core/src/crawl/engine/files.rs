@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::file_type;
 use super::login::{Login, StaysLoggedIn};
 use crate::crawl::base::{Cause, CrawlError, Failure, lock, off_thread, unique_id};
-use crate::crawl::net::{Fault, Miss, Purpose};
+use crate::crawl::net::{FetchError, NoPage, Purpose};
 use crate::crawl::settings::Settings;
 use crate::crawl::summary::Tally;
 use crate::extract::{Download, Outcome, Page, Request, is_web};
@@ -57,16 +57,16 @@ pub(super) async fn download_all(
     downloads: Vec<Download>,
     page: &Url,
     tally: &mut Tally,
-) -> Result<(), Miss> {
+) -> Result<(), NoPage> {
     let one =
         |download: Download| async move { (fetch(files, download.url(), page).await, download) };
     let mut results = stream::iter(downloads)
         .map(one)
         .buffer_unordered(files.settings().fetching.concurrency.min(16));
     while let Some((result, download)) = results.next().await {
-        match result.map_err(Miss::skip_as_failure) {
+        match result.map_err(NoPage::skip_as_failure) {
             Ok(outcome) => _ = download.settle(outcome),
-            Err(Miss::Failed(failure)) => {
+            Err(NoPage::Failed(failure)) => {
                 let error = Some(failure.cause().into());
                 if download.settle(Outcome { error, ..Outcome::default() }) {
                     tally.failed_files.push(Failure::new(
@@ -82,7 +82,7 @@ pub(super) async fn download_all(
     Ok(())
 }
 
-async fn fetch(files: &Files, url: &Url, page: &Url) -> Result<Outcome, Miss> {
+async fn fetch(files: &Files, url: &Url, page: &Url) -> Result<Outcome, NoPage> {
     let is_inline = url.scheme() == "data";
     if !is_web(url) && !is_inline {
         return Err(Failure::new(url, Cause::NotWeb, "").into());
@@ -102,7 +102,7 @@ async fn fetch(files: &Files, url: &Url, page: &Url) -> Result<Outcome, Miss> {
     let folder = &files.settings().output.files;
     let stem = folder.join(&name);
     let on_disk = |error: io::Error| {
-        Miss::Fatal(CrawlError::failed(format!(
+        NoPage::Fatal(CrawlError::failed(format!(
             "cannot keep files in {}: {error}",
             folder.display()
         )))
@@ -120,9 +120,9 @@ async fn fetch(files: &Files, url: &Url, page: &Url) -> Result<Outcome, Miss> {
             let draft = stem.with_extension(unique_id() + DRAFT_ENDING);
             let draft = TempPath::try_from_path(draft).map_err(on_disk)?;
             let fetch = || async {
-                let (mut request, mut guide) =
+                let (mut request, mut policy) =
                     (request.parts.clone(), StaysLoggedIn(&files.login, url));
-                files.login.session.fetch(&mut request, Purpose::File(&draft), &mut guide).await
+                files.login.session.fetch(&mut request, Purpose::File(&draft), &mut policy).await
             };
             let response = if is_inline {
                 decode_data(url, files.settings().fetching.max_file_size)?
@@ -139,7 +139,8 @@ async fn fetch(files: &Files, url: &Url, page: &Url) -> Result<Outcome, Miss> {
             path
         }
     };
-    let (sha256, path) = off_thread(move || (checksum(&path), path)).await.ok_or(Miss::Stopping)?;
+    let (sha256, path) =
+        off_thread(move || (checksum(&path), path)).await.ok_or(NoPage::Stopping)?;
     Ok(Outcome { path: Some(path), sha256: Some(sha256.map_err(on_disk)?), error: None })
 }
 
@@ -153,12 +154,12 @@ fn sweep(folder: &Path) {
     }
 }
 
-fn decode_data(url: &Url, limit: u64) -> Result<Page, Miss> {
+fn decode_data(url: &Url, limit: u64) -> Result<Page, NoPage> {
     let bad = |detail: String| Failure::new(url, Cause::BadDataUrl, detail);
     let data = DataUrl::process(url.as_str()).map_err(|error| bad(error.to_string()))?;
     let (body, _) = data.decode_to_vec().map_err(|error| bad(error.to_string()))?;
     if body.len() as u64 > limit {
-        return Err(Fault::TooLarge(limit).into_miss(url));
+        return Err(FetchError::TooLarge(limit).at(url));
     }
     Ok(Page::new(url.clone(), Some(&data.mime_type().to_string()), body))
 }

@@ -191,3 +191,58 @@ impl<T> Frontier<T> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    /// Starts every visit that may start, and names each by its host and its page, if one was due.
+    fn start_all(frontier: &mut Frontier<u8>) -> String {
+        let start = || {
+            let (host, page) = frontier.next(true)?;
+            frontier.started(Arc::clone(&host));
+            Some(format!("{host}{}", page.map_or(String::new(), |page| page.to_string())))
+        };
+        std::iter::from_fn(start).collect::<Vec<_>>().join(" ")
+    }
+
+    fn after(seconds: u64) -> Instant {
+        Instant::now() + Duration::from_secs(seconds)
+    }
+
+    #[test]
+    fn hosts_take_turns_and_an_idle_one_goes_first_even_past_the_limit() {
+        let mut frontier = Frontier::new(2, 2);
+        ["a", "b"].iter().for_each(|host| frontier.wake(host));
+        assert_eq!(start_all(&mut frontier), "a b a b");
+        frontier.wake("c");
+        assert_eq!(start_all(&mut frontier), "c");
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_deferred_page_holds_no_place_and_comes_first_once_it_is_due() {
+        let mut frontier = Frontier::new(1, 9);
+        frontier.wake("a");
+        assert_eq!(start_all(&mut frontier), "a");
+        frontier.defer("a".into(), 7, after(8));
+        assert_eq!(start_all(&mut frontier), "a");
+        tokio::time::sleep_until(after(8)).await;
+        frontier.finished("a".into());
+        assert_eq!(start_all(&mut frontier), "a7");
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_paused_host_gets_no_visit_and_then_one_until_that_gets_through() {
+        let mut frontier = Frontier::new(2, 9);
+        frontier.wake("a");
+        assert_eq!(start_all(&mut frontier), "a a a");
+        (1..=3).for_each(|page| frontier.pause("a".into(), page, after(60)));
+        assert_eq!(start_all(&mut frontier), "");
+        tokio::time::sleep_until(after(60)).await;
+        assert_eq!(start_all(&mut frontier), "a3");
+        frontier.finished("a".into());
+        assert_eq!(start_all(&mut frontier), "a2 a1 a");
+    }
+}

@@ -2,7 +2,7 @@
 
 use tokio::sync::{mpsc, oneshot};
 
-use crate::crawl::net::Miss;
+use crate::crawl::net::NoPage;
 use crate::crawl::store::{Candidate, Entry, Key, Lease, Seen};
 use crate::extract::Fingerprint;
 
@@ -19,15 +19,15 @@ impl Inbox {
     pub async fn ask<T>(
         &self,
         message: impl FnOnce(oneshot::Sender<T>) -> Message,
-    ) -> Result<T, Miss> {
+    ) -> Result<T, NoPage> {
         let (reply, answer) = oneshot::channel();
-        self.0.send(message(reply)).await.or(Err(Miss::Stopping))?;
-        answer.await.or(Err(Miss::Stopping))
+        self.0.send(message(reply)).await.or(Err(NoPage::Stopping))?;
+        answer.await.or(Err(NoPage::Stopping))
     }
 
-    pub fn offer_blocking(&self, candidates: Vec<Candidate>) -> Result<(), Miss> {
+    pub fn offer_blocking(&self, candidates: Vec<Candidate>) -> Result<(), NoPage> {
         let (reply, done) = oneshot::channel();
-        self.0.blocking_send(Message::Offer { candidates, reply }).or(Err(Miss::Stopping))?;
-        done.blocking_recv().or(Err(Miss::Stopping))
+        self.0.blocking_send(Message::Offer { candidates, reply }).or(Err(NoPage::Stopping))?;
+        done.blocking_recv().or(Err(NoPage::Stopping))
     }
 }

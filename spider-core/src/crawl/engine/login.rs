@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use url::Url;
 
 use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure, lock};
-use crate::crawl::net::{Guide, Miss, Session};
+use crate::crawl::net::{NoPage, RedirectPolicy, Session};
 use crate::crawl::spider::Handler;
 use crate::extract::Parts;
 
@@ -56,11 +56,11 @@ impl Login {
     }
 
     /// Runs `fetch`, and once more after a new login if it finds the session over.
-    pub async fn logged_in<T, Fetch: Future<Output = Result<T, Miss>>>(
+    pub async fn logged_in<T, Fetch: Future<Output = Result<T, NoPage>>>(
         &self,
         fetch: impl Fn() -> Fetch,
-    ) -> Result<T, Miss> {
-        let is_out = |result: &Result<T, Miss>| matches!(result, Err(Miss::Failed(failure)) if *failure.kind() == Cause::LoggedOut);
+    ) -> Result<T, NoPage> {
+        let is_out = |result: &Result<T, NoPage>| matches!(result, Err(NoPage::Failed(failure)) if *failure.kind() == Cause::LoggedOut);
         let logins = || self.count.load(Ordering::Relaxed);
         loop {
             let (before, result) = (logins(), fetch().await);
@@ -80,9 +80,9 @@ impl Login {
             // The next run logs in afresh, and has this page still in its queue.
             login.map_err(|error| {
                 if self.session.network.status.control.is_stopping() {
-                    Miss::Stopping
+                    NoPage::Stopping
                 } else {
-                    Miss::Fatal(error)
+                    NoPage::Fatal(error)
                 }
             })?;
             let result = Box::pin(fetch()).await;
@@ -96,8 +96,8 @@ impl Login {
 /// Follows a download's redirects, unless they lead to the login form.
 pub(super) struct StaysLoggedIn<'a>(pub &'a Login, pub &'a Url);
 
-impl Guide for StaysLoggedIn<'_> {
-    fn hop(&mut self, request: &Parts) -> Result<(), Miss> {
+impl RedirectPolicy for StaysLoggedIn<'_> {
+    fn hop(&mut self, request: &Parts) -> Result<(), NoPage> {
         Ok(self.0.check_logged_in(self.1, &request.url)?)
     }
 }

@@ -14,10 +14,10 @@ mod keys;
 mod lifecycle;
 mod login;
 mod process;
+mod redirects;
 mod router;
 mod seeds;
 mod sitemaps;
-mod trail;
 mod visit;
 
 pub(crate) use check::Checked;

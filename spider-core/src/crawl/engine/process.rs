@@ -13,7 +13,7 @@ use super::context::Engine;
 use super::files;
 use crate::crawl::base::{Cause, CrawlError, Failure, Record, Skip, Stuck, begin_step, lock};
 use crate::crawl::feed::row;
-use crate::crawl::net::Miss;
+use crate::crawl::net::NoPage;
 use crate::crawl::spider::{AnyItem, Call, Yield};
 use crate::crawl::store::{Candidate, Entry, Role};
 use crate::crawl::summary::Tally;
@@ -23,7 +23,7 @@ use crate::extract::{
 
 /// All that one visit has found.
 #[derive(Default)]
-pub(crate) struct Harvest {
+pub(crate) struct PageOutput {
     pub requests: Vec<Candidate>,
     pub items: Vec<Scraped>,
     /// The first of these is kept with the entry.
@@ -36,7 +36,7 @@ pub(crate) struct Harvest {
 
 type Draft = (Option<Fingerprint>, Box<dyn AnyItem>, Option<serde_json::Result<(usize, Record)>>);
 
-impl Harvest {
+impl PageOutput {
     pub fn failed(failure: Failure) -> Self {
         Self { failures: vec![failure], ..Self::default() }
     }
@@ -64,7 +64,7 @@ pub(super) async fn page(
     entry: &Entry,
     moved: Entry,
     rule: Option<usize>,
-) -> Result<Harvest, Miss> {
+) -> Result<PageOutput, NoPage> {
     let url = page.url().clone();
     // A job keeps the request as it is after a redirect that it has claimed.
     let request = if entry.claimed.is_some() { &moved.request } else { &entry.request }.clone();
@@ -77,37 +77,37 @@ pub(super) async fn page(
         let _written = mark.begin();
         read(&owned, &page, &moved, rule).await
     };
-    let mut harvest =
+    let mut output =
         engine.crashes.unless_crashing(&request, on_a_worker(engine, &url, work)).await?;
     // A callback that is stuck has taken the page's tally with it.
-    if harvest.tally.pages == 0 {
-        harvest.tally.page(false);
-        harvest.tally.rules.extend(rule.or(start).map(|rule| (rule, true)));
+    if output.tally.pages == 0 {
+        output.tally.page(false);
+        output.tally.rules.extend(rule.or(start).map(|rule| (rule, true)));
     }
-    complete(engine, harvest, &url).await
+    complete(engine, output, &url).await
 }
 
 async fn on_a_worker(
     engine: &Engine,
     url: &Url,
-    work: impl Future<Output = Harvest> + Send + 'static,
-) -> Result<Harvest, Miss> {
+    work: impl Future<Output = PageOutput> + Send + 'static,
+) -> Result<PageOutput, NoPage> {
     let control = &engine.status.control;
     let limit = engine.settings.callback_timeout();
     match engine.workers.run(work, limit, control).await {
-        Ok(harvest) => Ok(harvest),
+        Ok(output) => Ok(output),
         Err(Stuck::In(name)) if control.is_stopping() => {
             tracing::warn!("{url}: `{name}` has not returned, and the crawl is stopping");
-            Err(Miss::Stopping)
+            Err(NoPage::Stopping)
         }
         Err(Stuck::In(name)) => {
             let detail = format!(
                 "`{name}` has not returned in {limit:?}; if it is just slow, raise --timeout"
             );
-            Ok(Harvest::failed(Failure::new(url, Cause::Stuck, detail)))
+            Ok(PageOutput::failed(Failure::new(url, Cause::Stuck, detail)))
         }
-        Err(Stuck::NoThread) if control.is_stopping() => Err(Miss::Stopping),
-        Err(Stuck::NoThread) => Err(Miss::Fatal(CrawlError::failed(
+        Err(Stuck::NoThread) if control.is_stopping() => Err(NoPage::Stopping),
+        Err(Stuck::NoThread) => Err(NoPage::Fatal(CrawlError::failed(
             "hundreds of callbacks have never returned, and no thread is left to run another",
         ))),
     }
@@ -118,7 +118,7 @@ pub(super) async fn read(
     page: &Page,
     entry: &Entry,
     rule: Option<usize>,
-) -> Harvest {
+) -> PageOutput {
     let table = engine.router.table;
     let is_start = entry.route.role == Role::Start;
     let start = engine.router.start_rule(&entry.route);
@@ -126,11 +126,11 @@ pub(super) async fn read(
     let is_repeat = |start: &usize| {
         rule.is_some_and(|rule| table.rules[rule].action == table.rules[*start].action)
     };
-    let mut harvest = Harvest::default();
-    harvest.tally.page(is_start && !entry.route.is_seed && rule.is_none());
+    let mut output = PageOutput::default();
+    output.tally.page(is_start && !entry.route.is_seed && rule.is_none());
 
     for index in start.filter(|start| !is_repeat(start)).into_iter().chain(rule) {
-        let (rule, failures) = (&table.rules[index], harvest.failures.len());
+        let (rule, failures) = (&table.rules[index], output.failures.len());
         let is_wanted =
             (200..300).contains(&page.status()) || rule.statuses.contains(&page.status());
         if rule.has_callback && is_wanted {
@@ -144,33 +144,33 @@ pub(super) async fn read(
             };
             begin_step(rule.action);
             let mut result =
-                catch_panic(engine.spider.call(index, &call), page.url(), &mut harvest).await;
+                catch_panic(engine.spider.call(index, &call), page.url(), &mut output).await;
             result.errors.extend(lock(&call.failed_rows).drain(..).map(Error::from));
             if call.found_no_rows.into_inner() {
-                harvest.tally.skip(Skip::NoRows);
+                output.tally.skip(Skip::NoRows);
             }
-            gather(engine, result, page.url(), entry, &mut harvest);
+            gather(engine, result, page.url(), entry, &mut output);
         }
-        harvest.tally.rules.push((index, harvest.failures.len() > failures));
+        output.tally.rules.push((index, output.failures.len() > failures));
     }
-    harvest.tally.rules.extend(start.filter(is_repeat).map(|start| (start, false)));
+    output.tally.rules.extend(start.filter(is_repeat).map(|start| (start, false)));
 
     if is_start || rule.is_some_and(|rule| table.rules[rule].follows) {
         begin_step("routing the links");
         match page.document().format() {
             Format::Html | Format::Xml => {
-                match engine.router.links(page, entry.depth.saturating_add(1), &mut harvest.tally) {
-                    Ok(links) => harvest.requests.extend(links),
-                    Err(failure) => harvest.failures.push(failure),
+                match engine.router.links(page, entry.depth.saturating_add(1), &mut output.tally) {
+                    Ok(links) => output.requests.extend(links),
+                    Err(failure) => output.failures.push(failure),
                 }
             }
-            Format::Json | Format::Other => harvest.tally.skip(Skip::NotMarkup),
+            Format::Json | Format::Other => output.tally.skip(Skip::NotMarkup),
         }
     }
-    if let Some(warning) = warning(page, entry.route.is_seed && harvest.requests.is_empty()) {
-        harvest.tally.warn(page.url(), &warning);
+    if let Some(warning) = warning(page, entry.route.is_seed && output.requests.is_empty()) {
+        output.tally.warn(page.url(), &warning);
     }
-    harvest
+    output
 }
 
 fn warning(page: &Page, is_dead_start: bool) -> Option<String> {
@@ -182,7 +182,7 @@ fn warning(page: &Page, is_dead_start: bool) -> Option<String> {
         Format::Xml if is_dead_start && !page.select(SITEMAP.get()).is_empty() => {
             Some("this is a sitemap; to crawl its URLs, give it with --sitemap".into())
         }
-        _ => page.json_ld_fault().map(|fault| format!("a JSON-LD script is malformed: {fault}")),
+        _ => page.json_ld_error().map(|error| format!("a JSON-LD script is malformed: {error}")),
     }
 }
 
@@ -191,31 +191,31 @@ pub(super) async fn give_up(
     engine: &Arc<Engine>,
     entry: &Entry,
     mut failure: Failure,
-) -> Result<Harvest, Miss> {
+) -> Result<PageOutput, NoPage> {
     failure.carried.clone_from(&entry.request.extras().carried);
     let work = {
         let (engine, entry, failure) = (Arc::clone(engine), entry.clone(), failure.clone());
         async move {
-            let mut harvest = Harvest::default();
+            let mut output = PageOutput::default();
             begin_step("gave_up");
             let told = engine.spider.gave_up(&failure);
-            let result = catch_panic(told, failure.url(), &mut harvest).await;
-            gather(&engine, result, failure.url(), &entry, &mut harvest);
-            harvest
+            let result = catch_panic(told, failure.url(), &mut output).await;
+            gather(&engine, result, failure.url(), &entry, &mut output);
+            output
         }
     };
-    let mut harvest = on_a_worker(engine, failure.url(), work).await?;
-    harvest.failures.insert(0, failure.clone());
-    complete(engine, harvest, failure.url()).await
+    let mut output = on_a_worker(engine, failure.url(), work).await?;
+    output.failures.insert(0, failure.clone());
+    complete(engine, output, failure.url()).await
 }
 
 async fn catch_panic(
     callback: impl Future<Output = Yield>,
     url: &Url,
-    harvest: &mut Harvest,
+    output: &mut PageOutput,
 ) -> Yield {
     AssertUnwindSafe(callback).catch_unwind().await.unwrap_or_else(|payload| {
-        harvest.failures.push(panic_failure(url, &*payload));
+        output.failures.push(panic_failure(url, &*payload));
         Yield::default()
     })
 }
@@ -226,24 +226,24 @@ pub(super) fn panic_failure(url: &Url, payload: &(dyn Any + Send)) -> Failure {
     Failure::new(url, Cause::Panic, message.unwrap_or_default())
 }
 
-fn gather(engine: &Engine, result: Yield, url: &Url, entry: &Entry, harvest: &mut Harvest) {
+fn gather(engine: &Engine, result: Yield, url: &Url, entry: &Entry, output: &mut PageOutput) {
     for error in result.errors {
         let cause = if error.downcast_ref::<ExtractError>().is_some() {
             Cause::Extraction
         } else {
             Cause::Callback
         };
-        harvest.failures.push(Failure::new(url, cause, error));
+        output.failures.push(Failure::new(url, cause, error));
     }
-    harvest.tally.dropped.extend(result.dropped);
+    output.tally.dropped.extend(result.dropped);
     for request in result.requests {
-        match &request.0.extras().fault {
-            Some(fault) => harvest.failures.push(Failure::new(url, Cause::BadRequest, fault)),
-            None => harvest.requests.extend(engine.router.hand_made(
+        match &request.0.extras().error {
+            Some(reason) => output.failures.push(Failure::new(url, Cause::BadRequest, reason)),
+            None => output.requests.extend(engine.router.hand_made(
                 request,
                 entry.depth.saturating_add(1),
                 false,
-                &mut harvest.tally,
+                &mut output.tally,
             )),
         }
     }
@@ -251,31 +251,31 @@ fn gather(engine: &Engine, result: Yield, url: &Url, entry: &Entry, harvest: &mu
     let schemas = engine.spider.schemas();
     for (key, item) in result.items {
         let (record, wanted) = noting_downloads(|| item.record(schemas));
-        harvest.drafts.push((key, item, wanted.is_empty().then_some(record)));
-        harvest.downloads.extend(wanted);
+        output.drafts.push((key, item, wanted.is_empty().then_some(record)));
+        output.downloads.extend(wanted);
     }
 }
 
 /// Fetches the files that the items name, and makes their records.
 pub(super) async fn complete(
     engine: &Engine,
-    mut harvest: Harvest,
+    mut output: PageOutput,
     url: &Url,
-) -> Result<Harvest, Miss> {
-    let (schemas, downloads) = (engine.spider.schemas(), std::mem::take(&mut harvest.downloads));
+) -> Result<PageOutput, NoPage> {
+    let (schemas, downloads) = (engine.spider.schemas(), std::mem::take(&mut output.downloads));
     if !engine.settings.is_dry {
-        files::download_all(&engine.files, downloads, url, &mut harvest.tally).await?;
+        files::download_all(&engine.files, downloads, url, &mut output.tally).await?;
     }
-    for (key, item, record) in std::mem::take(&mut harvest.drafts) {
+    for (key, item, record) in std::mem::take(&mut output.drafts) {
         match record.unwrap_or_else(|| item.record(schemas)) {
             Ok((schema, record)) => {
                 let values = row::split(&schemas[schema], record.row()).unwrap_or_default();
                 let filled =
                     values.iter().map(|value| !matches!(*value, "null" | "\"\"" | "[]")).collect();
-                harvest.items.push(Scraped { key, schema, record, filled, item });
+                output.items.push(Scraped { key, schema, record, filled, item });
             }
-            Err(error) => harvest.failures.push(Failure::new(url, Cause::BadItem, error)),
+            Err(error) => output.failures.push(Failure::new(url, Cause::BadItem, error)),
         }
     }
-    Ok(harvest)
+    Ok(output)
 }

@@ -57,7 +57,7 @@ pub(super) fn offer(
                 "its URL holds a password, which its links would lack; use `Settings::basic_auth`",
             )),
             Seed::HandMade((request, _)) => {
-                request.extras().fault.clone().map_or(Ok(seed), |fault| Err(Error::new(fault)))
+                request.extras().error.clone().map_or(Ok(seed), |reason| Err(Error::new(reason)))
             }
             _ => Ok(seed),
         });

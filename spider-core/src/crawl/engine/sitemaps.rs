@@ -6,10 +6,10 @@ use typed_spider_select::routing::Unclaimed;
 use url::Url;
 
 use super::context::Engine;
-use super::process::Harvest;
+use super::process::PageOutput;
 use crate::crawl::base::{Cause, Failure, Skip, off_thread};
 use crate::crawl::formats::Sitemap;
-use crate::crawl::net::Miss;
+use crate::crawl::net::NoPage;
 use crate::crawl::store::Route;
 use crate::extract::{Page, is_web, join};
 
@@ -17,16 +17,20 @@ const BATCH: usize = 500;
 
 /// The sitemap's own entry is finished last, so after a kill it is read again, and the duplicate
 /// filter drops what was already queued.
-pub(super) async fn read(engine: &Arc<Engine>, page: Page, route: Route) -> Result<Harvest, Miss> {
+pub(super) async fn read(
+    engine: &Arc<Engine>,
+    page: Page,
+    route: Route,
+) -> Result<PageOutput, NoPage> {
     let engine = Arc::clone(engine);
-    off_thread(move || queue_entries(&engine, &page, &route)).await.unwrap_or(Err(Miss::Stopping))
+    off_thread(move || queue_entries(&engine, &page, &route)).await.unwrap_or(Err(NoPage::Stopping))
 }
 
-fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> Result<Harvest, Miss> {
+fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> Result<PageOutput, NoPage> {
     let (router, settings) = (&engine.router, &engine.settings);
     let mut sitemap = Sitemap::new(page.url(), page.body(), settings.fetching.max_body_size);
-    let (mut harvest, mut entries) = (Harvest::default(), 0);
-    let Harvest { requests, tally, .. } = &mut harvest;
+    let (mut output, mut entries) = (PageOutput::default(), 0);
+    let PageOutput { requests, tally, .. } = &mut output;
     let is_robots = page.url().path() == "/robots.txt";
     tally.page(false);
     for entry in &mut sitemap {
@@ -69,7 +73,7 @@ fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> Result<Harvest,
     // What was listed as a page, and only looked like a sitemap, is a page after all.
     if let Some(listed) = route.matched.as_deref().filter(|_| entries == 0) {
         requests.extend(router.listed(listed.clone(), tally));
-        return Ok(harvest);
+        return Ok(output);
     }
     match sitemap.damage() {
         Some(damage) if entries == 0 => {
@@ -92,7 +96,7 @@ fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> Result<Harvest,
         }
         None => {}
     }
-    Ok(harvest)
+    Ok(output)
 }
 
 /// Whether a URL that is listed as a page is worth reading as a sitemap, as in an index that is

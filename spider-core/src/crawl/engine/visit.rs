@@ -3,37 +3,37 @@
 use std::sync::Arc;
 
 use super::context::Engine;
-use super::process::{self, Harvest};
+use super::process::{self, PageOutput};
+use super::redirects::Redirects;
 use super::sitemaps;
-use super::trail::Trail;
 use crate::crawl::base::{Cause, Failure, Skip};
-use crate::crawl::net::{Guide, Miss, Purpose, Tries, redirect};
+use crate::crawl::net::{NoPage, Purpose, RedirectPolicy, Tries, redirect};
 use crate::crawl::store::{Entry, Lease, Role};
 use crate::extract::{Fingerprint, Page};
 
-/// Fetches and processes an entry. `Err` is never `Miss::Failed` or `Miss::Skipped`.
+/// Fetches and processes an entry. `Err` is never `NoPage::Failed` or `NoPage::Skipped`.
 pub(super) async fn visit(
     engine: &Arc<Engine>,
     lease: Lease,
     entry: &mut Entry,
     retries: u32,
-) -> Result<Harvest, Miss> {
+) -> Result<PageOutput, NoPage> {
     let is_seed = entry.route.is_seed;
     let tries = Tries { retries, may_leave: true, is_seed, is_redirected: false };
-    let miss = match reach(engine, lease, entry, tries).await {
-        Ok(harvest) => return Ok(harvest),
-        Err(miss) if entry.route.is_seed => miss.skip_as_failure(),
-        Err(miss) => miss,
+    let no_page = match reach(engine, lease, entry, tries).await {
+        Ok(output) => return Ok(output),
+        Err(no_page) if entry.route.is_seed => no_page.skip_as_failure(),
+        Err(no_page) => no_page,
     };
-    match miss {
-        Miss::Failed(failure) => process::give_up(engine, entry, failure).await,
-        Miss::Skipped(skip, url) => {
-            let mut harvest = Harvest::default();
+    match no_page {
+        NoPage::Failed(failure) => process::give_up(engine, entry, failure).await,
+        NoPage::Skipped(skip, url) => {
+            let mut output = PageOutput::default();
             match skip {
-                Skip::OutOfScope => harvest.tally.out_of_scope(&url, 1),
-                _ => harvest.tally.skip(skip),
+                Skip::OutOfScope => output.tally.out_of_scope(&url, 1),
+                _ => output.tally.skip(skip),
             }
-            Ok(harvest)
+            Ok(output)
         }
         other => Err(other),
     }
@@ -44,25 +44,25 @@ pub(super) async fn fetch(
     engine: &Engine,
     entry: &Entry,
     tries: Tries,
-) -> Result<(Page, Entry, Option<usize>), Miss> {
+) -> Result<(Page, Entry, Option<usize>), NoPage> {
     let rule = entry.route.rule.map(|key| engine.router.rule_of(key, &entry.request));
     if rule == Some(None) && entry.route.role == Role::Link {
         let detail = "it was queued for a rule that the spider no longer has";
         return Err(Failure::new(&entry.request.url, Cause::Skipped(Skip::NoRule), detail).into());
     }
     let mut request = entry.request.clone();
-    let mut trail = Trail::new(engine, entry, rule.flatten(), tries);
+    let mut redirects = Redirects::new(engine, entry, rule.flatten(), tries);
     let purpose = if entry.route.role == Role::Sitemap { Purpose::Sitemap } else { Purpose::Page };
-    let mut page = engine.session.fetch(&mut request, purpose, &mut trail).await?;
-    if let Some(render) = trail.render().filter(|_| purpose == Purpose::Page) {
+    let mut page = engine.session.fetch(&mut request, purpose, &mut redirects).await?;
+    if let Some(render) = redirects.render().filter(|_| purpose == Purpose::Page) {
         page = engine.renderer.render(page, &render).await?;
         // A script that moves the tab has made a redirect.
         if Fingerprint::of_url(page.url()) != Fingerprint::of_url(&request.url) {
             redirect::follow(&mut request, 303, page.url().clone());
-            trail.hop(&request)?;
+            redirects.hop(&request)?;
         }
     }
-    Ok((page, Entry { request, route: trail.route, ..entry.clone() }, trail.rule))
+    Ok((page, Entry { request, route: redirects.route, ..entry.clone() }, redirects.rule))
 }
 
 async fn reach(
@@ -70,13 +70,13 @@ async fn reach(
     lease: Lease,
     entry: &mut Entry,
     tries: Tries,
-) -> Result<Harvest, Miss> {
+) -> Result<PageOutput, NoPage> {
     let (page, mut moved, rule) = engine.login.logged_in(|| fetch(engine, entry, tries)).await?;
     if entry.route.role == Role::Sitemap {
         return sitemaps::read(engine, page, entry.route.clone()).await;
     }
     if !engine.arrivals.is_first(lease, entry, &mut moved, rule).await? {
-        return Err(Miss::Skipped(Skip::Duplicate, page.url().clone()));
+        return Err(NoPage::Skipped(Skip::Duplicate, page.url().clone()));
     }
     let rule = rule.filter(|_| moved.route.rule.is_some());
     process::page(engine, page, entry, moved, rule).await

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::BufReader;
 
-use super::error::Fault;
+use super::error::FeedError;
 use super::file::Syntax;
 use super::row::{self, Cell};
 use crate::crawl::base::Record;
@@ -28,7 +28,7 @@ impl Syntax for Csv {
         String::from_utf8_lossy(&bytes).into()
     }
 
-    fn check_columns(&self, file: &mut BufReader<&File>) -> Result<(), Fault> {
+    fn check_columns(&self, file: &mut BufReader<&File>) -> Result<(), FeedError> {
         let mut reader = csv::Reader::from_reader(file);
         let found: Vec<String> = reader
             .byte_headers()?
@@ -37,14 +37,14 @@ impl Syntax for Csv {
             .collect();
         match found.iter().eq(self.schema.columns.iter().map(|column| column.name)) {
             true => Ok(()),
-            false => Err(Fault::other_columns(&found, &self.schema)),
+            false => Err(FeedError::other_columns(&found, &self.schema)),
         }
     }
 
-    fn encode(&self, records: &[Record], _: bool, out: &mut Vec<u8>) -> Result<(), Fault> {
+    fn encode(&self, records: &[Record], _: bool, out: &mut Vec<u8>) -> Result<(), FeedError> {
         let mut writer = writer(out);
         for record in records.iter().filter(|record| self.schema.holds(&record.kind)) {
-            for cell in row::cells(&self.schema, record.row()).map_err(Fault::Failed)? {
+            for cell in row::cells(&self.schema, record.row()).map_err(FeedError::Failed)? {
                 let text = match &cell {
                     Cell::Null => "".into(),
                     Cell::Text(text) if !self.is_plain => as_text(text),

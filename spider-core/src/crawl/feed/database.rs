@@ -6,7 +6,7 @@
 use std::io::{BufRead, BufReader, Seek, Write};
 
 use super::disk::Draft;
-use super::error::Fault;
+use super::error::FeedError;
 use super::interface::{
     BATCH_BYTES, Checked, Context, Existing, Feed, NewItems, SMALL_BATCH, read_log,
 };
@@ -42,12 +42,12 @@ pub(super) fn check<D: Database>(
     mut database: D,
     schema: &Schema,
     context: &mut Context,
-) -> Result<Checked, Fault> {
+) -> Result<Checked, FeedError> {
     let has_job = context.job_id.is_some();
     let mut table = Table::new(schema, context.existing, context.job_id.clone());
     let found = database.transact(&table.name, Purpose::Trial, |database| table.find(database))?;
     if has_job && !found.may_keep_positions {
-        return Err(Fault::Refused(format!(
+        return Err(FeedError::Refused(format!(
             "a job keeps its place in a table that this role may not {}; \
              grant it SELECT, INSERT, UPDATE and DELETE on {POSITIONS}, which is made by `{}`",
             if found.has_positions { "write" } else { "make" },
@@ -76,7 +76,7 @@ pub(super) fn open<D: Database>(
     mut database: D,
     table: Table,
     has_job: bool,
-) -> Result<Box<dyn Feed>, Fault> {
+) -> Result<Box<dyn Feed>, FeedError> {
     database.open()?;
     let set_up = |database: &mut D| table.set_up(database, OldRows::Leave);
     let position = database.transact(&table.name, Purpose::SetUp, set_up)?;
@@ -90,7 +90,7 @@ pub(super) fn open<D: Database>(
 }
 
 impl Spool {
-    fn add(&mut self, rows: &[&str]) -> Result<(), Fault> {
+    fn add(&mut self, rows: &[&str]) -> Result<(), FeedError> {
         self.draft.verify(self.length)?;
         let mut lines = Vec::new();
         rows.iter().for_each(|row| put_line(row, &mut lines));
@@ -103,7 +103,7 @@ impl Spool {
         Ok(())
     }
 
-    fn insert_all(&self, database: &mut impl Database, schema: &Schema) -> Result<(), Fault> {
+    fn insert_all(&self, database: &mut impl Database, schema: &Schema) -> Result<(), FeedError> {
         let mut file = BufReader::new(&self.draft.file);
         file.rewind()?;
         loop {
@@ -133,7 +133,7 @@ impl<D: Database> Feed for TableFeed<D> {
         if matches!(self.waiting, Some(Waiting::InLog)) { u64::MAX } else { self.position.count }
     }
 
-    fn write(&mut self, records: &[Record]) -> Result<(), Fault> {
+    fn write(&mut self, records: &[Record]) -> Result<(), FeedError> {
         let Self { database, table, position, .. } = self;
         match &mut self.waiting {
             Some(Waiting::InLog) => {}
@@ -151,7 +151,7 @@ impl<D: Database> Feed for TableFeed<D> {
         Ok(())
     }
 
-    fn finish(&mut self) -> Result<(), Fault> {
+    fn finish(&mut self) -> Result<(), FeedError> {
         match &self.waiting {
             Some(Waiting::InFile(spool)) => {
                 spool.draft.verify(spool.length).inspect_err(|_| self.waiting = None)?;
@@ -166,7 +166,7 @@ impl<D: Database> Feed for TableFeed<D> {
         true
     }
 
-    fn replace_old(&mut self, store: &mut dyn LogAndNotes, count: u64) -> Result<(), Fault> {
+    fn replace_old(&mut self, store: &mut dyn LogAndNotes, count: u64) -> Result<(), FeedError> {
         let Self { database, table, position: spooled, waiting: Some(waiting), .. } = self else {
             return Ok(());
         };
@@ -191,7 +191,7 @@ impl<D: Database> Feed for TableFeed<D> {
         self.database.verify()
     }
 
-    fn keep_old(&mut self) -> Result<Option<NewItems>, Fault> {
+    fn keep_old(&mut self) -> Result<Option<NewItems>, FeedError> {
         Ok(match &self.waiting {
             None => None,
             Some(Waiting::InLog) => Some(NewItems::InJob),

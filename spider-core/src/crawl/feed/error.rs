@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::crawl::base::CrawlError;
 use crate::extract::{Column, Schema, with_causes};
 
-pub(super) enum Fault {
+pub(super) enum FeedError {
     /// The feed is not one that this command may write to.
     Refused(String),
     Failed(String),
@@ -16,13 +16,13 @@ pub(super) enum Fault {
     Closed,
 }
 
-impl<E: std::error::Error> From<E> for Fault {
+impl<E: std::error::Error> From<E> for FeedError {
     fn from(error: E) -> Self {
         Self::Failed(with_causes(&error))
     }
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for FeedError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Refused(reason) | Self::Failed(reason) | Self::Transient(reason) => reason,
@@ -31,7 +31,7 @@ impl fmt::Display for Fault {
     }
 }
 
-impl Fault {
+impl FeedError {
     pub fn is_transient(&self) -> bool {
         matches!(self, Self::Transient(_))
     }

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::csv::Csv;
-use super::error::Fault;
+use super::error::FeedError;
 use super::interface::{
     Checked, Context, Existing, Feed, NewItems, SMALL_BATCH, read_log, table_name,
 };
@@ -77,11 +77,11 @@ impl Feeds {
                         .eq(Path::new(&name).components().filter(is_named))
                 });
                 let result = if is_repeat {
-                    Err(Fault::Refused("it is given twice".into()))
+                    Err(FeedError::Refused("it is given twice".into()))
                 } else {
                     result
                 };
-                let open = result.map_err(|fault| fault.into_error(&name))?;
+                let open = result.map_err(|error| error.into_error(&name))?;
                 checked.push((name, open));
             }
         }
@@ -92,14 +92,14 @@ impl Feeds {
         let mut feeds =
             Self { feeds: Vec::new(), batch: SMALL_BATCH, count: 0, is_unwanted: false };
         for (name, open) in checked.0 {
-            let feed = open().map_err(|fault| fault.into_error(&name))?;
+            let feed = open().map_err(|error| error.into_error(&name))?;
             // The job must own a file before anything is written to it.
             save_mark(&*feed, store)?;
             store.commit()?;
             feeds.feeds.push((name, feed));
         }
         for (name, feed) in &mut feeds.feeds {
-            feed.write(&[]).map_err(|fault| fault.into_error(name))?;
+            feed.write(&[]).map_err(|error| error.into_error(name))?;
         }
         Ok(feeds)
     }
@@ -110,14 +110,14 @@ impl Feeds {
         for (name, feed) in &mut self.feeds {
             while let lacking @ 1.. = count.saturating_sub(feed.position()) {
                 let records = read_log(store, feed.position(), lacking, &mut self.batch)
-                    .map_err(|fault| fault.into_error(name))?;
+                    .map_err(|error| error.into_error(name))?;
                 match feed.write(&records) {
                     Ok(()) => save_mark(&**feed, store)?,
-                    Err(Fault::Closed) => {
+                    Err(FeedError::Closed) => {
                         self.is_unwanted = true;
                         break;
                     }
-                    Err(fault) => return Err(fault.into_error(name)),
+                    Err(error) => return Err(error.into_error(name)),
                 }
             }
         }
@@ -131,7 +131,7 @@ impl Feeds {
     pub fn close(mut self, store: &mut dyn LogAndNotes, old_feeds: OldFeeds) -> CrawlResult {
         let mut result = Ok(());
         for (name, feed) in &mut self.feeds {
-            result = result.and(feed.finish().map_err(|fault| fault.into_error(name)));
+            result = result.and(feed.finish().map_err(|error| error.into_error(name)));
         }
         if result.is_ok() && old_feeds == OldFeeds::Replace {
             result = self.replace_old(store);
@@ -144,8 +144,8 @@ impl Feeds {
                 }
                 Ok(Some(NewItems::InJob | NewItems::None)) => "there are no new items".into(),
                 Ok(Some(NewItems::In(path))) => format!("the new items are in {}", path.display()),
-                Err(fault) => {
-                    result = result.and(Err(fault.into_error(name)));
+                Err(error) => {
+                    result = result.and(Err(error.into_error(name)));
                     continue;
                 }
             };
@@ -159,7 +159,7 @@ impl Feeds {
         self.feeds.sort_by_key(|(_, feed)| !feed.may_reject_items());
         for (name, feed) in &mut self.feeds {
             // After a crawl, a refusal is no longer a mistake of usage.
-            let failed = |fault: Fault| Fault::Failed(fault.to_string()).into_error(name);
+            let failed = |error: FeedError| FeedError::Failed(error.to_string()).into_error(name);
             feed.replace_old(store, self.count).map_err(failed)?;
             save_mark(&**feed, store)?;
             store.commit()?;
@@ -178,14 +178,14 @@ fn check(
     schemas: &[Schema],
     settings: &Settings,
     context: &mut Context,
-) -> Vec<(String, Result<Checked, Fault>)> {
+) -> Vec<(String, Result<Checked, FeedError>)> {
     let path = &target.path;
     let whole = |result| vec![(target.to_string(), result)];
     let is_table = !matches!(target.format, Format::Stdout | Format::JsonLines | Format::Json);
     if let Some(reason) =
         schemas.iter().filter(|_| is_table).find_map(|schema| row::check_tabular(schema).err())
     {
-        return whole(Err(Fault::Refused(reason)));
+        return whole(Err(FeedError::Refused(reason)));
     }
     let files =
         schemas.iter().map(|schema| (path_for(path, schema, schemas.len()), schema.clone()));

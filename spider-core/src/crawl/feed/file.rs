@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::disk::{self, Draft};
-use super::error::Fault;
+use super::error::FeedError;
 use super::interface::{Checked, Context, Existing, Feed, NewItems, SMALL_BATCH};
 use crate::crawl::base::Record;
 use crate::crawl::store::LogAndNotes;
@@ -22,15 +22,20 @@ pub(super) trait Syntax: 'static {
     }
 
     /// Checks that a file holds items like ours.
-    fn check_columns(&self, file: &mut BufReader<&File>) -> Result<(), Fault>;
+    fn check_columns(&self, file: &mut BufReader<&File>) -> Result<(), FeedError>;
 
     /// Where to go on in a file that ends with `tail`: how many bytes of that to overwrite, what to
     /// write first, and whether it has items.
-    fn end_of(&self, tail: &[u8]) -> Result<(usize, &'static str, bool), Fault> {
+    fn end_of(&self, tail: &[u8]) -> Result<(usize, &'static str, bool), FeedError> {
         Ok((0, if tail.ends_with(b"\n") { "" } else { "\n" }, true))
     }
 
-    fn encode(&self, records: &[Record], has_items: bool, out: &mut Vec<u8>) -> Result<(), Fault>;
+    fn encode(
+        &self,
+        records: &[Record],
+        has_items: bool,
+        out: &mut Vec<u8>,
+    ) -> Result<(), FeedError>;
 }
 
 /// How far a file is written.
@@ -64,7 +69,7 @@ pub(super) fn check<S: Syntax>(
     path: &Path,
     syntax: S,
     context: &mut Context,
-) -> Result<Checked, Fault> {
+) -> Result<Checked, FeedError> {
     let path = std::path::absolute(path)?;
     let name = path.to_string_lossy().into_owned();
     let mut options = OpenOptions::new();
@@ -114,7 +119,7 @@ fn find_mark(
     name: &str,
     syntax: &impl Syntax,
     context: &mut Context,
-) -> Result<Option<Mark>, Fault> {
+) -> Result<Option<Mark>, FeedError> {
     let new = Mark::new(syntax);
     let length = file.metadata()?.len();
     if length == 0 {
@@ -144,7 +149,7 @@ fn find_mark(
         (Some(_), _) => {
             let reason =
                 "it has changed since this job wrote it; move it away, and the job writes it anew";
-            Err(Fault::Refused(reason.into()))
+            Err(FeedError::Refused(reason.into()))
         }
         (None, Existing::Refuse) => Err(context.exists(false)),
         (None, Existing::Append) => {
@@ -158,17 +163,17 @@ fn find_mark(
     }
 }
 
-fn check_columns(mut file: &File, syntax: &impl Syntax) -> Result<(), Fault> {
+fn check_columns(mut file: &File, syntax: &impl Syntax) -> Result<(), FeedError> {
     file.rewind()?;
     syntax.check_columns(&mut BufReader::new(file))
 }
 
 /// A spreadsheet may have saved it in another encoding, and a mixture could not be read at all.
-fn check_utf8(mut file: &File) -> Result<(), Fault> {
+fn check_utf8(mut file: &File) -> Result<(), FeedError> {
     file.rewind()?;
     match BufReader::new(file).lines().find_map(Result::err) {
         Some(error) if error.kind() == ErrorKind::InvalidData => {
-            Err(Fault::Refused("it is not UTF-8; save it as UTF-8".into()))
+            Err(FeedError::Refused("it is not UTF-8; save it as UTF-8".into()))
         }
         error => Ok(error.map_or(Ok(()), Err)?),
     }
@@ -180,14 +185,14 @@ fn is_as_marked(
     mark: &Mark,
     syntax: &impl Syntax,
     context: &mut Context,
-) -> Result<bool, Fault> {
+) -> Result<bool, FeedError> {
     if !reaches(file, mark)? {
         return Ok(false);
     }
     file.seek(SeekFrom::Start(mark.length))?;
     let mut mark = mark.clone();
     loop {
-        let records = context.store.items(mark.position, SMALL_BATCH).map_err(Fault::from)?;
+        let records = context.store.items(mark.position, SMALL_BATCH).map_err(FeedError::from)?;
         let (expected, mut found) = (encode(syntax, &mut mark, &records)?, Vec::new());
         file.take(expected.len() as u64).read_to_end(&mut found)?;
         if found != expected || records.is_empty() {
@@ -208,7 +213,7 @@ fn reaches(file: &File, mark: &Mark) -> std::io::Result<bool> {
 }
 
 /// The bytes for the next items, with `mark` moved past them.
-fn encode(syntax: &impl Syntax, mark: &mut Mark, records: &[Record]) -> Result<Vec<u8>, Fault> {
+fn encode(syntax: &impl Syntax, mark: &mut Mark, records: &[Record]) -> Result<Vec<u8>, FeedError> {
     let mut bytes = std::mem::take(&mut mark.lead).into_bytes();
     syntax.encode(records, mark.has_items, &mut bytes)?;
     mark.position += records.len() as u64;
@@ -251,13 +256,13 @@ impl<S: Syntax> TextFile<S> {
     }
 
     /// Checks that the file is still where and as we left it.
-    fn verify(&self) -> Result<(), Fault> {
+    fn verify(&self) -> Result<(), FeedError> {
         let path = self.beside.as_ref().map_or(&*self.path, |(draft, _)| draft.path());
         let length = self.file.metadata()?.len();
         let is_intact = disk::is_at(&self.file, path)
             && self.end.is_none_or(|end| end == length)
             && reaches(&self.file, &self.mark)?;
-        if is_intact { Ok(()) } else { Err(Fault::disturbed(path)) }
+        if is_intact { Ok(()) } else { Err(FeedError::disturbed(path)) }
     }
 }
 
@@ -266,7 +271,7 @@ impl<S: Syntax> Feed for TextFile<S> {
         self.mark.position
     }
 
-    fn write(&mut self, records: &[Record]) -> Result<(), Fault> {
+    fn write(&mut self, records: &[Record]) -> Result<(), FeedError> {
         self.verify()?;
         let mut mark = self.mark.clone();
         let bytes = encode(&self.syntax, &mut mark, records)?;
@@ -290,11 +295,11 @@ impl<S: Syntax> Feed for TextFile<S> {
         Some((name, serde_json::json!(self.mark).to_string()))
     }
 
-    fn finish(&mut self) -> Result<(), Fault> {
+    fn finish(&mut self) -> Result<(), FeedError> {
         self.verify().inspect_err(|_| self.beside = None)
     }
 
-    fn replace_old(&mut self, _: &mut dyn LogAndNotes, _: u64) -> Result<(), Fault> {
+    fn replace_old(&mut self, _: &mut dyn LogAndNotes, _: u64) -> Result<(), FeedError> {
         if let Some((draft, _)) = &self.beside {
             draft.publish()?;
             draft.supersede();
@@ -303,7 +308,7 @@ impl<S: Syntax> Feed for TextFile<S> {
         Ok(())
     }
 
-    fn keep_old(&mut self) -> Result<Option<NewItems>, Fault> {
+    fn keep_old(&mut self) -> Result<Option<NewItems>, FeedError> {
         let Some((draft, _)) = &self.beside else { return Ok(None) };
         Ok(Some(draft.set_aside(self.mark.has_items)?))
     }

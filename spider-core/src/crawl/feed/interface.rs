@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use foldhash::HashMap;
 use heck::ToSnakeCase;
 
-use super::error::Fault;
+use super::error::FeedError;
 use crate::crawl::base::Record;
 use crate::crawl::store::LogAndNotes;
 use crate::extract::Schema;
@@ -20,7 +20,7 @@ pub(super) trait Feed {
     fn position(&self) -> u64;
 
     /// Writes the items that follow those.
-    fn write(&mut self, records: &[Record]) -> Result<(), Fault>;
+    fn write(&mut self, records: &[Record]) -> Result<(), FeedError>;
 
     /// Its position as a named note, if it cannot keep that within itself.
     fn mark(&self) -> Option<(&str, String)> {
@@ -28,7 +28,7 @@ pub(super) trait Feed {
     }
 
     /// Completes what it has written, and checks that all of it is still there.
-    fn finish(&mut self) -> Result<(), Fault> {
+    fn finish(&mut self) -> Result<(), FeedError> {
         Ok(())
     }
 
@@ -38,12 +38,12 @@ pub(super) trait Feed {
     }
 
     /// Puts the first `count` items of the log in place of the old feed, if it was written beside one.
-    fn replace_old(&mut self, _store: &mut dyn LogAndNotes, _count: u64) -> Result<(), Fault> {
+    fn replace_old(&mut self, _store: &mut dyn LogAndNotes, _count: u64) -> Result<(), FeedError> {
         Ok(())
     }
 
     /// Says where its items are, if it has an old feed that it has not replaced.
-    fn keep_old(&mut self) -> Result<Option<NewItems>, Fault> {
+    fn keep_old(&mut self) -> Result<Option<NewItems>, FeedError> {
         Ok(None)
     }
 }
@@ -74,7 +74,7 @@ pub(super) struct Context<'a> {
 impl Context<'_> {
     /// Refuses a feed that exists. `-O` and `--append` are advised only if no job has a stake in it:
     /// a job's items may be in it already, and are lost to the one and repeated by the other.
-    pub fn exists(&mut self, is_of_a_job: bool) -> Fault {
+    pub fn exists(&mut self, is_of_a_job: bool) -> FeedError {
         let advice = match self.store.item_count() {
             Err(error) => return error.into(),
             Ok(1..) => {
@@ -87,12 +87,12 @@ impl Context<'_> {
                 "; pass -O to replace its items with this crawl's, or --append if this crawl's are others"
             }
         };
-        Fault::Refused(format!("it already exists{advice}"))
+        FeedError::Refused(format!("it already exists{advice}"))
     }
 }
 
 /// A feed that has been checked without being changed. Calling it opens the feed.
-pub(super) type Checked = Box<dyn FnOnce() -> Result<Box<dyn Feed>, Fault>>;
+pub(super) type Checked = Box<dyn FnOnce() -> Result<Box<dyn Feed>, FeedError>>;
 
 /// A batch of the `lacking` items that follow the first `after`. Sets the size of the next batch.
 pub(super) fn read_log(
@@ -100,10 +100,10 @@ pub(super) fn read_log(
     after: u64,
     lacking: u64,
     batch: &mut usize,
-) -> Result<Vec<Record>, Fault> {
+) -> Result<Vec<Record>, FeedError> {
     let records = store.items(after, lacking.min(*batch as u64) as usize)?;
     if records.is_empty() {
-        return Err(Fault::Failed("the job has lost items from its log".into()));
+        return Err(FeedError::Failed("the job has lost items from its log".into()));
     }
     let bytes: usize = records.iter().map(|record| record.json.len()).sum();
     *batch = (BATCH_BYTES / bytes.div_ceil(records.len()).max(1)).clamp(1, LARGEST_BATCH);

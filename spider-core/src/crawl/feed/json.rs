@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::error::Fault;
+use super::error::FeedError;
 use super::file::Syntax;
 use crate::crawl::base::Record;
 use crate::extract::Schema;
@@ -15,14 +15,14 @@ pub(super) struct Lines(pub Vec<Schema>);
 pub(super) struct Array(pub Vec<Schema>);
 
 impl Syntax for Lines {
-    fn check_columns(&self, file: &mut BufReader<&File>) -> Result<(), Fault> {
+    fn check_columns(&self, file: &mut BufReader<&File>) -> Result<(), FeedError> {
         match skip_padding(file)? {
             None => Ok(()),
             Some(_) => check_first_item(file, &self.0),
         }
     }
 
-    fn encode(&self, records: &[Record], _: bool, out: &mut Vec<u8>) -> Result<(), Fault> {
+    fn encode(&self, records: &[Record], _: bool, out: &mut Vec<u8>) -> Result<(), FeedError> {
         records.iter().for_each(|record| put_line(&record.json, out));
         Ok(())
     }
@@ -41,7 +41,7 @@ impl Syntax for Array {
         "[".into()
     }
 
-    fn check_columns(&self, file: &mut BufReader<&File>) -> Result<(), Fault> {
+    fn check_columns(&self, file: &mut BufReader<&File>) -> Result<(), FeedError> {
         if skip_padding(file)? != Some(b'[') {
             return Err(not_an_array());
         }
@@ -52,7 +52,7 @@ impl Syntax for Array {
         }
     }
 
-    fn end_of(&self, tail: &[u8]) -> Result<(usize, &'static str, bool), Fault> {
+    fn end_of(&self, tail: &[u8]) -> Result<(usize, &'static str, bool), FeedError> {
         let inside =
             tail.trim_ascii_end().strip_suffix(b"]").ok_or_else(not_an_array)?.trim_ascii_end();
         Ok((tail.len() - inside.len(), "", !inside.ends_with(b"[")))
@@ -63,7 +63,7 @@ impl Syntax for Array {
         records: &[Record],
         mut has_items: bool,
         out: &mut Vec<u8>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), FeedError> {
         for record in records {
             out.extend(if std::mem::replace(&mut has_items, true) { &b",\n"[..] } else { b"\n" });
             out.extend(record.json.as_bytes());
@@ -72,8 +72,8 @@ impl Syntax for Array {
     }
 }
 
-fn not_an_array() -> Fault {
-    Fault::Refused("it is not a whole JSON array; choose another feed".into())
+fn not_an_array() -> FeedError {
+    FeedError::Refused("it is not a whole JSON array; choose another feed".into())
 }
 
 /// Passes over white space and a BOM, and gives the next byte.
@@ -89,13 +89,13 @@ fn skip_padding(file: &mut BufReader<&File>) -> std::io::Result<Option<u8>> {
 }
 
 /// Serde may leave fields out, so only a field that the item type lacks shows another type.
-fn check_first_item(file: &mut BufReader<&File>, schemas: &[Schema]) -> Result<(), Fault> {
+fn check_first_item(file: &mut BufReader<&File>, schemas: &[Schema]) -> Result<(), FeedError> {
     let first = match Value::deserialize(&mut serde_json::Deserializer::from_reader(file)) {
         Ok(first) => first,
         // A kill may have cut it short, which the job mends.
         Err(error) if error.is_eof() => return Ok(()),
         Err(error) => {
-            return Err(Fault::Refused(format!(
+            return Err(FeedError::Refused(format!(
                 "it is not JSON in UTF-8 ({error}); choose another feed"
             )));
         }
@@ -109,6 +109,6 @@ fn check_first_item(file: &mut BufReader<&File>, schemas: &[Schema]) -> Result<(
     if first.is_object() && found.iter().all(is_known) {
         Ok(())
     } else {
-        Err(Fault::other_columns(&found, schema))
+        Err(FeedError::other_columns(&found, schema))
     }
 }

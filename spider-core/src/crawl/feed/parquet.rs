@@ -18,7 +18,7 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
 
 use super::disk::{self, Draft};
-use super::error::Fault;
+use super::error::FeedError;
 use super::interface::{Checked, Context, Existing, Feed, NewItems};
 use super::position::Position;
 use super::row::{self, Cell};
@@ -67,7 +67,7 @@ pub(super) fn check(
     path: &Path,
     mut schema: Schema,
     context: &mut Context,
-) -> Result<Checked, Fault> {
+) -> Result<Checked, FeedError> {
     let key = context.job_id.as_ref().map(|id| format!("{KEY_PREFIX}{id}"));
     let exists = path.metadata().is_ok_and(|file| file.len() > 0);
     let kept = if exists { find_kept(path, key.as_ref(), &mut schema, context)? } else { None };
@@ -80,7 +80,7 @@ pub(super) fn check(
             None => exists || !path.metadata().is_ok_and(|file| file.len() > 0),
         };
         if !is_as_checked {
-            return Err(Fault::in_use());
+            return Err(FeedError::in_use());
         }
         let root = Type::group_type_builder(schema.name).with_fields(fields(&schema)?).build()?;
         let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
@@ -112,7 +112,7 @@ fn find_kept(
     key: Option<&String>,
     schema: &mut Schema,
     context: &mut Context,
-) -> Result<Option<Kept>, Fault> {
+) -> Result<Option<Kept>, FeedError> {
     let file = File::open(path)?;
     let footer = ParquetMetaDataReader::new().parse_and_finish(&file);
     let own = footer.iter().flat_map(positions).find(|pair| Some(&pair.key) == key);
@@ -130,7 +130,7 @@ fn find_kept(
             match fit(schema, footer.file_metadata().schema().get_fields()) {
                 Ok(fitted) => *schema = fitted,
                 Err(_) if existing == Existing::Replace => return Ok(None),
-                Err(fault) => return Err(fault),
+                Err(error) => return Err(error),
             }
             Ok(Some(Kept { file, footer, position: own.unwrap_or_default() }))
         }
@@ -138,10 +138,10 @@ fn find_kept(
 }
 
 /// The schema under which items can be added to a file with these columns.
-fn fit(schema: &Schema, found: &[Arc<Type>]) -> Result<Schema, Fault> {
+fn fit(schema: &Schema, found: &[Arc<Type>]) -> Result<Schema, FeedError> {
     let names: Vec<String> = found.iter().map(|field| field.name().into()).collect();
     if !names.iter().eq(schema.columns.iter().map(|column| column.name)) {
-        return Err(Fault::other_columns(&names, schema));
+        return Err(FeedError::other_columns(&names, schema));
     }
     let mut fitted = schema.clone();
     for (column, found) in fitted.columns.iter_mut().zip(found) {
@@ -151,7 +151,12 @@ fn fit(schema: &Schema, found: &[Arc<Type>]) -> Result<Schema, Fault> {
         }
         let wanted = field(column)?;
         if *found != wanted {
-            return Err(Fault::other_type(schema, column, &describe(found), &describe(&wanted)));
+            return Err(FeedError::other_type(
+                schema,
+                column,
+                &describe(found),
+                &describe(&wanted),
+            ));
         }
     }
     Ok(fitted)
@@ -203,7 +208,7 @@ fn copy_row_groups(
     from: &File,
     footer: &ParquetMetaData,
     to: &mut SerializedFileWriter<File>,
-) -> Result<(), Fault> {
+) -> Result<(), FeedError> {
     for group in footer.row_groups() {
         let mut copy = to.next_row_group()?;
         for column in group.columns() {
@@ -263,18 +268,18 @@ impl Values {
 }
 
 impl Parquet {
-    fn add(&mut self, records: &[Record]) -> Result<(), Fault> {
+    fn add(&mut self, records: &[Record]) -> Result<(), FeedError> {
         for record in records {
             if !self.schema.holds(&record.kind) {
                 continue;
             }
-            let cells = row::cells(&self.schema, record.row()).map_err(Fault::Failed)?;
+            let cells = row::cells(&self.schema, record.row()).map_err(FeedError::Failed)?;
             for ((cell, column), values) in
                 cells.iter().zip(&self.schema.columns).zip(&mut self.columns)
             {
                 values
                     .push(cell, column.kind)
-                    .ok_or_else(|| Fault::Failed(row::misfit(&self.schema, column)))?;
+                    .ok_or_else(|| FeedError::Failed(row::misfit(&self.schema, column)))?;
             }
             self.has_items = true;
             self.pending_bytes += record.row().len();
@@ -285,11 +290,11 @@ impl Parquet {
         Ok(())
     }
 
-    fn verify(&self) -> Result<(), Fault> {
+    fn verify(&self) -> Result<(), FeedError> {
         self.draft.verify((&self.draft.file).stream_position()?)
     }
 
-    fn write_footer(&mut self) -> Result<(), Fault> {
+    fn write_footer(&mut self) -> Result<(), FeedError> {
         if self.pending_bytes > 0 {
             self.write_row_group()?;
         }
@@ -301,7 +306,7 @@ impl Parquet {
         Ok(())
     }
 
-    fn write_row_group(&mut self) -> Result<(), Fault> {
+    fn write_row_group(&mut self) -> Result<(), FeedError> {
         self.verify()?;
         let mut group = self.writer.next_row_group()?;
         for values in self.columns.iter_mut().map(std::mem::take) {
@@ -338,13 +343,13 @@ impl Feed for Parquet {
         self.position.count
     }
 
-    fn write(&mut self, records: &[Record]) -> Result<(), Fault> {
+    fn write(&mut self, records: &[Record]) -> Result<(), FeedError> {
         self.add(records).inspect_err(|_| self.has_failed = true)?;
         self.position = self.position.after(records);
         Ok(())
     }
 
-    fn finish(&mut self) -> Result<(), Fault> {
+    fn finish(&mut self) -> Result<(), FeedError> {
         if !self.has_failed {
             self.write_footer().inspect_err(|_| self.has_failed = true)?;
             if !self.is_beside {
@@ -354,7 +359,7 @@ impl Feed for Parquet {
         Ok(())
     }
 
-    fn replace_old(&mut self, _: &mut dyn LogAndNotes, _: u64) -> Result<(), Fault> {
+    fn replace_old(&mut self, _: &mut dyn LogAndNotes, _: u64) -> Result<(), FeedError> {
         if self.is_beside {
             self.draft.publish()?;
             self.draft.supersede();
@@ -363,7 +368,7 @@ impl Feed for Parquet {
         Ok(())
     }
 
-    fn keep_old(&mut self) -> Result<Option<NewItems>, Fault> {
+    fn keep_old(&mut self) -> Result<Option<NewItems>, FeedError> {
         if !self.is_beside || self.has_failed {
             return Ok(None);
         }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::error::Fault;
+use super::error::FeedError;
 use super::interface::{Context, Existing};
 use crate::crawl::base::Record;
 
@@ -15,7 +15,7 @@ pub(super) struct Position {
 
 impl Position {
     /// Reads what `Display` writes.
-    pub fn parse(text: &str) -> Result<Self, Fault> {
+    pub fn parse(text: &str) -> Result<Self, FeedError> {
         let (count, last) = text.split_once(':').unwrap_or_default();
         Ok(Self { count: count.parse()?, last: u64::from_str_radix(last, 16)? })
     }
@@ -26,7 +26,7 @@ impl Position {
     }
 
     /// Whether the job's log still leads up to here. If not, the feed must be replaced.
-    pub fn is_in_log(self, context: &mut Context) -> Result<bool, Fault> {
+    pub fn is_in_log(self, context: &mut Context) -> Result<bool, FeedError> {
         if self.count == 0
             || context.store.items(self.count - 1, 1)?.first().map(hash) == Some(self.last)
         {
@@ -37,7 +37,7 @@ impl Position {
         if context.existing == Existing::Replace {
             Ok(false)
         } else {
-            Err(Fault::Refused(reason.into()))
+            Err(FeedError::Refused(reason.into()))
         }
     }
 }

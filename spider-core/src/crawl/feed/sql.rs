@@ -1,7 +1,7 @@
 //! What a table needs of its database. Names are quoted, and values are always bound.
 
 use super::disk::Draft;
-use super::error::Fault;
+use super::error::FeedError;
 use super::interface::table_name;
 use crate::extract::{Column, ColumnKind, Schema};
 
@@ -18,25 +18,25 @@ pub(super) trait Database: Send + 'static {
     /// Whether a column of this type gives back every value of the kind that it accepts.
     fn holds(sql_type: &str, kind: ColumnKind) -> bool;
 
-    /// Runs `work` in one transaction, and again after a transient fault.
+    /// Runs `work` in one transaction, and again after a transient error.
     fn transact<T: Send>(
         &mut self,
         table: &str,
         purpose: Purpose,
-        work: impl FnMut(&mut Self) -> Result<T, Fault> + Send,
-    ) -> Result<T, Fault>;
+        work: impl FnMut(&mut Self) -> Result<T, FeedError> + Send,
+    ) -> Result<T, FeedError>;
 
     /// Runs one statement, which takes and gives only text.
-    fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>, Fault>;
+    fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>, FeedError>;
 
     /// A table's columns, or none if there is no such table.
-    fn columns(&mut self, table: &str) -> Result<Vec<FoundColumn>, Fault>;
+    fn columns(&mut self, table: &str) -> Result<Vec<FoundColumn>, FeedError>;
 
     /// Another table that has a foreign key to this one.
-    fn referrer(&mut self, table: &str) -> Result<Option<String>, Fault>;
+    fn referrer(&mut self, table: &str) -> Result<Option<String>, FeedError>;
 
     /// Whether this user may write the table of positions, or make it if there is none.
-    fn may_keep_positions(&mut self, exists: bool) -> Result<bool, Fault>;
+    fn may_keep_positions(&mut self, exists: bool) -> Result<bool, FeedError>;
 
     /// Changes and removes columns of an empty table, and keeps all else about it.
     fn alter(
@@ -44,21 +44,21 @@ pub(super) trait Database: Send + 'static {
         schema: &Schema,
         retyped: &[&Column],
         removed: &[&str],
-    ) -> Result<(), Fault>;
+    ) -> Result<(), FeedError>;
 
     /// Adds rows, each given as JSON.
-    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result<(), Fault>;
+    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result<(), FeedError>;
 
     /// A file for the rows that are to replace a table's.
-    fn spool(&self, table: &str) -> Result<Draft, Fault>;
+    fn spool(&self, table: &str) -> Result<Draft, FeedError>;
 
     /// Readies it for writing, once every feed has been checked.
-    fn open(&mut self) -> Result<(), Fault> {
+    fn open(&mut self) -> Result<(), FeedError> {
         Ok(())
     }
 
     /// Checks that what was written is still there.
-    fn verify(&mut self) -> Result<(), Fault> {
+    fn verify(&mut self) -> Result<(), FeedError> {
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::{ErrorKind, Write};
 
-use super::error::Fault;
+use super::error::FeedError;
 use super::interface::{Checked, Context, Feed};
 use super::json::put_line;
 use crate::crawl::base::Record;
@@ -24,12 +24,12 @@ impl Feed for Stdout {
         self.position
     }
 
-    fn write(&mut self, records: &[Record]) -> Result<(), Fault> {
+    fn write(&mut self, records: &[Record]) -> Result<(), FeedError> {
         let mut lines = Vec::new();
         records.iter().for_each(|record| put_line(&record.json, &mut lines));
         let mut stdout = std::io::stdout().lock();
         match stdout.write_all(&lines).and_then(|()| stdout.flush()) {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => return Err(Fault::Closed),
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => return Err(FeedError::Closed),
             written => written?,
         }
         self.position += records.len() as u64;

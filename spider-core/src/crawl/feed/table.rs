@@ -1,7 +1,7 @@
 //! One table of a database. Its position is a row that is locked and written in the same
 //! transaction as its items, so any number of workers may write at once.
 
-use super::error::Fault;
+use super::error::FeedError;
 use super::interface::{Existing, table_name};
 use super::position::Position;
 use super::sql::{self, Database, FoundColumn, POSITIONS};
@@ -72,7 +72,7 @@ impl Table {
         Self { schema: schema.clone(), name: table_name(schema), existing, owner, lost: None }
     }
 
-    pub fn find<D: Database>(&self, database: &mut D) -> Result<Found, Fault> {
+    pub fn find<D: Database>(&self, database: &mut D) -> Result<Found, FeedError> {
         let columns = database.columns(&self.name)?;
         let has_positions = !database.columns(POSITIONS)?.is_empty();
         let may_keep_positions = database.may_keep_positions(has_positions)?;
@@ -95,7 +95,7 @@ impl Table {
         &self,
         database: &mut D,
         old_rows: OldRows,
-    ) -> Result<Option<Position>, Fault> {
+    ) -> Result<Option<Position>, FeedError> {
         let found = self.find(database)?;
         if self.owner.is_some() && !found.has_positions {
             database.run(&create_positions(), &[])?;
@@ -140,7 +140,11 @@ impl Table {
         difference
     }
 
-    fn start<D: Database>(&self, found: &Found, difference: &Difference) -> Result<Start, Fault> {
+    fn start<D: Database>(
+        &self,
+        found: &Found,
+        difference: &Difference,
+    ) -> Result<Start, FeedError> {
         let own = found.own.filter(|&own| Some(own) != self.lost);
         let is_emptied =
             own.is_some_and(|own| own.count > 0) && !found.has_rows && !self.schema.is_variant;
@@ -151,21 +155,21 @@ impl Table {
             Ok(Start::Replace)
         } else if self.existing == Existing::Refuse && own.is_none() && found.has_rows {
             // It had none when it was checked.
-            Err(Fault::in_use())
+            Err(FeedError::in_use())
         } else if let Some((column, sql_type)) = difference.retyped.first() {
-            Err(Fault::other_type(&self.schema, column, sql_type, D::sql_type(column.kind)))
+            Err(FeedError::other_type(&self.schema, column, sql_type, D::sql_type(column.kind)))
         } else if !difference.is_empty() {
             let names: Vec<_> = found.columns.iter().map(|column| column.name.clone()).collect();
-            Err(Fault::other_columns(&names, &self.schema))
+            Err(FeedError::other_columns(&names, &self.schema))
         } else {
             Ok(Start::GoOn(own.unwrap_or_default()))
         }
     }
 
-    fn delete_rows(&self, database: &mut impl Database, is_probe: bool) -> Result<(), Fault> {
+    fn delete_rows(&self, database: &mut impl Database, is_probe: bool) -> Result<(), FeedError> {
         // A foreign key would forbid it, or carry it on into the other table.
         if let Some(other) = database.referrer(&self.name)? {
-            return Err(Fault::Refused(format!(
+            return Err(FeedError::Refused(format!(
                 "the table {other} refers to its rows, so they cannot be replaced; \
                  drop that foreign key, or choose another feed"
             )));
@@ -178,7 +182,7 @@ impl Table {
         &self,
         database: &mut D,
         difference: &Difference,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), FeedError> {
         let mut change = || {
             for column in &difference.added {
                 let column = sql::definition::<D>(column);
@@ -191,13 +195,13 @@ impl Table {
             }
             database.alter(&self.schema, &retyped, &difference.removed)
         };
-        change().map_err(|fault| match fault {
-            Fault::Failed(reason) => Fault::Refused(format!(
+        change().map_err(|error| match error {
+            FeedError::Failed(reason) => FeedError::Refused(format!(
                 "its columns cannot be changed to those of {} ({reason}); \
                  change them yourself, or choose another feed",
                 self.schema.name
             )),
-            fault => fault,
+            error => error,
         })
     }
 
@@ -207,11 +211,11 @@ impl Table {
         database: &mut impl Database,
         after: Position,
         records: &[Record],
-    ) -> Result<Position, Fault> {
+    ) -> Result<Position, FeedError> {
         let stored = if self.owner.is_some() { self.read_position(database)? } else { Some(after) };
         let Some(stored) = stored.filter(|stored| stored.count >= after.count) else {
             let reason = "it has lost this crawl's items, as when another crawl replaces its rows";
-            return Err(Fault::Failed(reason.into()));
+            return Err(FeedError::Failed(reason.into()));
         };
         let records = records.get((stored.count - after.count) as usize..).unwrap_or_default();
         if records.is_empty() {
@@ -226,7 +230,7 @@ impl Table {
         records.iter().filter(|record| self.schema.holds(&record.kind)).map(Record::row).collect()
     }
 
-    fn read_position<D: Database>(&self, database: &mut D) -> Result<Option<Position>, Fault> {
+    fn read_position<D: Database>(&self, database: &mut D) -> Result<Option<Position>, FeedError> {
         let Some(owner) = &self.owner else { return Ok(None) };
         let sql = format!(
             "SELECT position FROM {POSITIONS} WHERE feed = $1 AND job = $2{}",
@@ -240,7 +244,7 @@ impl Table {
         &self,
         database: &mut impl Database,
         position: Position,
-    ) -> Result<Position, Fault> {
+    ) -> Result<Position, FeedError> {
         if let Some(owner) = &self.owner {
             let sql = format!(
                 "INSERT INTO {POSITIONS} VALUES ($1, $2, $3) \
@@ -251,7 +255,7 @@ impl Table {
         Ok(position)
     }
 
-    pub fn forget_position(&self, database: &mut impl Database) -> Result<(), Fault> {
+    pub fn forget_position(&self, database: &mut impl Database) -> Result<(), FeedError> {
         let Some(owner) = &self.owner else { return Ok(()) };
         let sql = format!("DELETE FROM {POSITIONS} WHERE feed = $1 AND job = $2");
         database.run(&sql, &[&self.name, owner]).map(drop)

@@ -130,7 +130,7 @@ mod tests {
 
     #[tokio::test]
     async fn an_answer_of_loopback_is_only_for_a_named_host() {
-        let resolve = |settings| {
+        let resolve = |settings: Settings| {
             GuardedResolver { scope: Arc::new(settings.scope()), proxy: None }
                 .resolve("localhost".parse().unwrap())
         };

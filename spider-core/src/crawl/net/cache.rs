@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::error::Fault;
+use super::error::FetchError;
 use super::retry;
 use super::transport::{Exchange, Purpose, Transport};
 use crate::crawl::base::{lock, off_thread};
@@ -66,17 +66,17 @@ struct Stored {
 }
 
 impl Transport for Cache {
-    fn send<'a>(&'a self, exchange: Exchange<'a>) -> BoxFuture<'a, Result<Page, Fault>> {
+    fn send<'a>(&'a self, exchange: Exchange<'a>) -> BoxFuture<'a, Result<Page, FetchError>> {
         match exchange.purpose {
             Purpose::Page | Purpose::Sitemap | Purpose::Robots | Purpose::Resource(..) => {
                 Box::pin(self.answer(exchange))
             }
-            _ if self.offline => Box::pin(async { Err(Fault::NotCached) }),
+            _ if self.offline => Box::pin(async { Err(FetchError::NotCached) }),
             _ => self.inner.send(exchange),
         }
     }
 
-    fn check(&self, url: &Url) -> Result<(), Fault> {
+    fn check(&self, url: &Url) -> Result<(), FetchError> {
         self.inner.check(url)
     }
 }
@@ -101,7 +101,7 @@ impl Cache {
         })
     }
 
-    async fn answer(&self, exchange: Exchange<'_>) -> Result<Page, Fault> {
+    async fn answer(&self, exchange: Exchange<'_>) -> Result<Page, FetchError> {
         let mut request = exchange.request.clone();
         let configured = exchange.identity.configured_headers(&request, exchange.access());
         let sent = exchange.headers();
@@ -124,7 +124,7 @@ impl Cache {
                 self.status.summary().note_cache_hit(age);
                 return Ok(page);
             }
-            None if self.offline => return Err(Fault::NotCached),
+            None if self.offline => return Err(FetchError::NotCached),
             _ => {}
         }
         let validated = stored.filter(|stored| add_validators(&stored.page, &mut request));
@@ -151,11 +151,13 @@ impl Cache {
         self.folder.join(&name[..2]).join(&name)
     }
 
-    async fn load(&self, key: Fingerprint, url: &Url) -> Result<Option<Stored>, Fault> {
+    async fn load(&self, key: Fingerprint, url: &Url) -> Result<Option<Stored>, FetchError> {
         let (path, url) = (self.path_of(key), url.clone());
-        match off_thread(move || read(&path, url)).await.ok_or(Fault::Stopping)? {
+        match off_thread(move || read(&path, url)).await.ok_or(FetchError::Stopping)? {
             Err(_) if self.refresh => Ok(None),
-            Err(error) => Err(Fault::Cache(format!("{}: {error}", self.path_of(key).display()))),
+            Err(error) => {
+                Err(FetchError::Cache(format!("{}: {error}", self.path_of(key).display())))
+            }
             Ok(stored) => Ok(stored),
         }
     }
@@ -217,7 +219,7 @@ fn is_redirect(page: &Page) -> bool {
 /// That a page is gone is an answer. So is any refusal of robots.txt, which means there is none.
 fn is_worth_keeping(status: u16, purpose: Purpose) -> bool {
     matches!(status, 200..304 | 307 | 308 | 404 | 410)
-        || purpose == Purpose::Robots && status < 500 && !retry::is_passing(status)
+        || purpose == Purpose::Robots && status < 500 && !retry::is_transient(status)
 }
 
 /// Says whether the stored page has any.
@@ -265,12 +267,12 @@ fn read(path: &Path, url: Url) -> io::Result<Option<Stored>> {
 }
 
 impl Draft {
-    async fn store(self) -> Result<(), Fault> {
+    async fn store(self) -> Result<(), FetchError> {
         let store = move || {
-            let fault = |error| format!("cannot write {}: {error}", self.path.display());
-            self.write().map_err(fault).map_err(Fault::Fatal)
+            let reason = |error| format!("cannot write {}: {error}", self.path.display());
+            self.write().map_err(reason).map_err(FetchError::Fatal)
         };
-        off_thread(store).await.ok_or(Fault::Stopping)?
+        off_thread(store).await.ok_or(FetchError::Stopping)?
     }
 
     /// A temporary file is its owner's alone, and moving it into place shows all of it or none.

@@ -11,7 +11,7 @@ use crate::crawl::base::{Cause, CrawlError, Failure, Skip};
 use crate::extract::with_causes;
 
 #[derive(Clone, Debug)]
-pub(crate) enum Fault {
+pub(crate) enum FetchError {
     Network(String),
     Timeout,
     CutBody(String),
@@ -36,7 +36,7 @@ pub(crate) enum Fault {
 
 /// Why a request gave no page.
 #[derive(Clone, Debug)]
-pub(crate) enum Miss {
+pub(crate) enum NoPage {
     Failed(Failure),
     Skipped(Skip, Url),
     Later(Later),
@@ -45,7 +45,7 @@ pub(crate) enum Miss {
     Fatal(CrawlError),
 }
 
-impl Fault {
+impl FetchError {
     pub fn of(error: reqwest::Error) -> Self {
         if let Some(private) = cause_of::<PrivateAddress>(&error) {
             return Self::Private(private.to_string());
@@ -58,18 +58,18 @@ impl Fault {
         }
     }
 
-    pub fn is_passing(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         matches!(
             self,
             Self::Network(_) | Self::Timeout | Self::CutBody(_) | Self::Proxy(_) | Self::Spider(_)
         )
     }
 
-    pub fn into_miss(self, url: &Url) -> Miss {
+    pub fn at(self, url: &Url) -> NoPage {
         let cause = match &self {
-            Self::NoMirror => return Miss::Skipped(Skip::NoMirror, url.clone()),
-            Self::Stopping => return Miss::Stopping,
-            Self::Fatal(message) => return Miss::Fatal(CrawlError::failed(message)),
+            Self::NoMirror => return NoPage::Skipped(Skip::NoMirror, url.clone()),
+            Self::Stopping => return NoPage::Stopping,
+            Self::Fatal(message) => return NoPage::Fatal(CrawlError::failed(message)),
             Self::NotCached => Cause::NotCached,
             Self::Cache(_) => Cause::BadCache,
             Self::Network(_) => Cause::Network,
@@ -84,11 +84,11 @@ impl Fault {
             Self::Stuck(_) => Cause::Stuck,
             Self::Paused => Cause::Outage,
         };
-        Miss::Failed(Failure::new(url, cause, self))
+        NoPage::Failed(Failure::new(url, cause, self))
     }
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for FetchError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Timeout => write!(f, "the download took, or stalled for, longer than --timeout"),
@@ -117,15 +117,15 @@ impl fmt::Display for Fault {
     }
 }
 
-impl Error for Fault {}
+impl Error for FetchError {}
 
-impl From<Failure> for Miss {
+impl From<Failure> for NoPage {
     fn from(failure: Failure) -> Self {
         Self::Failed(failure)
     }
 }
 
-impl Miss {
+impl NoPage {
     /// For a request that was wanted by name, where being passed over is a failure too.
     pub fn skip_as_failure(self) -> Self {
         match self {
@@ -136,13 +136,13 @@ impl Miss {
         }
     }
 
-    /// For a request outside a crawl, whose caller hears of every miss.
+    /// For a request outside a crawl, whose caller hears of every reason.
     pub fn into_result<T>(self) -> Result<Result<T, Failure>, CrawlError> {
         match self {
             Self::Failed(failure) => Ok(Err(failure)),
             Self::Skipped(skip, url) => Ok(Err(Failure::of_skip(&url, skip))),
-            Self::Later(_) => Err(CrawlError::failed(Fault::Paused.to_string())),
-            Self::Stopping => Err(CrawlError::failed(Fault::Stopping.to_string())),
+            Self::Later(_) => Err(CrawlError::failed(FetchError::Paused.to_string())),
+            Self::Stopping => Err(CrawlError::failed(FetchError::Stopping.to_string())),
             Self::Fatal(error) => Err(error),
         }
     }
@@ -164,6 +164,6 @@ pub(super) fn describe(error: reqwest::Error) -> String {
         .into()
 }
 
-pub(super) fn damaged(error: std::io::Error) -> Fault {
-    Fault::CutBody(format!("its compression is damaged: {error}"))
+pub(super) fn damaged(error: std::io::Error) -> FetchError {
+    FetchError::CutBody(format!("its compression is damaged: {error}"))
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::Instant;
 
-use super::error::Fault;
+use super::error::FetchError;
 use super::retry;
 use super::shared_gate::{SharedGate, Turn};
 use crate::crawl::base::lock;
@@ -40,14 +40,14 @@ impl Pace {
 }
 
 /// Leave to make one request.
-pub(super) struct Pass<'a> {
+pub(super) struct Permit<'a> {
     _slot: SemaphorePermit<'a>,
     _connection: SemaphorePermit<'a>,
     turn: Option<Turn>,
 }
 
-impl Pass<'_> {
-    pub async fn give_back(self) -> Result<(), Fault> {
+impl Permit<'_> {
+    pub async fn give_back(self) -> Result<(), FetchError> {
         match self.turn {
             Some(turn) => turn.end().await,
             None => Ok(()),
@@ -78,17 +78,17 @@ impl Gate {
         &'a self,
         connections: &'a Semaphore,
         may_leave: bool,
-    ) -> Result<Pass<'a>, Fault> {
-        let slot = self.slots.acquire().await.or(Err(Fault::Stopping))?;
+    ) -> Result<Permit<'a>, FetchError> {
+        let slot = self.slots.acquire().await.or(Err(FetchError::Stopping))?;
         let _turn = self.turn.lock().await;
         loop {
             if may_leave && self.long_pause().is_some() {
-                return Err(Fault::Paused);
+                return Err(FetchError::Paused);
             }
             if let Some(ready) = self.not_before() {
                 tokio::time::sleep_until(ready).await;
             }
-            let connection = connections.acquire().await.or(Err(Fault::Stopping))?;
+            let connection = connections.acquire().await.or(Err(FetchError::Stopping))?;
             if self.not_before().is_some() {
                 continue;
             }
@@ -100,7 +100,7 @@ impl Gate {
             match turn {
                 Ok(turn) => {
                     lock(&self.pace).last_start = Some(Instant::now());
-                    return Ok(Pass { _slot: slot, _connection: connection, turn });
+                    return Ok(Permit { _slot: slot, _connection: connection, turn });
                 }
                 Err(wait) if retry::is_far(&(Instant::now() + wait)) && wait > delay => {
                     lock(&self.pace).paused_until = Instant::now() + wait;
@@ -130,14 +130,14 @@ impl Gate {
     }
 
     /// Pauses for as long as the host asked, or else twice as long as the last time.
-    pub fn pause(&self, asked: Option<Duration>, pass: &mut Pass) -> Duration {
+    pub fn pause(&self, asked: Option<Duration>, permit: &mut Permit) -> Duration {
         let (mut pace, now) = (lock(&self.pace), Instant::now());
         // Requests that were in flight together are one refusal.
         pace.refusals += u32::from(pace.paused_until <= now);
         let pause =
             asked.unwrap_or(Duration::from_secs(1 << pace.refusals.saturating_sub(1).min(6)));
         pace.paused_until = pace.paused_until.max(now + pause);
-        pass.turn.iter_mut().for_each(|turn| turn.pause = pause);
+        permit.turn.iter_mut().for_each(|turn| turn.pause = pause);
         pause
     }
 
@@ -145,14 +145,66 @@ impl Gate {
         lock(&self.pace).refusals = 0;
     }
 
-    /// Moves the delay towards the host's latency, so that about one request is in flight. A fault
+    /// Moves the delay towards the host's latency, so that about one request is in flight. An error
     /// doubles it.
-    pub fn adapt(&self, latency: Duration, is_fault: bool) {
+    pub fn adapt(&self, latency: Duration, has_failed: bool) {
         let mut pace = lock(&self.pace);
         let current = pace.delay();
-        pace.adapted_delay = MAX_ADAPTED_DELAY.min(match is_fault {
+        pace.adapted_delay = MAX_ADAPTED_DELAY.min(match has_failed {
             true => (current * 2).max(latency).max(Duration::from_millis(250)),
             false => latency.max((current + latency) / 2),
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SECOND: Duration = Duration::from_secs(1);
+
+    fn gate(delay: Duration) -> Gate {
+        Gate::new(&Settings::new("test").delay(delay).concurrency(2), None)
+    }
+
+    /// When each of the requests starts, in seconds, if each takes `seconds`.
+    async fn starts(gate: &Gate, requests: usize, seconds: u32) -> Vec<u64> {
+        let (connections, begun) = (Semaphore::new(9), Instant::now());
+        let request = |_| async {
+            let _permit = gate.enter(&connections, false).await.unwrap();
+            let start = begun.elapsed().as_secs();
+            tokio::time::sleep(seconds * SECOND).await;
+            start
+        };
+        futures_util::future::join_all((0..requests).map(request)).await
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn the_delay_and_the_concurrency_both_hold() {
+        assert_eq!(starts(&gate(Duration::ZERO), 5, 10).await, [0, 0, 10, 10, 20]);
+        assert_eq!(starts(&gate(3 * SECOND), 4, 1).await, [0, 3, 6, 9]);
+        assert_eq!(starts(&gate(3 * SECOND), 4, 10).await, [0, 3, 10, 13]);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn pauses_double_until_a_success_and_a_long_one_turns_requests_away() {
+        let (gate, connections) = (gate(Duration::ZERO), Semaphore::new(1));
+        let refuse = async |asked| {
+            let mut permit = gate.enter(&connections, false).await.unwrap();
+            gate.pause(asked, &mut permit).as_secs()
+        };
+        assert_eq!([refuse(None).await, refuse(None).await, refuse(None).await], [1, 2, 4]);
+        gate.note_success();
+        assert_eq!([refuse(None).await, refuse(Some(90 * SECOND)).await], [1, 90]);
+        assert!(matches!(gate.enter(&connections, true).await, Err(FetchError::Paused)));
+        assert_eq!(starts(&gate, 1, 0).await, [90]);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn an_adapted_delay_follows_the_latency_and_doubles_on_failure() {
+        let gate = gate(SECOND);
+        gate.adapt(4 * SECOND, false);
+        gate.adapt(SECOND, true);
+        assert_eq!(starts(&gate, 2, 0).await, [0, 8]);
     }
 }

@@ -109,3 +109,28 @@ impl Health {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn an_outage_is_probed_gently_for_ten_minutes_and_any_answer_ends_it() {
+        let (health, home) = (Health::default(), Url::parse("http://a.example/").unwrap());
+        health.note_answer(Some(&home));
+        health.begin_outage();
+        let (start, mut probes) = (Instant::now(), Vec::new());
+        loop {
+            match health.advise() {
+                Advice::WaitUntil(then) => tokio::time::sleep_until(then).await,
+                Advice::GiveUp { is_news } => break assert!(is_news),
+                probe => probes.push(probe),
+            }
+        }
+        assert!((PATIENCE..PATIENCE + LONGEST_PROBE_INTERVAL).contains(&start.elapsed()));
+        assert_eq!((probes.len(), &probes[..2]), (24, &[Advice::Probe(home), Advice::Go][..]));
+        assert_eq!(health.advise(), Advice::GiveUp { is_news: false });
+        assert!(health.note_answer(None));
+        assert_eq!(health.advise(), Advice::Go);
+    }
+}

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use foldhash::HashMap;
 use url::Url;
 
-use super::error::Fault;
+use super::error::FetchError;
 use super::gate::Gate;
 use super::health::Health;
 use super::retry;
@@ -102,10 +102,10 @@ impl Hosts {
         host: &Host,
         request: &Parts,
         is_page: bool,
-        answer: &Result<Page, Fault>,
+        answer: &Result<Page, FetchError>,
     ) {
         match answer {
-            Ok(page) if retry::is_passing(page.status()) => host.health.note_failure(),
+            Ok(page) if retry::is_transient(page.status()) => host.health.note_failure(),
             Ok(_) => {
                 let is_repeatable = is_page && request.extras().method == http::Method::GET;
                 let url = is_repeatable.then_some(&request.url);
@@ -113,7 +113,7 @@ impl Hosts {
                     tracing::info!("{} is answering", request.url.host_str().unwrap_or_default());
                 }
             }
-            Err(fault) if fault.is_passing() => {
+            Err(error) if error.is_transient() => {
                 host.health.note_failure();
                 self.health.note_failure();
             }

@@ -21,7 +21,7 @@ mod shared_gate;
 mod transport;
 mod wire;
 
-pub(crate) use error::{Fault, Miss};
+pub(crate) use error::{FetchError, NoPage};
 pub(crate) use network::Network;
 #[cfg(not(feature = "browser"))]
 pub(crate) use no_browser::Renderer;
@@ -33,5 +33,5 @@ pub use robots::means_no_robots;
 pub use session::Session;
 pub(crate) use session::next::Hook;
 pub use session::next::Next;
-pub(crate) use session::{Guide, Unguided};
+pub(crate) use session::{FollowAll, RedirectPolicy};
 pub(crate) use transport::{Exchange, Purpose, Transport};

@@ -26,14 +26,14 @@ pub(super) fn location(page: &Page) -> Result<Option<Url>, Failure> {
     };
     let text = escaped(header);
     let target = join(page.url(), &text).ok().filter(is_web);
-    let fault = || {
+    let error = || {
         Failure::new(
             page.url(),
             Cause::BadRedirect,
             format!("{} is not a web address", quoted(&text)),
         )
     };
-    target.map(Some).ok_or_else(fault)
+    target.map(Some).ok_or_else(error)
 }
 
 /// The target of a refresh that stands for a redirect: an immediate one, or a prompt one from a

@@ -46,7 +46,7 @@ pub(super) fn is_far(time: &Instant) -> bool {
     *time > Instant::now() + LONG_WAIT
 }
 
-pub(super) fn is_passing(status: u16) -> bool {
+pub(super) fn is_transient(status: u16) -> bool {
     matches!(status, 408 | 429 | 500 | 502..=504 | 522 | 524)
 }
 

@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use tokio::sync::RwLock;
 use url::Url;
 
-use super::error::Miss;
-use super::retry::{Tries, is_passing};
+use super::error::NoPage;
+use super::retry::{Tries, is_transient};
 use crate::crawl::base::{Cause, Failure, Skip, lock};
 use crate::crawl::formats::RobotsTxt;
 
@@ -23,16 +23,16 @@ pub(super) struct Origins(Mutex<HashMap<(bool, Option<u16>), Origin>>);
 type Origin = Arc<RwLock<Option<Known>>>;
 
 struct Known {
-    rules: Result<RobotsTxt, Miss>,
+    rules: Result<RobotsTxt, NoPage>,
     expires: Instant,
 }
 
 impl Known {
-    fn check(&self, url: &Url) -> Result<(), Miss> {
+    fn check(&self, url: &Url) -> Result<(), NoPage> {
         match &self.rules {
             Ok(rules) if rules.allows(url) => Ok(()),
-            Ok(_) => Err(Miss::Skipped(Skip::Robots, url.clone())),
-            Err(Miss::Failed(failure)) => {
+            Ok(_) => Err(NoPage::Skipped(Skip::Robots, url.clone())),
+            Err(NoPage::Failed(failure)) => {
                 Err(Failure::new(url, Cause::RobotsUnreachable, failure).into())
             }
             Err(other) => Err(other.clone()),
@@ -40,7 +40,7 @@ impl Known {
     }
 
     fn serves(&self, asked: Instant, tries: Tries) -> bool {
-        self.expires > asked && (tries.may_leave || !matches!(self.rules, Err(Miss::Later(_))))
+        self.expires > asked && (tries.may_leave || !matches!(self.rules, Err(NoPage::Later(_))))
     }
 }
 
@@ -50,8 +50,8 @@ impl Origins {
         &self,
         url: &Url,
         tries: Tries,
-        fetch: impl Future<Output = Result<Result<RobotsTxt, Miss>, Miss>>,
-    ) -> Result<(), Miss> {
+        fetch: impl Future<Output = Result<Result<RobotsTxt, NoPage>, NoPage>>,
+    ) -> Result<(), NoPage> {
         let key = (url.scheme() == "https", url.port());
         let origin = Arc::clone(lock(&self.0).entry(key).or_default());
         let asked = Instant::now();
@@ -79,7 +79,7 @@ impl Origins {
 /// Whether a failure to fetch robots.txt says that there is none.
 pub fn means_no_robots(failure: &Failure) -> bool {
     match failure.status() {
-        Some(status) => status < 500 && !is_passing(status),
+        Some(status) => status < 500 && !is_transient(status),
         None => matches!(failure.kind(), Cause::TooManyRedirects | Cause::BadRedirect),
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::error::Fault;
+use super::error::FetchError;
 use crate::crawl::base::{CrawlResult, SharedHosts, Slot, off_thread};
 
 #[derive(Clone)]
@@ -22,7 +22,7 @@ pub(super) struct Turn {
 
 impl SharedGate {
     /// A turn, or how long to wait before asking again.
-    pub async fn try_enter(&self, delay: Duration) -> Result<Result<Turn, Duration>, Fault> {
+    pub async fn try_enter(&self, delay: Duration) -> Result<Result<Turn, Duration>, FetchError> {
         let gate = self.clone();
         ask(move || {
             let slot = gate.hosts.enter(&gate.host, gate.concurrency, delay)?;
@@ -33,7 +33,7 @@ impl SharedGate {
 }
 
 impl Turn {
-    pub async fn end(mut self) -> Result<(), Fault> {
+    pub async fn end(mut self) -> Result<(), FetchError> {
         ask(self.leave()).await
     }
 
@@ -54,6 +54,9 @@ impl Drop for Turn {
 
 async fn ask<T: Send + 'static>(
     call: impl FnOnce() -> CrawlResult<T> + Send + 'static,
-) -> Result<T, Fault> {
-    off_thread(call).await.ok_or(Fault::Stopping)?.map_err(|error| Fault::Fatal(error.to_string()))
+) -> Result<T, FetchError> {
+    off_thread(call)
+        .await
+        .ok_or(FetchError::Stopping)?
+        .map_err(|error| FetchError::Fatal(error.to_string()))
 }

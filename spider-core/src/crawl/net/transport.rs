@@ -8,7 +8,7 @@ use http::HeaderMap;
 use url::Url;
 
 use super::cookies::Access;
-use super::error::Fault;
+use super::error::FetchError;
 use super::identity::Identity;
 use super::retry::Tries;
 use crate::extract::{Page, Parts};
@@ -16,10 +16,10 @@ use crate::extract::{Page, Parts};
 /// Takes a request as it is sent, and gives the response as it is received, whatever its status.
 /// The wire and the mock implement it, and the cache wraps another.
 pub(crate) trait Transport: Send + Sync {
-    fn send<'a>(&'a self, exchange: Exchange<'a>) -> BoxFuture<'a, Result<Page, Fault>>;
+    fn send<'a>(&'a self, exchange: Exchange<'a>) -> BoxFuture<'a, Result<Page, FetchError>>;
 
     /// Refuses a URL that it would never fetch, before its robots.txt is asked for.
-    fn check(&self, _url: &Url) -> Result<(), Fault> {
+    fn check(&self, _url: &Url) -> Result<(), FetchError> {
         Ok(())
     }
 
@@ -59,7 +59,7 @@ pub(crate) struct Attempt {
     /// Each exchange that is under way holds a clone.
     pub under_way: Arc<()>,
     /// What is to be done if the spider accepts the response.
-    pub on_accept: Mutex<Vec<BoxFuture<'static, Result<(), Fault>>>>,
+    pub on_accept: Mutex<Vec<BoxFuture<'static, Result<(), FetchError>>>>,
 }
 
 impl Exchange<'_> {

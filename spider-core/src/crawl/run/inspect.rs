@@ -62,7 +62,7 @@ pub(super) async fn check(
 ) -> CrawlResult {
     let url = parse_web_url(url).map_err(CrawlError::usage)?;
     let carry = carry.map(|text| carrying_rule(engine, text)).transpose()?;
-    let Checked { page, harvest } =
+    let Checked { page, output } =
         engine.check(url, file.map(read_page).transpose()?, carry).await?;
     let rules = engine.router.table.rules;
     let mut text = String::new();
@@ -73,13 +73,13 @@ pub(super) async fn check(
         [format!("{url} ({}, {}, {size} bytes)", page.status(), page.encoding())],
     );
 
-    let taken = harvest.tally.rules.iter().map(|&(rule, _)| rules[rule].written.to_owned());
+    let taken = output.tally.rules.iter().map(|&(rule, _)| rules[rule].written.to_owned());
     let is_unclaimed = carry.is_none() && engine.router.claim(page.url(), true).is_err();
     let unclaimed =
         is_unclaimed.then(|| format!("Handled as a start page. {}", verdict(engine, page.url())));
     section(&mut text, "rule", taken.chain(unclaimed));
     section(&mut text, "fields", at_most(SHOWN_FIELDS, fields(&page)));
-    let items = harvest.items.iter().map(|item| item.record.json.clone());
+    let items = output.items.iter().map(|item| item.record.json.clone());
     section(&mut text, "items", at_most(SHOWN_ITEMS, items.collect()));
 
     let request = |entry: &Entry| {
@@ -90,16 +90,16 @@ pub(super) async fn check(
         let (method, url) = (&entry.request.extras().method, without_password(&entry.request.url));
         format!("{method} {url} => {action}")
     };
-    section(&mut text, "requests", harvest.requests.iter().map(|found| request(&found.entry)));
+    section(&mut text, "requests", output.requests.iter().map(|found| request(&found.entry)));
     section(
         &mut text,
         "skipped",
-        harvest.tally.skips().map(|(why, count)| format!("{count} {why}")),
+        output.tally.skips().map(|(why, count)| format!("{count} {why}")),
     );
-    section(&mut text, "dropped", harvest.tally.dropped.iter().map(|stage| format!("by {stage}")));
-    section(&mut text, "failed", harvest.failures.iter().map(ToString::to_string));
+    section(&mut text, "dropped", output.tally.dropped.iter().map(|stage| format!("by {stage}")));
+    section(&mut text, "failed", output.failures.iter().map(ToString::to_string));
     print(&text);
-    match harvest.failures.is_empty() {
+    match output.failures.is_empty() {
         true => Ok(()),
         false => Err(CrawlError::failed("this page would fail in a crawl")),
     }

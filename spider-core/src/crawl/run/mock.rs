@@ -10,7 +10,7 @@ use http::HeaderMap;
 
 use super::embed::Crawl;
 use crate::crawl::base::{CrawlError, lock};
-use crate::crawl::net::{Exchange, Fault, Transport};
+use crate::crawl::net::{Exchange, FetchError, Transport};
 use crate::crawl::settings::Settings;
 use crate::crawl::spider::Rules;
 use crate::crawl::summary::Summary;
@@ -45,7 +45,7 @@ pub struct MockSite(MockPages);
 #[derive(Debug, Default)]
 struct MockPages {
     responses: HashMap<Fingerprint, (u16, HeaderMap, Bytes)>,
-    faults: Vec<String>,
+    errors: Vec<String>,
     requests: Mutex<Vec<Request>>,
 }
 
@@ -81,10 +81,10 @@ impl MockSite {
         headers: impl IntoIterator<Item = (&'h str, &'h str)>,
         body: impl Into<Bytes>,
     ) -> Self {
-        self.0.faults.extend(request.parts.extras().fault.clone());
+        self.0.errors.extend(request.parts.extras().error.clone());
         let headers = headers.into_iter().map(|(name, value)| parse_header(name, value.as_bytes()));
         let headers = headers
-            .filter_map(|header| header.map_err(|fault| self.0.faults.push(fault)).ok())
+            .filter_map(|header| header.map_err(|error| self.0.errors.push(error)).ok())
             .collect();
         self.0.responses.insert(request.fingerprint(), (status, headers, body.into()));
         self
@@ -99,7 +99,7 @@ impl MockSite {
             spider.settings().delay(Duration::ZERO).concurrency(1).retries(0).obey_robots(false);
         settings
             .errors
-            .extend(self.0.faults.iter().map(|error| ("MockSite".into(), error.clone())));
+            .extend(self.0.errors.iter().map(|error| ("MockSite".into(), error.clone())));
         let defaults = Settings::new("");
         settings.inspection = defaults.inspection;
         settings.output = defaults.output;
@@ -127,7 +127,7 @@ impl Transport for MockPages {
     fn send<'a>(
         &'a self,
         Exchange { request, .. }: Exchange<'a>,
-    ) -> BoxFuture<'a, Result<Page, Fault>> {
+    ) -> BoxFuture<'a, Result<Page, FetchError>> {
         lock(&self.requests).push(Request::from_parts(request.clone()));
         let keys = [request.fingerprint(), Fingerprint::of_url(&request.url)];
         let found = keys.iter().find_map(|key| self.responses.get(key)).cloned();

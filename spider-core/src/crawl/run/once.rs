@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::crawl::base::{CrawlError, Failure};
-use crate::crawl::net::{Miss, Network, Purpose, Session, Unguided};
+use crate::crawl::net::{FollowAll, Network, NoPage, Purpose, Session};
 use crate::crawl::settings::Settings;
 use crate::crawl::summary::Status;
 use crate::extract::{Page, Parts, parse_web_url};
@@ -18,6 +18,6 @@ pub fn fetch_one(url: &str) -> Result<Result<Page, Failure>, CrawlError> {
     let session = Session::new(Network::new(settings, Status::default(), None)?, None);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|error| CrawlError::failed(error.to_string()))?;
-    let fetched = runtime.block_on(session.fetch(&mut request, Purpose::Page, &mut Unguided));
-    fetched.map_or_else(Miss::into_result, |page| Ok(Ok(page)))
+    let fetched = runtime.block_on(session.fetch(&mut request, Purpose::Page, &mut FollowAll));
+    fetched.map_or_else(NoPage::into_result, |page| Ok(Ok(page)))
 }

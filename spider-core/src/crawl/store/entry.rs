@@ -129,7 +129,7 @@ impl Entry {
                 offsite,
                 render,
                 carried,
-                fault: None,
+                error: None,
             };
         }
         Ok(Self { request, route, depth, emitted, claimed })

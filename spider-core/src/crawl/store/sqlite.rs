@@ -50,19 +50,19 @@ struct Database {
 }
 
 impl Database {
-    fn fault(&self, error: impl std::fmt::Display) -> CrawlError {
+    fn error(&self, error: impl std::fmt::Display) -> CrawlError {
         let advice = "once that is mended, the same command resumes it";
         CrawlError::failed(format!("the job {} cannot be used: {error}; {advice}", self.place))
     }
 
     fn batch(&self, sql: &str) -> CrawlResult {
-        self.connection.execute_batch(sql).map_err(|error| self.fault(error))
+        self.connection.execute_batch(sql).map_err(|error| self.error(error))
     }
 
     fn run(&self, sql: &str, values: impl Params) -> CrawlResult<u64> {
         let changed =
             self.connection.prepare_cached(sql).and_then(|mut statement| statement.execute(values));
-        changed.map(|rows| rows as u64).map_err(|error| self.fault(error))
+        changed.map(|rows| rows as u64).map_err(|error| self.error(error))
     }
 
     fn one<T>(
@@ -75,7 +75,7 @@ impl Database {
             .connection
             .prepare_cached(sql)
             .and_then(|mut statement| statement.query_row(values, read));
-        row.optional().map_err(|error| self.fault(error))
+        row.optional().map_err(|error| self.error(error))
     }
 
     fn all<T>(
@@ -87,12 +87,12 @@ impl Database {
         let statement = self.connection.prepare_cached(sql);
         statement
             .and_then(|mut statement| statement.query_map(values, read)?.collect())
-            .map_err(|e| self.fault(e))
+            .map_err(|e| self.error(e))
     }
 
     fn entry(&self, json: &str) -> CrawlResult<Entry> {
         Entry::from_json(json)
-            .map_err(|error| self.fault(format!("a stored request is damaged ({error})")))
+            .map_err(|error| self.error(format!("a stored request is damaged ({error})")))
     }
 
     /// The format, or `None` if the database is new.
@@ -116,8 +116,8 @@ impl Database {
         let row =
             self.one("SELECT id, spider, counts, last_entry FROM job", [], |row| row.try_into())?;
         let (id, spider, counts, last): (_, _, String, _) =
-            row.ok_or_else(|| self.fault("it has no header"))?;
-        Ok((id, spider, serde_json::from_str(&counts).map_err(|error| self.fault(error))?, last))
+            row.ok_or_else(|| self.error("it has no header"))?;
+        Ok((id, spider, serde_json::from_str(&counts).map_err(|error| self.error(error))?, last))
     }
 }
 
@@ -185,7 +185,7 @@ impl Sqlite {
         }
         let seen_lately = database.one("SELECT count(*) FROM seen_lately", [], |row| row.get(0))?;
         let journal = Journal::new(journal);
-        for request in journal.take().map_err(|error| database.fault(error))? {
+        for request in journal.take().map_err(|error| database.error(error))? {
             let sql =
                 "INSERT INTO notes VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET value = value + 1";
             database.run(sql, [Note::Deaths.name(), &request.to_string()])?;

@@ -128,8 +128,8 @@ impl Source {
             (&Origin::JsonLd { type_name, pointer, is_list }, _) => {
                 let is_list = is_list && count != Count::One;
                 let query = Query { type_name, pointer, is_list, has_gaps: count == Count::Column };
-                let values = scope.page.json_ld(query).map_err(|fault| {
-                    format!("cannot be known, since a JSON-LD script is malformed: {fault}")
+                let values = scope.page.json_ld(query).map_err(|error| {
+                    format!("cannot be known, since a JSON-LD script is malformed: {error}")
                 })?;
                 let read = |value| self.pick(self.json_text(value), Provenance::Plain);
                 Box::new(values.into_iter().map(read))

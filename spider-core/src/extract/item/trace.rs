@@ -39,11 +39,11 @@ fn explain_miss(source: &Source, scope: Scope) -> String {
             selector.get().explain_miss(|part| source.select(scope, part).len())
         }
         Origin::JsonLd { .. } => {
-            let fault = scope
+            let error = scope
                 .page
-                .json_ld_fault()
-                .map(|fault| format!(", and a script is malformed: {fault}"));
-            format!("nothing matches {}{}", source.describe(), fault.unwrap_or_default())
+                .json_ld_error()
+                .map(|error| format!(", and a script is malformed: {error}"));
+            format!("nothing matches {}{}", source.describe(), error.unwrap_or_default())
         }
     }
 }

@@ -57,7 +57,7 @@ pub struct Extras {
     /// As JSON.
     pub carried: Option<String>,
     /// Why the request cannot be sent.
-    pub fault: Option<String>,
+    pub error: Option<String>,
 }
 
 /// That a page is to be rendered, and what to wait for. Jobs store it.
@@ -122,8 +122,8 @@ impl Request {
     pub fn get(url: impl AsRef<str>) -> Self {
         match parse_web_url(url.as_ref()) {
             Ok(url) => Self::from(url),
-            Err(fault) => {
-                Self::from(Url::parse("about:invalid").expect("this is a URL")).spoil(fault)
+            Err(error) => {
+                Self::from(Url::parse("about:invalid").expect("this is a URL")).spoil(error)
             }
         }
     }
@@ -169,7 +169,7 @@ impl<T> Request<T> {
     pub fn header(self, name: &str, value: impl AsRef<[u8]>) -> Self {
         match parse_header(name, value.as_ref()) {
             Ok((name, value)) => self.with(|extras| _ = extras.headers.insert(name, value)),
-            Err(fault) => self.spoil(fault),
+            Err(error) => self.spoil(error),
         }
     }
 
@@ -261,8 +261,8 @@ impl<T> Request<T> {
         Self { parts, carried: PhantomData }
     }
 
-    pub(crate) fn spoil(self, fault: String) -> Self {
-        self.with(|extras| _ = extras.fault.get_or_insert(fault))
+    pub(crate) fn spoil(self, error: String) -> Self {
+        self.with(|extras| _ = extras.error.get_or_insert(error))
     }
 
     fn with(mut self, change: impl FnOnce(&mut Extras)) -> Self {

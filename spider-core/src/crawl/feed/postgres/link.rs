@@ -8,9 +8,9 @@ use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Row};
 
 use super::options::Options;
-use super::servers::{Servers, fault};
-use crate::crawl::base::ride_out;
-use crate::crawl::feed::error::Fault;
+use super::servers::{Servers, feed_error};
+use crate::crawl::base::wait_out;
+use crate::crawl::feed::error::FeedError;
 use crate::crawl::feed::sql::Purpose;
 use crate::crawl::settings::Settings;
 use crate::extract::redacted;
@@ -29,27 +29,27 @@ pub(super) struct Link {
 }
 
 impl Link {
-    pub fn new(url: &str, settings: &Settings) -> Result<Self, Fault> {
-        let options = Options::read(url).map_err(Fault::Refused)?;
-        let servers = Servers::new(&options, settings).map_err(Fault::Refused)?;
+    pub fn new(url: &str, settings: &Settings) -> Result<Self, FeedError> {
+        let options = Options::read(url).map_err(FeedError::Refused)?;
+        let servers = Servers::new(&options, settings).map_err(FeedError::Refused)?;
         let runtime = Handle::current();
         Ok(Self { servers, client: None, place: redacted(url), runtime, timeout: TIMEOUT })
     }
 
-    /// Runs `begin` and `work`. After a transient fault, they run again on a new connection.
+    /// Runs `begin` and `work`. After a transient error, they run again on a new connection.
     pub fn transaction<T: Send>(
         &mut self,
         begin: &str,
         purpose: Purpose,
-        mut work: impl FnMut(&mut Self) -> Result<T, Fault> + Send,
-    ) -> Result<T, Fault> {
+        mut work: impl FnMut(&mut Self) -> Result<T, FeedError> + Send,
+    ) -> Result<T, FeedError> {
         self.timeout = if purpose == Purpose::Replace { REPLACE_TIMEOUT } else { TIMEOUT };
         let place = self.place.clone();
         let is_patient = !matches!(purpose, Purpose::Trial | Purpose::CleanUp);
-        let may_pass = |fault: &Fault| is_patient && fault.is_transient();
+        let is_transient = |error: &FeedError| is_patient && error.is_transient();
         let attempt =
             || self.attempt(begin, purpose, &mut work).inspect_err(|_| self.client = None);
-        let persist = || ride_out(&place, may_pass, attempt);
+        let persist = || wait_out(&place, is_transient, attempt);
         // The caller's thread is already inside the runtime, and so cannot block on it.
         let result = std::thread::scope(|scope| scope.spawn(persist).join());
         result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
@@ -59,8 +59,8 @@ impl Link {
         &mut self,
         begin: &str,
         purpose: Purpose,
-        work: &mut impl FnMut(&mut Self) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
+        work: &mut impl FnMut(&mut Self) -> Result<T, FeedError>,
+    ) -> Result<T, FeedError> {
         // The server may have closed a connection that was idle for long.
         if self.client.as_ref().is_none_or(Client::is_closed) {
             self.client = Some(self.runtime.block_on(self.servers.connect())?);
@@ -69,8 +69,8 @@ impl Link {
         let value = work(self)?;
         let end = if purpose == Purpose::Trial { "ROLLBACK" } else { "COMMIT" };
         match self.call(async |client| client.batch_execute(end).await) {
-            Err(Fault::Transient(reason)) if purpose == Purpose::WriteUntracked => {
-                Err(Fault::Failed(format!("its last batch may not have arrived: {reason}")))
+            Err(FeedError::Transient(reason)) if purpose == Purpose::WriteUntracked => {
+                Err(FeedError::Failed(format!("its last batch may not have arrived: {reason}")))
             }
             ended => ended.map(|()| value),
         }
@@ -81,17 +81,17 @@ impl Link {
         &self,
         sql: &str,
         values: &[(&(dyn ToSql + Sync), Type)],
-    ) -> Result<Vec<Row>, Fault> {
+    ) -> Result<Vec<Row>, FeedError> {
         self.call(async |client| client.query_typed(sql, values).await)
     }
 
     fn call<T>(
         &self,
         call: impl AsyncFnOnce(&Client) -> Result<T, tokio_postgres::Error>,
-    ) -> Result<T, Fault> {
-        let silent = || Fault::Transient("it does not answer".into());
+    ) -> Result<T, FeedError> {
+        let silent = || FeedError::Transient("it does not answer".into());
         let client = self.client.as_ref().ok_or_else(silent)?;
         let timed = async { tokio::time::timeout(self.timeout, call(client)).await };
-        self.runtime.block_on(timed).map_err(|_| silent())?.map_err(fault)
+        self.runtime.block_on(timed).map_err(|_| silent())?.map_err(feed_error)
     }
 }

@@ -12,7 +12,7 @@ use tokio_postgres::types::{ToSql, Type};
 
 use self::link::Link;
 use super::disk::Draft;
-use super::error::Fault;
+use super::error::FeedError;
 use super::interface::{Checked, Context, table_name};
 use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose};
 use super::{database, row};
@@ -30,11 +30,11 @@ pub(super) fn check(
     schema: &Schema,
     settings: &Settings,
     context: &mut Context,
-) -> Result<Checked, Fault> {
+) -> Result<Checked, FeedError> {
     let name = table_name(schema);
     let names = || schema.columns.iter().map(|column| column.name).chain([&*name]);
     if let Some(name) = names().find(|name| name.len() > MAX_NAME_LEN) {
-        return Err(Fault::Refused(format!(
+        return Err(FeedError::Refused(format!(
             "the name `{name}` is over {MAX_NAME_LEN} bytes; shorten it"
         )));
     }
@@ -108,12 +108,12 @@ impl Database for Link {
         &mut self,
         table: &str,
         purpose: Purpose,
-        work: impl FnMut(&mut Self) -> Result<T, Fault> + Send,
-    ) -> Result<T, Fault> {
+        work: impl FnMut(&mut Self) -> Result<T, FeedError> + Send,
+    ) -> Result<T, FeedError> {
         self.transaction(&begin(table, purpose), purpose, work)
     }
 
-    fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>, Fault> {
+    fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>, FeedError> {
         let values: Vec<_> =
             values.iter().map(|value| (value as &(dyn ToSql + Sync), Type::TEXT)).collect();
         let rows = self.query(sql, &values)?;
@@ -121,7 +121,7 @@ impl Database for Link {
         Ok(rows.iter().map(texts).collect::<Result<_, tokio_postgres::Error>>()?)
     }
 
-    fn columns(&mut self, table: &str) -> Result<Vec<FoundColumn>, Fault> {
+    fn columns(&mut self, table: &str) -> Result<Vec<FoundColumn>, FeedError> {
         let sql = "SELECT attname::text, \
             CASE typtype WHEN 'd' THEN format_type(typbasetype, typtypmod) ELSE format_type(atttypid, atttypmod) END, \
             CASE WHEN atthasdef OR attidentity <> '' THEN 'y' ELSE '' END \
@@ -130,13 +130,13 @@ impl Database for Link {
         self.run(sql, &[&sql::quoted(table)]).map(FoundColumn::from_rows)
     }
 
-    fn referrer(&mut self, table: &str) -> Result<Option<String>, Fault> {
+    fn referrer(&mut self, table: &str) -> Result<Option<String>, FeedError> {
         let sql = "SELECT conrelid::regclass::text FROM pg_constraint \
             WHERE confrelid = to_regclass($1) AND conrelid <> confrelid";
         self.run(sql, &[&sql::quoted(table)]).map(sql::first)
     }
 
-    fn may_keep_positions(&mut self, exists: bool) -> Result<bool, Fault> {
+    fn may_keep_positions(&mut self, exists: bool) -> Result<bool, FeedError> {
         let condition = if exists {
             let rights = ["SELECT", "INSERT", "UPDATE"];
             rights
@@ -153,7 +153,7 @@ impl Database for Link {
         schema: &Schema,
         retyped: &[&Column],
         removed: &[&str],
-    ) -> Result<(), Fault> {
+    ) -> Result<(), FeedError> {
         let retyped = retyped.iter().map(|column| {
             let sql_type = Self::sql_type(column.kind);
             format!("ALTER {} TYPE {sql_type} USING NULL", sql::quoted(column.name))
@@ -165,10 +165,10 @@ impl Database for Link {
     }
 
     /// One statement takes a whole batch, as an array of text for each column.
-    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result<(), Fault> {
+    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result<(), FeedError> {
         let mut arrays = vec![Vec::new(); schema.columns.len()];
         for row in rows {
-            let cells = row::cells(schema, row).map_err(Fault::Failed)?;
+            let cells = row::cells(schema, row).map_err(FeedError::Failed)?;
             for ((cell, column), array) in cells.into_iter().zip(&schema.columns).zip(&mut arrays) {
                 array.push(values::as_text(cell, column.kind));
             }
@@ -184,7 +184,7 @@ impl Database for Link {
         self.query(&sql, &arrays).map(drop)
     }
 
-    fn spool(&self, table: &str) -> Result<Draft, Fault> {
+    fn spool(&self, table: &str) -> Result<Draft, FeedError> {
         let name = format!("typed-spider-{}.{table}.jsonl", unique_id());
         Draft::private(&std::env::temp_dir().join(name))
     }

@@ -11,7 +11,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use super::options::Options;
 use super::{password_file, tls};
 use crate::crawl::base::unique_id;
-use crate::crawl::feed::error::Fault;
+use crate::crawl::feed::error::FeedError;
 use crate::crawl::settings::Settings;
 use crate::extract::with_causes;
 
@@ -74,15 +74,16 @@ impl Servers {
         Ok(Self { configs, tls: MakeRustlsConnect::new(tls), is_tls_last: mode == "allow" })
     }
 
-    /// Connects to the first that will do, or gives the last one's fault.
-    pub async fn connect(&self) -> Result<Client, Fault> {
-        let silent = || Fault::Transient("it does not answer".into());
+    /// Connects to the first that will do, or gives the last one's error.
+    pub async fn connect(&self) -> Result<Client, FeedError> {
+        let silent = || FeedError::Transient("it does not answer".into());
         let mut result = Err(silent());
         for config in &self.configs {
             let limit = config.get_connect_timeout().unwrap_or(&CONNECT_TIMEOUT);
             let login =
                 tokio::time::timeout(limit.saturating_add(LOGIN_TIMEOUT), self.log_in(config));
-            result = login.await.map_err(|_| silent()).and_then(|client| client.map_err(fault));
+            result =
+                login.await.map_err(|_| silent()).and_then(|client| client.map_err(feed_error));
             if result.is_ok() {
                 break;
             }
@@ -169,10 +170,10 @@ fn default_host() -> &'static str {
     }
 }
 
-pub(super) fn fault(error: tokio_postgres::Error) -> Fault {
+pub(super) fn feed_error(error: tokio_postgres::Error) -> FeedError {
     let reason =
         error.as_db_error().map_or_else(|| with_causes(&error), |error| error.message().into());
-    // The classes of connection faults, rollbacks, lack of resources and shutdowns.
+    // The classes of connection errors, rollbacks, lack of resources and shutdowns.
     let is_transient = |state: &SqlState| {
         matches!(state.code().get(..2), Some("08" | "40" | "53" | "57"))
             || *state == SqlState::IDLE_IN_TRANSACTION_SESSION_TIMEOUT
@@ -180,10 +181,10 @@ pub(super) fn fault(error: tokio_postgres::Error) -> Fault {
     if reason.contains("invalid peer certificate") {
         let advice = "trust its authority with --ca-cert or sslrootcert; \
             with sslrootcert, sslmode=verify-ca leaves the host's name unchecked";
-        Fault::Failed(format!("{reason}; {advice}"))
+        FeedError::Failed(format!("{reason}; {advice}"))
     } else if error.code().is_none_or(is_transient) {
-        Fault::Transient(reason)
+        FeedError::Transient(reason)
     } else {
-        Fault::Failed(reason)
+        FeedError::Failed(reason)
     }
 }

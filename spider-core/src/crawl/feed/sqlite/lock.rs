@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use crate::crawl::base::unique_id;
 use crate::crawl::feed::disk;
-use crate::crawl::feed::error::Fault;
+use crate::crawl::feed::error::FeedError;
 use crate::crawl::feed::interface::{Context, Existing};
 
 const APPENDERS: &str = "append";
@@ -20,7 +20,7 @@ pub(super) struct TableLock {
 }
 
 impl TableLock {
-    pub fn take(path: PathBuf, context: &Context) -> Result<Self, Fault> {
+    pub fn take(path: PathBuf, context: &Context) -> Result<Self, FeedError> {
         let job = context.job_id.clone().unwrap_or_else(unique_id);
         let mut groups = vec![&*job];
         if context.existing == Existing::Append {
@@ -49,7 +49,7 @@ impl TableLock {
                 continue;
             }
             let may_join = holders.lines().any(|group| groups.contains(&group));
-            return if may_join { Ok(Self { file, path }) } else { Err(Fault::in_use()) };
+            return if may_join { Ok(Self { file, path }) } else { Err(FeedError::in_use()) };
         }
     }
 }

@@ -12,12 +12,12 @@ use rusqlite::{Connection, ErrorCode, params_from_iter};
 use self::lock::TableLock;
 use super::database;
 use super::disk::{self, Draft};
-use super::error::Fault;
+use super::error::FeedError;
 use super::interface::{Checked, Context, Existing, table_name};
 use super::row::{self, Cell};
 use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose};
 use super::table::Table;
-use crate::crawl::base::ride_out;
+use crate::crawl::base::wait_out;
 use crate::extract::{Column, ColumnKind, Schema};
 
 /// After this long, the user is told what the crawl is waiting for.
@@ -31,7 +31,11 @@ struct Sqlite {
     _lock: TableLock,
 }
 
-pub(super) fn check(path: &Path, schema: &Schema, context: &mut Context) -> Result<Checked, Fault> {
+pub(super) fn check(
+    path: &Path,
+    schema: &Schema,
+    context: &mut Context,
+) -> Result<Checked, FeedError> {
     // A relative name that starts with `file:` would be read as a URI.
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     disk::create_parent(&path)?;
@@ -57,14 +61,14 @@ fn beside(database: &Path, table: &str, extension: &str) -> PathBuf {
 }
 
 impl Sqlite {
-    fn connect(path: PathBuf, lock: TableLock) -> Result<Self, Fault> {
+    fn connect(path: PathBuf, lock: TableLock) -> Result<Self, FeedError> {
         let connection = Connection::open(&path)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         Ok(Self { connection, file: path.metadata()?, path, _lock: lock })
     }
 
     /// Whether it has any table, and the jobs that have written to it.
-    fn contents(&mut self) -> Result<(bool, Vec<String>), Fault> {
+    fn contents(&mut self) -> Result<(bool, Vec<String>), FeedError> {
         let names = self.run("SELECT name FROM sqlite_schema", &[])?.concat();
         let mut jobs = Vec::new();
         if names.iter().any(|name| name == POSITIONS) {
@@ -75,13 +79,13 @@ impl Sqlite {
 
     fn when_unlocked<T>(
         &mut self,
-        mut attempt: impl FnMut(&mut Self) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
-        ride_out(&self.path.display().to_string(), Fault::is_transient, || attempt(self))
+        mut attempt: impl FnMut(&mut Self) -> Result<T, FeedError>,
+    ) -> Result<T, FeedError> {
+        wait_out(&self.path.display().to_string(), FeedError::is_transient, || attempt(self))
     }
 
     /// SQLite would go on writing to a file that has been removed or cut short.
-    fn check_file(&mut self) -> Result<(), Fault> {
+    fn check_file(&mut self) -> Result<(), FeedError> {
         let is_whole = || {
             let check =
                 |fresh: Connection| fresh.query_row("PRAGMA quick_check", [], |row| row.get(0));
@@ -93,14 +97,14 @@ impl Sqlite {
                 && (now.len() >= self.file.len() || now.len() > 0 && is_whole())
         };
         let now = self.path.metadata().ok().filter(is_intact);
-        self.file = now.ok_or_else(|| Fault::disturbed(&self.path))?;
+        self.file = now.ok_or_else(|| FeedError::disturbed(&self.path))?;
         Ok(())
     }
 }
 
-fn fault(error: rusqlite::Error) -> Fault {
+fn feed_error(error: rusqlite::Error) -> FeedError {
     if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) {
-        return Fault::Transient("another program has a transaction open on it".into());
+        return FeedError::Transient("another program has a transaction open on it".into());
     }
     error.into()
 }
@@ -140,8 +144,8 @@ impl Database for Sqlite {
         &mut self,
         _: &str,
         purpose: Purpose,
-        mut work: impl FnMut(&mut Self) -> Result<T, Fault> + Send,
-    ) -> Result<T, Fault> {
+        mut work: impl FnMut(&mut Self) -> Result<T, FeedError> + Send,
+    ) -> Result<T, FeedError> {
         self.when_unlocked(|sqlite| {
             sqlite.check_file()?;
             sqlite.run("BEGIN IMMEDIATE", &[])?;
@@ -157,35 +161,35 @@ impl Database for Sqlite {
         })
     }
 
-    fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>, Fault> {
-        let mut statement = self.connection.prepare_cached(sql).map_err(fault)?;
+    fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>, FeedError> {
+        let mut statement = self.connection.prepare_cached(sql).map_err(feed_error)?;
         let texts = |row: &rusqlite::Row| -> rusqlite::Result<Vec<String>> {
             (0..row.as_ref().column_count()).map(|index| row.get(index)).collect()
         };
         let rows = statement.query_map(params_from_iter(values), texts);
-        rows.and_then(Iterator::collect).map_err(fault)
+        rows.and_then(Iterator::collect).map_err(feed_error)
     }
 
-    fn columns(&mut self, table: &str) -> Result<Vec<FoundColumn>, Fault> {
+    fn columns(&mut self, table: &str) -> Result<Vec<FoundColumn>, FeedError> {
         let sql = "SELECT name, type, iif(dflt_value NOT NULL OR pk AND type LIKE 'INTEGER', 'y', '') \
             FROM pragma_table_info(?)";
         self.run(sql, &[table]).map(FoundColumn::from_rows)
     }
 
-    fn referrer(&mut self, table: &str) -> Result<Option<String>, Fault> {
+    fn referrer(&mut self, table: &str) -> Result<Option<String>, FeedError> {
         let sql = "SELECT other.name FROM sqlite_schema other, pragma_foreign_key_list(other.name) link \
             WHERE other.type = 'table' AND link.\"table\" = ?1 COLLATE NOCASE \
             AND other.name <> ?1 COLLATE NOCASE";
         self.run(sql, &[table]).map(sql::first)
     }
 
-    fn may_keep_positions(&mut self, _: bool) -> Result<bool, Fault> {
+    fn may_keep_positions(&mut self, _: bool) -> Result<bool, FeedError> {
         Ok(true)
     }
 
     /// SQLite cannot change a column's type, so the table is made again, with its indexes and
     /// triggers. Its views need nothing.
-    fn alter(&mut self, schema: &Schema, _: &[&Column], removed: &[&str]) -> Result<(), Fault> {
+    fn alter(&mut self, schema: &Schema, _: &[&Column], removed: &[&str]) -> Result<(), FeedError> {
         let table = table_name(schema);
         let sql = "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE";
         let definition = sql::first(self.run(sql, &[&table])?).unwrap_or_default().to_uppercase();
@@ -193,7 +197,7 @@ impl Database for Sqlite {
         let constraints =
             ["AS", "CHECK", "COLLATE", "DEFAULT", "NOT", "PRIMARY", "REFERENCES", "UNIQUE"];
         if definition.split(|c| !is_in_word(c)).any(|word| constraints.contains(&word)) {
-            return Err(Fault::Failed("SQLite would lose the table's constraints".into()));
+            return Err(FeedError::Failed("SQLite would lose the table's constraints".into()));
         }
         let sql = "SELECT sql FROM sqlite_schema part \
             WHERE type IN ('index', 'trigger') AND tbl_name = ? COLLATE NOCASE AND NOT EXISTS \
@@ -204,27 +208,27 @@ impl Database for Sqlite {
         parts.iter().try_for_each(|sql| self.run(sql, &[]).map(drop))
     }
 
-    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result<(), Fault> {
+    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result<(), FeedError> {
         let marks = vec!["?"; schema.columns.len()].join(", ");
         let insert = format!("INSERT INTO {} VALUES ({marks})", sql::table_and_columns(schema));
-        let mut insert = self.connection.prepare_cached(&insert).map_err(fault)?;
+        let mut insert = self.connection.prepare_cached(&insert).map_err(feed_error)?;
         for row in rows {
-            let cells = row::cells(schema, row).map_err(Fault::Failed)?;
-            insert.execute(params_from_iter(cells.iter().map(sql_value))).map_err(fault)?;
+            let cells = row::cells(schema, row).map_err(FeedError::Failed)?;
+            insert.execute(params_from_iter(cells.iter().map(sql_value))).map_err(feed_error)?;
         }
         Ok(())
     }
 
-    fn spool(&self, table: &str) -> Result<Draft, Fault> {
+    fn spool(&self, table: &str) -> Result<Draft, FeedError> {
         Draft::private(&beside(&self.path, table, "jsonl"))
     }
 
-    fn open(&mut self) -> Result<(), Fault> {
+    fn open(&mut self) -> Result<(), FeedError> {
         self.when_unlocked(|sqlite| sqlite.run("PRAGMA journal_mode = WAL", &[]))?;
         self.check_file()
     }
 
-    fn verify(&mut self) -> Result<(), Fault> {
+    fn verify(&mut self) -> Result<(), FeedError> {
         self.check_file()?;
         // Closing does this only if no other program has it open. The rows are safe either way.
         let _ = self.connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()));

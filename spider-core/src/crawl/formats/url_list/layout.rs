@@ -217,8 +217,8 @@ impl Table {
         if cell.is_empty() {
             // A row that is shorter than the others may have its URL too early.
             let is_shifted = row.has_url() && row.cells.len() != model.cells.len();
-            let fault = || Err(format!("its URL is not in column {}", self.column + 1));
-            return is_shifted.then(fault);
+            let error = || Err(format!("its URL is not in column {}", self.column + 1));
+            return is_shifted.then(error);
         }
         if row.width() > model.cells.len() && self.delimiter != '\t' {
             return Some(Err(format!(

@@ -19,7 +19,7 @@ use self::rows::Line;
 use crate::crawl::base::{CrawlError, CrawlResult};
 use crate::extract::{Error, Result};
 
-const MOST_FAULTS_SHOWN: usize = 10;
+const MOST_ERRORS_SHOWN: usize = 10;
 
 /// The layout is told from at most this many lines.
 const SAMPLE: usize = 1000;
@@ -48,7 +48,7 @@ fn read_file(
     let name = path.display();
     let unreadable = |error| CrawlError::usage(cannot_read(path, &error));
     let mut checked = BufWriter::new(tempfile::tempfile().map_err(unreadable)?);
-    let mut faults = String::new();
+    let mut errors = String::new();
     let mut bad = 0;
     let mut good = 0;
     let mut take = |row: Result<Url, String>| match row {
@@ -57,9 +57,9 @@ fn read_file(
             note(&url);
             writeln!(checked, "{url}")
         }
-        Err(fault) => {
+        Err(reason) => {
             bad += 1;
-            faults.extend((bad <= MOST_FAULTS_SHOWN).then(|| format!("\n  {fault}")));
+            errors.extend((bad <= MOST_ERRORS_SHOWN).then(|| format!("\n  {reason}")));
             Ok(())
         }
     };
@@ -67,8 +67,8 @@ fn read_file(
     match (bad, good) {
         (0, 0) => return Err(CrawlError::usage(format!("{name} has no URLs"))),
         (0, _) => {}
-        (1, _) => return Err(CrawlError::usage(format!("a line of {name} is not a URL:{faults}"))),
-        _ => return Err(CrawlError::usage(format!("{bad} lines of {name} are not URLs:{faults}"))),
+        (1, _) => return Err(CrawlError::usage(format!("a line of {name} is not a URL:{errors}"))),
+        _ => return Err(CrawlError::usage(format!("{bad} lines of {name} are not URLs:{errors}"))),
     }
     let mut file = checked.into_inner().map_err(|error| unreadable(error.into()))?;
     file.rewind().map_err(unreadable)?;
@@ -80,7 +80,7 @@ fn read_pipe(path: PathBuf) -> CrawlResult<LocalBoxStream<'static, Result<Url>>>
     let (sender, mut receiver) = mpsc::channel(READ_AHEAD);
     let read = move || {
         let mut send = |row: Result<Url, String>| {
-            let row = row.map_err(|fault| format!("--urls, {fault}"));
+            let row = row.map_err(|reason| format!("--urls, {reason}"));
             sender.blocking_send(row).map_err(|_| io::ErrorKind::BrokenPipe.into())
         };
         if let Err(error) = parse(&path, &line::holds_url, &mut send) {
@@ -123,7 +123,7 @@ fn parse(
     let is_csv = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
     let layout = Layout::of(&sample, is_csv).map_err(io::Error::other)?;
     for (number, url) in layout.urls(sample.into_iter().chain(lines)) {
-        take(url.map_err(|fault| format!("line {number}: {fault}")))?;
+        take(url.map_err(|reason| format!("line {number}: {reason}")))?;
     }
     failure.map_or(Ok(()), Err)
 }

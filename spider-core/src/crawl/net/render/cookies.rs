@@ -9,7 +9,7 @@ use http::header::SET_COOKIE;
 use tokio::sync::Mutex;
 use url::Url;
 
-use super::Trouble;
+use super::RenderError;
 use super::browser::Context;
 use crate::crawl::net::cookies::Access;
 use crate::crawl::net::cookies::cookie::SameSite;
@@ -30,7 +30,7 @@ impl<'a> Cookies<'a> {
     }
 
     /// Gives the tab the cookies of the document at `url`, and takes away those that have gone.
-    pub async fn give_to_tab(&self, url: &Url) -> Result<(), Trouble> {
+    pub async fn give_to_tab(&self, url: &Url) -> Result<(), RenderError> {
         let agreed = &mut *self.agreed.lock().await;
         self.take_changes(agreed).await?;
         let wanted = self.visible_at(url);
@@ -65,11 +65,11 @@ impl<'a> Cookies<'a> {
     }
 
     /// Gives the jar what scripts have set and deleted.
-    pub async fn take_from_tab(&self) -> Result<(), Trouble> {
+    pub async fn take_from_tab(&self) -> Result<(), RenderError> {
         self.take_changes(&mut *self.agreed.lock().await).await
     }
 
-    async fn take_changes(&self, agreed: &mut Vec<Cookie>) -> Result<(), Trouble> {
+    async fn take_changes(&self, agreed: &mut Vec<Cookie>) -> Result<(), RenderError> {
         let present = self.in_tab().await?;
         for gone in agreed.iter().filter(|old| !present.iter().any(|new| is_same(old, new))) {
             self.store(gone, Some(0));
@@ -82,7 +82,7 @@ impl<'a> Cookies<'a> {
         Ok(())
     }
 
-    async fn in_tab(&self) -> Result<Vec<Cookie>, Trouble> {
+    async fn in_tab(&self) -> Result<Vec<Cookie>, RenderError> {
         let mut cookies = self.context.cookies().await?;
         cookies.retain(|cookie| !cookie.http_only);
         Ok(cookies)

@@ -18,7 +18,7 @@ use typed_spider_select::Selector;
 
 use self::browser::Browser;
 use self::relay::Scripts;
-use super::error::Miss;
+use super::error::NoPage;
 use super::session::Session;
 use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure};
 use crate::extract::{Page, Render};
@@ -32,13 +32,13 @@ pub(crate) struct Renderer {
     scripts: Scripts,
 }
 
-enum Trouble {
+enum RenderError {
     /// The browser is at fault, so another may do better.
     Crash(String),
-    Miss(Miss),
+    NoPage(NoPage),
 }
 
-impl From<chromiumoxide::error::CdpError> for Trouble {
+impl From<chromiumoxide::error::CdpError> for RenderError {
     fn from(error: chromiumoxide::error::CdpError) -> Self {
         Self::Crash(error.to_string())
     }
@@ -66,13 +66,13 @@ impl Renderer {
         }
     }
 
-    pub async fn render(&self, page: Page, render: &Render) -> Result<Page, Miss> {
+    pub async fn render(&self, page: Page, render: &Render) -> Result<Page, NoPage> {
         let network = &self.session.network;
         if !network.transport.is_live() || page.document().format() != Format::Html {
             return Ok(page);
         }
         let url = page.url().clone();
-        let failure = |detail: String| Miss::from(Failure::new(&url, Cause::Rendering, detail));
+        let failure = |detail: String| NoPage::from(Failure::new(&url, Cause::Rendering, detail));
         let until = match render {
             Render::Settled => None,
             Render::XPath(text) => Some(Selector::xpath(text)),
@@ -82,24 +82,24 @@ impl Renderer {
         let (page, _tab) = self.wait_for_tab(page).await?;
         let mut crashes = 0;
         loop {
-            let browser = self.browser().await.map_err(Miss::Fatal)?;
+            let browser = self.browser().await.map_err(NoPage::Fatal)?;
             let drawn = tokio::select! {
                 drawn = tab::draw(&self.session, &self.scripts, &browser, &page, until.as_ref()) => drawn,
-                () = browser.exit() => Err(Trouble::Crash("it has exited".into())),
+                () = browser.exit() => Err(RenderError::Crash("it has exited".into())),
             };
             match drawn {
                 Ok(drawn) => return Ok(drawn),
-                Err(Trouble::Miss(miss)) => return Err(miss),
+                Err(RenderError::NoPage(no_page)) => return Err(no_page),
                 // A signal to all of a service's processes reaches the browser too.
-                Err(Trouble::Crash(_)) if network.status.control.is_stopping() => {
-                    return Err(Miss::Stopping);
+                Err(RenderError::Crash(_)) if network.status.control.is_stopping() => {
+                    return Err(NoPage::Stopping);
                 }
-                Err(Trouble::Crash(reason))
+                Err(RenderError::Crash(reason))
                     if crashes >= network.settings.fetching.retries.unwrap_or(2) =>
                 {
                     return Err(failure(format!("the browser failed: {reason}")));
                 }
-                Err(Trouble::Crash(reason)) => {
+                Err(RenderError::Crash(reason)) => {
                     tracing::info!("the browser failed ({reason}); starting another");
                     self.running.lock().await.take_if(|running| Arc::ptr_eq(running, &browser));
                     crashes += 1;
@@ -110,9 +110,9 @@ impl Renderer {
 
     /// The requests of open tabs may queue behind bodies that wait for this page's share of memory,
     /// so it gives that up, and waits on disk.
-    async fn wait_for_tab(&self, page: Page) -> Result<(Page, SemaphorePermit<'_>), Miss> {
+    async fn wait_for_tab(&self, page: Page) -> Result<(Page, SemaphorePermit<'_>), NoPage> {
         let on_disk = |error| {
-            Miss::Fatal(CrawlError::failed(format!("cannot use a temporary file: {error}")))
+            NoPage::Fatal(CrawlError::failed(format!("cannot use a temporary file: {error}")))
         };
         let file = tempfile::NamedTempFile::new().map_err(on_disk)?.into_temp_path();
         tokio::fs::write(&file, page.body()).await.map_err(on_disk)?;
@@ -120,7 +120,7 @@ impl Renderer {
         drop(page);
         let control = &self.session.network.status.control;
         let Some(Ok(tab)) = control.unless_stopping(self.tabs.acquire()).await else {
-            return Err(Miss::Stopping);
+            return Err(NoPage::Stopping);
         };
         let body = tokio::fs::read(&file).await.map_err(on_disk)?;
         Ok((Page::from_response(url, status, headers, body), tab))

@@ -18,12 +18,12 @@ use url::Url;
 
 use super::browser::Context;
 use super::cookies::Cookies;
-use super::{Trouble, markers};
+use super::{RenderError, markers};
 use crate::crawl::base::{Failure, lock, site_of};
 use crate::crawl::net::cookies::Access;
-use crate::crawl::net::error::Miss;
+use crate::crawl::net::error::NoPage;
 use crate::crawl::net::retry;
-use crate::crawl::net::session::{Session, Unguided};
+use crate::crawl::net::session::{FollowAll, Session};
 use crate::crawl::net::transport::Purpose;
 use crate::extract::{Page, Parts, Request};
 
@@ -76,7 +76,7 @@ impl<'a> Relay<'a> {
         tab: &'a Tab,
         context: &'a Context<'a>,
         page: &Page,
-    ) -> Result<Self, Trouble> {
+    ) -> Result<Self, RenderError> {
         let mut first = Answer::of(page);
         // The browser shows no error page in place of this one, and reads it as we do.
         first.status = 200;
@@ -106,7 +106,7 @@ impl<'a> Relay<'a> {
     }
 
     /// Readies the tab to show the document at `url`.
-    async fn prepare_for(&self, url: &Url) -> Result<(), Trouble> {
+    async fn prepare_for(&self, url: &Url) -> Result<(), RenderError> {
         markers::mark(self.tab, url).await;
         lock(&self.state).shown.extend(url.host_str().map(|host| site_of(host).into()));
         self.cookies.give_to_tab(url).await
@@ -134,7 +134,7 @@ impl<'a> Relay<'a> {
 
     /// An error ends the page. The browser may have lost interest in a request, so its replies to
     /// our answers do not count.
-    pub async fn answer(&self, paused: Arc<EventRequestPaused>) -> Result<(), Miss> {
+    pub async fn answer(&self, paused: Arc<EventRequestPaused>) -> Result<(), NoPage> {
         let id = paused.request_id.clone();
         let is_document = paused.resource_type == ResourceType::Document;
         let is_wanted = match paused.resource_type {
@@ -204,7 +204,7 @@ impl<'a> Relay<'a> {
         &self,
         mut request: Parts,
         paused: &EventRequestPaused,
-    ) -> Result<Option<Answer>, Miss> {
+    ) -> Result<Option<Answer>, NoPage> {
         let Some(access) = self.access_of(&request, paused) else {
             markers::mark(self.tab, &request.url).await;
             lock(&self.state).repeated.insert(paused.request_id.clone());
@@ -236,16 +236,16 @@ impl<'a> Relay<'a> {
         let is_needed = is_document || *kind == ResourceType::Script;
         let page = match self
             .session
-            .fetch_once(&request, purpose, &mut Unguided, Default::default())
+            .fetch_once(&request, purpose, &mut FollowAll, Default::default())
             .await
         {
-            Ok(page) if retry::is_passing(page.status()) || is_needed && page.status() >= 400 => {
+            Ok(page) if retry::is_transient(page.status()) || is_needed && page.status() >= 400 => {
                 Err(Failure::of_status(url, page.status()))
             }
             Ok(page) => Ok(page),
-            Err(Miss::Failed(failure)) => Err(failure),
-            Err(Miss::Skipped(..)) if is_document => return Ok(None),
-            Err(Miss::Skipped(skip, _)) => Err(Failure::of_skip(url, skip)),
+            Err(NoPage::Failed(failure)) => Err(failure),
+            Err(NoPage::Skipped(..)) if is_document => return Ok(None),
+            Err(NoPage::Skipped(skip, _)) => Err(Failure::of_skip(url, skip)),
             Err(other) => return Err(other),
         };
         let page = match page {
@@ -290,7 +290,7 @@ fn request_of(sent: &network::Request) -> Option<Parts> {
     let body =
         pieces.map(|piece| BASE64_STANDARD.decode(piece).ok()).collect::<Option<Vec<_>>>()?;
     request.parts.extras_mut().body = body.concat().into();
-    Some(request.parts).filter(|parts| parts.extras().fault.is_none())
+    Some(request.parts).filter(|parts| parts.extras().error.is_none())
 }
 
 impl Answer {

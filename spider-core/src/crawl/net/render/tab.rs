@@ -11,11 +11,11 @@ use http::header::CONTENT_TYPE;
 use serde_json::Value;
 use typed_spider_select::Selector;
 
-use super::Trouble;
+use super::RenderError;
 use super::browser::{Browser, Context};
 use super::relay::{Relay, Scripts};
 use crate::crawl::base::{Cause, Failure};
-use crate::crawl::net::error::Miss;
+use crate::crawl::net::error::NoPage;
 use crate::crawl::net::session::Session;
 use crate::extract::Page;
 
@@ -36,7 +36,7 @@ pub(super) async fn draw(
     browser: &Browser,
     page: &Page,
     until: Option<&Selector>,
-) -> Result<Page, Trouble> {
+) -> Result<Page, RenderError> {
     let context = browser.new_context().await?;
     let drawn = load(session, scripts, &context, page, until).await;
     context.dispose().await?;
@@ -49,13 +49,14 @@ async fn load(
     context: &Context<'_>,
     page: &Page,
     until: Option<&Selector>,
-) -> Result<Page, Trouble> {
+) -> Result<Page, RenderError> {
     let tab = &context.new_tab().await?;
     tab.evaluate_on_new_document(NO_DIALOGS).await?;
     let requests = tab.event_listener::<EventRequestPaused>().await?;
     let relay = Relay::new(session, scripts, tab, context, page).await?;
-    let failure =
-        |detail: String| Trouble::Miss(Failure::new(page.url(), Cause::Rendering, detail).into());
+    let failure = |detail: String| {
+        RenderError::NoPage(Failure::new(page.url(), Cause::Rendering, detail).into())
+    };
     let watch = async {
         // `Page.navigate` would give up on a page that politeness makes slow.
         evaluate(tab, &format!("location.href = {}", Value::from(page.url().as_str()))).await;
@@ -109,12 +110,12 @@ async fn load(
         while let Some(answered) = answers.next().await {
             answered?;
         }
-        Ok::<_, Miss>(())
+        Ok::<_, NoPage>(())
     };
     tokio::select! {
         drawn = watch => drawn,
         late = clock => Err(late),
-        served = serve => Err(served.map_or_else(Trouble::Miss, |()| Trouble::Crash("the tab closed".into()))),
+        served = serve => Err(served.map_or_else(RenderError::NoPage, |()| RenderError::Crash("the tab closed".into()))),
     }
 }
 

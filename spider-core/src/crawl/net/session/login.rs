@@ -2,9 +2,9 @@
 
 use url::Url;
 
-use super::{Guide, Session};
+use super::{RedirectPolicy, Session};
 use crate::crawl::base::{Failure, Scope, Skip, lock};
-use crate::crawl::net::error::Miss;
+use crate::crawl::net::error::NoPage;
 use crate::crawl::net::transport::Purpose;
 use crate::extract::{LazySelector, Page, Parts, Request, Result};
 
@@ -44,10 +44,10 @@ impl Session {
         if !std::mem::replace(&mut lock(&self.login).has_sent, true) {
             scope.add_own(&request.url);
         }
-        let mut guide = BodiesStayHome { first: request.url.clone(), scope };
-        let fetched = self.fetch(&mut request, Purpose::Login, &mut guide).await;
+        let mut policy = BodiesStayHome { first: request.url.clone(), scope };
+        let fetched = self.fetch(&mut request, Purpose::Login, &mut policy).await;
         let page = fetched
-            .map_or_else(Miss::into_result, |page| Ok(Ok(page)))?
+            .map_or_else(NoPage::into_result, |page| Ok(Ok(page)))?
             .map_err(Failure::without_query)?;
         static PASSWORD: LazySelector = LazySelector::css("input[type=password i]");
         if !page.select(PASSWORD.get()).is_empty() {
@@ -69,14 +69,14 @@ struct BodiesStayHome<'a> {
     scope: &'a Scope,
 }
 
-impl Guide for BodiesStayHome<'_> {
-    fn hop(&mut self, request: &Parts) -> Result<(), Miss> {
+impl RedirectPolicy for BodiesStayHome<'_> {
+    fn hop(&mut self, request: &Parts) -> Result<(), NoPage> {
         let url = &request.url;
         let is_home = url.host() == self.first.host() || self.scope.contains(url);
         let is_downgrade = self.first.scheme() == "https" && url.scheme() == "http";
         match request.extras().body.is_empty() || is_home && !is_downgrade {
             true => Ok(()),
-            false => Err(Miss::Skipped(Skip::OutOfScope, url.clone())),
+            false => Err(NoPage::Skipped(Skip::OutOfScope, url.clone())),
         }
     }
 }

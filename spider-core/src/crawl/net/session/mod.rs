@@ -14,7 +14,7 @@ use url::Url;
 
 use self::login::LoginState;
 use self::next::Hook;
-use super::error::{Fault, Miss};
+use super::error::{FetchError, NoPage};
 use super::identity::Identity;
 use super::network::Network;
 use super::redirect;
@@ -28,7 +28,7 @@ use crate::extract::{MAX_URL_LEN, Page, Parts};
 const LARGE_PAGE: usize = 512 << 10;
 
 /// Decides what one chain of redirects may do.
-pub(crate) trait Guide: Send {
+pub(crate) trait RedirectPolicy: Send {
     /// Whether a response that would be an error or a redirect is wanted as it is.
     fn accepts(&self, _status: u16) -> bool {
         false
@@ -39,14 +39,14 @@ pub(crate) trait Guide: Send {
     }
 
     /// Sees each request after the first.
-    fn hop(&mut self, _request: &Parts) -> Result<(), Miss> {
+    fn hop(&mut self, _request: &Parts) -> Result<(), NoPage> {
         Ok(())
     }
 }
 
-pub(crate) struct Unguided;
+pub(crate) struct FollowAll;
 
-impl Guide for Unguided {}
+impl RedirectPolicy for FollowAll {}
 
 /// What [`Spider::login`](crate::Spider::login) sends its requests with.
 ///
@@ -70,15 +70,15 @@ impl Session {
         &self,
         request: &mut Parts,
         purpose: Purpose<'_>,
-        guide: &mut dyn Guide,
-    ) -> Result<Page, Miss> {
-        let mut tries = guide.tries();
+        policy: &mut dyn RedirectPolicy,
+    ) -> Result<Page, NoPage> {
+        let mut tries = policy.tries();
         let is_repeatable = request.extras().method == http::Method::GET;
         for _ in 0..=redirect::MAX_HOPS {
-            let mut page = self.fetch_once(request, purpose, guide, tries).await?;
+            let mut page = self.fetch_once(request, purpose, policy, tries).await?;
             let status = page.status();
             let target = match redirect::location(&page) {
-                _ if guide.accepts(status) => None,
+                _ if policy.accepts(status) => None,
                 Ok(None) if !(200..300).contains(&status) => {
                     return Err(Failure::of_status(page.url(), status).into());
                 }
@@ -95,7 +95,7 @@ impl Session {
                 None => target,
             };
             redirect::follow(request, status, target);
-            guide.hop(request)?;
+            policy.hop(request)?;
             // A POST that has been accepted must not be sent again.
             tries = if is_repeatable {
                 Tries { is_redirected: true, ..tries }
@@ -112,14 +112,14 @@ impl Session {
         &self,
         request: &Parts,
         purpose: Purpose<'_>,
-        guide: &mut dyn Guide,
+        policy: &mut dyn RedirectPolicy,
         mut tries: Tries,
-    ) -> Result<Page, Miss> {
+    ) -> Result<Page, NoPage> {
         let url = &request.url;
         if url.as_str().len() > MAX_URL_LEN {
-            return Err(Miss::Skipped(Skip::TooLong, url.clone()));
+            return Err(NoPage::Skipped(Skip::TooLong, url.clone()));
         }
-        self.network.transport.check(url).map_err(|fault| fault.into_miss(url))?;
+        self.network.transport.check(url).map_err(|error| error.at(url))?;
         let host = self.network.hosts.get(url);
         if self.network.settings.fetching.obey_robots
             && !matches!(purpose, Purpose::Robots | Purpose::Login)
@@ -129,37 +129,37 @@ impl Session {
         loop {
             self.wait_for(&host, url, tries).await?;
             let answer = self.try_once(request, purpose, tries).await;
-            let is_passing = match &answer {
-                Ok(page) => retry::is_passing(page.status()) && !guide.accepts(page.status()),
+            let is_transient = match &answer {
+                Ok(page) => retry::is_transient(page.status()) && !policy.accepts(page.status()),
                 // The gate has turned it away, however the spider's own `fetch` has put that.
                 Err(_) if tries.may_leave && host.gate.long_pause().is_some() => continue,
-                Err(Fault::Paused) => continue,
-                Err(fault) => fault.is_passing(),
+                Err(FetchError::Paused) => continue,
+                Err(error) => error.is_transient(),
             };
             let is_patient =
                 tries.may_leave && (!tries.is_seed || self.network.hosts.was_answering(&host));
             let default = if is_patient { retry::QUEUED_RETRIES } else { retry::QUICK_RETRIES };
             let retries = self.network.settings.fetching.retries.unwrap_or(default);
-            if !is_passing || retries == 0 {
-                return answer.map_err(|fault| fault.into_miss(url));
+            if !is_transient || retries == 0 {
+                return answer.map_err(|error| error.at(url));
             }
             // The body is dropped first, since a probe may need its share of memory.
-            let miss = match answer {
+            let no_page = match answer {
                 Ok(page) => Failure::of_status(url, page.status()).into(),
-                Err(fault) => fault.into_miss(url),
+                Err(error) => error.at(url),
             };
             let is_last = tries.retries >= retries;
             if Box::pin(self.is_outage(&host, url, is_last)).await? {
                 continue;
             } else if is_last {
-                return Err(miss);
+                return Err(no_page);
             }
             self.network.status.summary().retries += 1;
             let until = Instant::now() + retry::back_off(tries.retries);
             tries.retries += 1;
             // Every page of the origin waits for robots.txt, so there is nothing to make room for.
             if tries.may_leave && (purpose != Purpose::Robots || retry::is_far(&until)) {
-                return Err(Miss::Later(tries.wait_alone(until)));
+                return Err(NoPage::Later(tries.wait_alone(until)));
             }
             self.sleep_until(until).await?;
         }
@@ -167,7 +167,7 @@ impl Session {
 
     /// Few pages have a refresh, and only those that may are parsed here. A large one moves off the
     /// threads that do I/O.
-    async fn look_for_refresh(&self, page: Page) -> Result<(Page, Option<Url>), Miss> {
+    async fn look_for_refresh(&self, page: Page) -> Result<(Page, Option<Url>), NoPage> {
         static META: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"(?i-u)-equiv\s*=\s*["']?\s*refresh"#).expect("this is a regex")
         });
@@ -184,6 +184,6 @@ impl Session {
             return Ok(look());
         }
         let _parser = self.network.parsers.acquire().await;
-        off_thread(look).await.ok_or(Miss::Stopping)
+        off_thread(look).await.ok_or(NoPage::Stopping)
     }
 }

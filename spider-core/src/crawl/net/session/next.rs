@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 
 use super::Session;
 use crate::crawl::base::lock;
-use crate::crawl::net::error::Fault;
+use crate::crawl::net::error::FetchError;
 use crate::crawl::net::retry::Tries;
 use crate::crawl::net::transport::{Attempt, Exchange, Purpose, Transport};
 use crate::extract::{Page, Parts, Request, Result};
@@ -30,8 +30,8 @@ impl Next<'_> {
     /// # Errors
     /// If there is no whole response. Pass the error on, and the crawl retries it if that may help.
     pub async fn fetch(&self, request: Request) -> Result<Page> {
-        if let Some(error) = &request.parts.extras().fault {
-            return Err(Fault::BadRequest(error.clone()).into());
+        if let Some(error) = &request.parts.extras().error {
+            return Err(FetchError::BadRequest(error.clone()).into());
         }
         let _under_way = Arc::clone(&self.exchange.attempt.under_way);
         Ok(self.transport.send(Exchange { request: &request.parts, ..self.exchange }).await?)
@@ -52,7 +52,7 @@ impl Session {
         request: &Parts,
         purpose: Purpose<'_>,
         tries: Tries,
-    ) -> Result<Page, Fault> {
+    ) -> Result<Page, FetchError> {
         let attempt = Attempt::default();
         let exchange =
             Exchange { request, purpose, tries, identity: &self.identity, attempt: &attempt };
@@ -71,10 +71,10 @@ impl Session {
                 return answer;
             }
             let deadline = deadline.get_or_insert_with(|| Box::pin(tokio::time::sleep(limit)));
-            deadline.poll_unpin(context).map(|()| Err(Fault::Stuck(limit).into()))
+            deadline.poll_unpin(context).map(|()| Err(FetchError::Stuck(limit).into()))
         });
         let page = answer.await.map_err(|error| {
-            error.downcast_ref().cloned().unwrap_or(Fault::Spider(error.to_string()))
+            error.downcast_ref().cloned().unwrap_or(FetchError::Spider(error.to_string()))
         })?;
         let steps = std::mem::take(&mut *lock(&attempt.on_accept));
         for step in steps {

@@ -5,7 +5,7 @@ use url::Url;
 
 use super::Session;
 use crate::crawl::base::{Cause, Failure};
-use crate::crawl::net::error::{Fault, Miss};
+use crate::crawl::net::error::{FetchError, NoPage};
 use crate::crawl::net::health::Advice;
 use crate::crawl::net::hosts::Host;
 use crate::crawl::net::retry::{self, Tries};
@@ -14,20 +14,25 @@ use crate::extract::Parts;
 
 impl Session {
     /// Returns once a request for `url` may go to its host's gate.
-    pub(super) async fn wait_for(&self, host: &Host, url: &Url, tries: Tries) -> Result<(), Miss> {
+    pub(super) async fn wait_for(
+        &self,
+        host: &Host,
+        url: &Url,
+        tries: Tries,
+    ) -> Result<(), NoPage> {
         loop {
             // A redirect would meet the host's delay each time that it started again.
             let ready =
                 if tries.is_redirected { host.gate.long_pause() } else { host.gate.not_before() };
             if let Some(until) = ready.filter(|time| tries.may_leave && retry::is_far(time)) {
-                return Err(Miss::Later(tries.wait_for_host(until)));
+                return Err(NoPage::Later(tries.wait_for_host(until)));
             }
             let health = self.network.hosts.health_of(host);
             match health.advise() {
                 Advice::Go => return Ok(()),
                 Advice::Probe(known_good) => _ = Box::pin(self.probe(known_good)).await?,
                 Advice::WaitUntil(until) if tries.may_leave => {
-                    return Err(Miss::Later(tries.wait_for_host(until)));
+                    return Err(NoPage::Later(tries.wait_for_host(until)));
                 }
                 Advice::WaitUntil(until) => self.sleep_until(until).await?,
                 Advice::GiveUp { is_news } => {
@@ -47,7 +52,7 @@ impl Session {
         host: &Host,
         url: &Url,
         is_last_try: bool,
-    ) -> Result<bool, Miss> {
+    ) -> Result<bool, NoPage> {
         let health = self.network.hosts.health_of(host);
         let is_network = std::ptr::eq(health, &self.network.hosts.health);
         let _checking = health.checking.lock().await;
@@ -72,7 +77,7 @@ impl Session {
             !is_network
         } else {
             let status = self.probe(known_good).await?;
-            status.is_none_or(|status| !is_network && retry::is_passing(status))
+            status.is_none_or(|status| !is_network && retry::is_transient(status))
         };
         if is_down {
             health.begin_outage();
@@ -84,7 +89,7 @@ impl Session {
     }
 
     /// The status that `url` gives now, if it gives any.
-    async fn probe(&self, url: Url) -> Result<Option<u16>, Miss> {
+    async fn probe(&self, url: Url) -> Result<Option<u16>, NoPage> {
         let request = Parts::get(url);
         // As a retry, it gets a new connection.
         let tries = Tries { retries: 1, ..Tries::default() };
@@ -98,13 +103,15 @@ impl Session {
         };
         match self.network.transport.send(exchange).await {
             Ok(page) => Ok(Some(page.status())),
-            Err(fault @ (Fault::Stopping | Fault::Fatal(_))) => Err(fault.into_miss(&request.url)),
+            Err(error @ (FetchError::Stopping | FetchError::Fatal(_))) => {
+                Err(error.at(&request.url))
+            }
             Err(_) => Ok(None),
         }
     }
 
-    pub(super) async fn sleep_until(&self, until: Instant) -> Result<(), Miss> {
+    pub(super) async fn sleep_until(&self, until: Instant) -> Result<(), NoPage> {
         let control = &self.network.status.control;
-        control.unless_stopping(tokio::time::sleep_until(until)).await.ok_or(Miss::Stopping)
+        control.unless_stopping(tokio::time::sleep_until(until)).await.ok_or(NoPage::Stopping)
     }
 }

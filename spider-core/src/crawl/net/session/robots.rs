@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::{Guide, Session};
+use super::{RedirectPolicy, Session};
 use crate::crawl::formats::RobotsTxt;
-use crate::crawl::net::error::Miss;
+use crate::crawl::net::error::NoPage;
 use crate::crawl::net::hosts::Host;
 use crate::crawl::net::retry::Tries;
 use crate::crawl::net::robots::means_no_robots;
@@ -16,7 +16,7 @@ use crate::extract::Parts;
 const MAX_CRAWL_DELAY: Duration = Duration::from_secs(24 * 3600);
 
 /// The retries of robots.txt count as those of the page that needs it.
-impl Guide for Tries {
+impl RedirectPolicy for Tries {
     fn tries(&self) -> Tries {
         *self
     }
@@ -29,15 +29,15 @@ impl Session {
         host: &Host,
         url: &Url,
         mut tries: Tries,
-    ) -> Result<Result<RobotsTxt, Miss>, Miss> {
+    ) -> Result<Result<RobotsTxt, NoPage>, NoPage> {
         let mut request = Parts::get(url.clone());
         request.url.set_path("/robots.txt");
         request.url.set_query(None);
         let text = match Box::pin(self.fetch(&mut request, Purpose::Robots, &mut tries)).await {
             Ok(page) => page.body().clone(),
-            Err(Miss::Skipped(..)) => Default::default(),
-            Err(Miss::Failed(failure)) if means_no_robots(&failure) => Default::default(),
-            Err(miss @ (Miss::Failed(_) | Miss::Later(_))) => return Ok(Err(miss)),
+            Err(NoPage::Skipped(..)) => Default::default(),
+            Err(NoPage::Failed(failure)) if means_no_robots(&failure) => Default::default(),
+            Err(no_page @ (NoPage::Failed(_) | NoPage::Later(_))) => return Ok(Err(no_page)),
             Err(other) => return Err(other),
         };
         self.network.hosts.add_bytes(text.len().min(robotxt::BYTE_LIMIT));

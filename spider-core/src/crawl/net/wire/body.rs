@@ -10,7 +10,7 @@ use tokio::time::{Instant, Sleep};
 
 use super::budget::Share;
 use crate::crawl::formats::{Coding, codings, decoder};
-use crate::crawl::net::error::{Fault, cause_of, damaged, describe};
+use crate::crawl::net::error::{FetchError, cause_of, damaged, describe};
 
 /// How much is decompressed before other tasks get a turn.
 pub(super) const STEP: usize = 256 << 10;
@@ -28,7 +28,7 @@ pub(super) struct Body<'a> {
 
 impl Body<'_> {
     /// The whole body, decompressed. It holds its share of the budget for as long as it lives.
-    pub async fn read(mut self) -> Result<Bytes, Fault> {
+    pub async fn read(mut self) -> Result<Bytes, FetchError> {
         struct Held(Vec<u8>, #[expect(dead_code, reason = "held until the bytes go")] Share);
         impl AsRef<[u8]> for Held {
             fn as_ref(&self) -> &[u8] {
@@ -43,7 +43,7 @@ impl Body<'_> {
             self.make_room(data.len() + chunk.len(), 0).await?;
             data.extend_from_slice(&chunk);
         }
-        for coding in codings(self.response.headers()).map_err(Fault::CutBody)? {
+        for coding in codings(self.response.headers()).map_err(FetchError::CutBody)? {
             if !data.is_empty() {
                 data = self.decompress(coding, &data).await?;
             }
@@ -52,20 +52,23 @@ impl Body<'_> {
     }
 
     /// The next bytes as they were sent, or `None` after the last of a whole body.
-    pub async fn next_chunk(&mut self) -> Result<Option<Bytes>, Fault> {
+    pub async fn next_chunk(&mut self) -> Result<Option<Bytes>, FetchError> {
         let chunk = tokio::select! {
             biased;
-            () = self.deadline.as_mut() => return Err(Fault::Timeout),
+            () = self.deadline.as_mut() => return Err(FetchError::Timeout),
             chunk = self.response.chunk() => chunk,
         };
         let chunk = match chunk {
             Err(error) if self.is_ended_by(&error) => None,
-            chunk => chunk.map_err(|error| Fault::CutBody(describe(error)))?,
+            chunk => chunk.map_err(|error| FetchError::CutBody(describe(error)))?,
         };
         match (&chunk, self.whole_len) {
             (Some(chunk), _) => self.received += chunk.len() as u64,
             (None, Some(len)) if len != self.received => {
-                return Err(Fault::CutBody(format!("{} of its {len} bytes came", self.received)));
+                return Err(FetchError::CutBody(format!(
+                    "{} of its {len} bytes came",
+                    self.received
+                )));
             }
             (None, _) => {}
         }
@@ -82,7 +85,7 @@ impl Body<'_> {
             && cause_of(error).map(io::Error::kind) == Some(io::ErrorKind::UnexpectedEof)
     }
 
-    pub async fn decompress(&mut self, coding: Coding, data: &[u8]) -> Result<Vec<u8>, Fault> {
+    pub async fn decompress(&mut self, coding: Coding, data: &[u8]) -> Result<Vec<u8>, FetchError> {
         let mut decoder = decoder(coding, data).map_err(damaged)?;
         // Pages shrink to a fifth or so.
         let mut plain = Vec::with_capacity(STEP.min(data.len() * 6));
@@ -98,7 +101,7 @@ impl Body<'_> {
     }
 
     /// Waiting for memory is not the server's doing, so it does not count towards the deadline.
-    pub async fn make_room(&mut self, size: usize, besides: usize) -> Result<(), Fault> {
+    pub async fn make_room(&mut self, size: usize, besides: usize) -> Result<(), FetchError> {
         self.check_size(size as u64)?;
         let started = Instant::now();
         self.share.grow_to(size + besides).await;
@@ -110,7 +113,7 @@ impl Body<'_> {
         Ok(())
     }
 
-    fn check_size(&self, size: u64) -> Result<(), Fault> {
-        if size > self.limit { Err(Fault::TooLarge(self.limit)) } else { Ok(()) }
+    fn check_size(&self, size: u64) -> Result<(), FetchError> {
+        if size > self.limit { Err(FetchError::TooLarge(self.limit)) } else { Ok(()) }
     }
 }

@@ -56,3 +56,26 @@ impl Share {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    async fn can_grow(share: &mut Share, bytes: usize) -> bool {
+        tokio::time::timeout(Duration::from_secs(60), share.grow_to(bytes)).await.is_ok()
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn one_body_may_go_over_and_small_ones_never_wait() {
+        let budget = Budget::new();
+        let [mut first, mut over, mut waiting] = [(); 3].map(|()| budget.share());
+        assert!(can_grow(&mut first, 60 << 20).await);
+        assert!(can_grow(&mut over, 500 << 20).await);
+        assert!(!can_grow(&mut waiting, 10 << 20).await);
+        assert!(can_grow(&mut budget.share(), FREE).await);
+        drop(first);
+        assert!(can_grow(&mut waiting, 10 << 20).await);
+    }
+}

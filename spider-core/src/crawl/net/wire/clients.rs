@@ -14,7 +14,7 @@ use url::{Position, Url};
 
 use crate::crawl::base::{CrawlResult, Scope, lock, read_certificates, tls_config};
 use crate::crawl::net::address::GuardedResolver;
-use crate::crawl::net::error::Fault;
+use crate::crawl::net::error::FetchError;
 use crate::crawl::settings::Settings;
 
 /// With the connections in use, this stays under the common limit of 1,024 open files.
@@ -76,7 +76,7 @@ impl Clients {
         })
     }
 
-    pub fn get(&self, route: Route) -> Result<Client, Fault> {
+    pub fn get(&self, route: Route) -> Result<Client, FetchError> {
         if route.is_fresh {
             return self.build(route);
         }
@@ -103,7 +103,7 @@ impl Clients {
         self.discard(route);
     }
 
-    fn build(&self, route: Route) -> Result<Client, Fault> {
+    fn build(&self, route: Route) -> Result<Client, FetchError> {
         // The connection's window has room for every stream's. Otherwise, bodies that wait for
         // memory would fill it, and starve the one that is about to give some back.
         let streams = u32::try_from(self.concurrency).unwrap_or(u32::MAX).max(1);
@@ -137,7 +137,7 @@ impl Clients {
                 builder.http2_keep_alive_interval(PING_AFTER).http2_keep_alive_timeout(PING_AFTER);
         }
         if let Some(proxy) = route.proxy {
-            builder = builder.proxy(reqwest::Proxy::all(proxy.clone()).map_err(Fault::of)?);
+            builder = builder.proxy(reqwest::Proxy::all(proxy.clone()).map_err(FetchError::of)?);
         }
         let tls =
             if route.proxy.into_iter().chain([route.target]).any(|url| url.scheme() == "https") {
@@ -145,10 +145,10 @@ impl Clients {
             } else {
                 tls_config(None)
             };
-        let mut tls = tls.map_err(Fault::Certificate)?;
+        let mut tls = tls.map_err(FetchError::Certificate)?;
         if lock(&self.http1_only).contains(route.origin()) {
             tls.alpn_protocols.retain(|protocol| protocol != b"h2");
         }
-        builder.tls_backend_preconfigured(tls).build().map_err(Fault::of)
+        builder.tls_backend_preconfigured(tls).build().map_err(FetchError::of)
     }
 }

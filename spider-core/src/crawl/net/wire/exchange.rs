@@ -10,7 +10,7 @@ use reqwest::{RequestBuilder, Response};
 use super::body::Body;
 use super::clients::Route;
 use super::{Wire, file};
-use crate::crawl::net::error::{Fault, cause_of};
+use crate::crawl::net::error::{FetchError, cause_of};
 use crate::crawl::net::transport::{Exchange, Purpose};
 use crate::extract::Page;
 
@@ -21,22 +21,22 @@ impl Wire {
         &self,
         exchange: Exchange<'_>,
         route: Route<'_>,
-    ) -> Result<Page, Fault> {
+    ) -> Result<Page, FetchError> {
         let answer = self.receive(exchange, route).await;
-        if matches!(answer, Err(Fault::Timeout)) {
+        if matches!(answer, Err(FetchError::Timeout)) {
             self.clients.discard(route);
         }
         answer
     }
 
-    async fn receive(&self, exchange: Exchange<'_>, route: Route<'_>) -> Result<Page, Fault> {
+    async fn receive(&self, exchange: Exchange<'_>, route: Route<'_>) -> Result<Page, FetchError> {
         let Exchange { request, purpose, identity, .. } = exchange;
         let url = &request.url;
         let mut deadline = pin!(tokio::time::sleep(self.settings.fetching.timeout));
         let mut response = tokio::select! {
             biased;
             response = self.receive_head(exchange, route) => response?,
-            () = &mut deadline => return Err(Fault::Timeout),
+            () = &mut deadline => return Err(FetchError::Timeout),
         };
         identity.store_cookies(request, exchange.access(), response.headers());
         let status = response.status();
@@ -88,17 +88,21 @@ impl Wire {
         &self,
         exchange: Exchange<'_>,
         route: Route<'_>,
-    ) -> Result<Response, Fault> {
+    ) -> Result<Response, FetchError> {
         let mut response = self.outgoing(exchange, route)?.send().await;
         let reason = response.as_ref().err().and_then(cause_of).and_then(h2::Error::reason);
         if reason == Some(h2::Reason::HTTP_1_1_REQUIRED) {
             self.clients.fall_back_to_http1(route);
             response = self.outgoing(exchange, route)?.send().await;
         }
-        response.map_err(Fault::of)
+        response.map_err(FetchError::of)
     }
 
-    fn outgoing(&self, exchange: Exchange<'_>, route: Route<'_>) -> Result<RequestBuilder, Fault> {
+    fn outgoing(
+        &self,
+        exchange: Exchange<'_>,
+        route: Route<'_>,
+    ) -> Result<RequestBuilder, FetchError> {
         let extras = exchange.request.extras();
         let mut headers = exchange.headers();
         // One that was set by hand would otherwise go to the site.
@@ -118,7 +122,7 @@ impl Wire {
 
     /// A file may take any time while it keeps coming, but a crawl that is stopping gives it only
     /// one more timeout.
-    async fn save(&self, body: Body<'_>, path: &Path) -> Result<(), Fault> {
+    async fn save(&self, body: Body<'_>, path: &Path) -> Result<(), FetchError> {
         let timeout = self.settings.fetching.timeout;
         let max_file_size = self.settings.fetching.max_file_size;
         let is_stopped = async {
@@ -127,13 +131,13 @@ impl Wire {
         };
         tokio::select! {
             saved = file::save(body, path, max_file_size, timeout) => saved,
-            () = is_stopped => Err(Fault::Stopping),
+            () = is_stopped => Err(FetchError::Stopping),
         }
     }
 }
 
 /// The length of a 206 that nobody asked for. It counts only if its range is the whole.
-fn whole_len(headers: &HeaderMap) -> Result<u64, Fault> {
+fn whole_len(headers: &HeaderMap) -> Result<u64, FetchError> {
     let range = headers.get(header::CONTENT_RANGE).and_then(|range| range.to_str().ok());
     let whole = range.and_then(|range| {
         let (part, len) =
@@ -141,5 +145,7 @@ fn whole_len(headers: &HeaderMap) -> Result<u64, Fault> {
         let len: u64 = len.parse().ok()?;
         (part == format!("0-{}", len.checked_sub(1)?)).then_some(len)
     });
-    whole.ok_or_else(|| Fault::CutBody("the server sent only a part of it, with HTTP 206".into()))
+    whole.ok_or_else(|| {
+        FetchError::CutBody("the server sent only a part of it, with HTTP 206".into())
+    })
 }

@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use super::body::{Body, STEP};
 use crate::crawl::formats::{Coding, GZIP_MAGIC, Gzip, codings, decoder};
-use crate::crawl::net::error::{Fault, damaged};
+use crate::crawl::net::error::{FetchError, damaged};
 
 /// Bytes a second. A slower file counts as stalled, or a drip could hold its slot for ever.
 const MIN_RATE: u64 = 16;
@@ -25,8 +25,8 @@ pub(super) async fn save(
     path: &Path,
     limit: u64,
     timeout: Duration,
-) -> Result<(), Fault> {
-    let mut codings = codings(body.response.headers()).map_err(Fault::CutBody)?;
+) -> Result<(), FetchError> {
+    let mut codings = codings(body.response.headers()).map_err(FetchError::CutBody)?;
     let mut file = Output::create(path, limit)?;
     file.check_size(body.response.content_length().unwrap_or(0))?;
     let timeout = Some(timeout).filter(|_| !is_live_stream(body.response));
@@ -96,7 +96,7 @@ struct Input<'a> {
 }
 
 impl Input<'_> {
-    async fn next_chunk(&mut self) -> Result<Option<Bytes>, Fault> {
+    async fn next_chunk(&mut self) -> Result<Option<Bytes>, FetchError> {
         if let Some(timeout) = self.timeout
             && self.body.received - self.renewed_at > MIN_RATE.saturating_mul(timeout.as_secs())
             && let Some(deadline) = Instant::now().checked_add(timeout)
@@ -108,7 +108,7 @@ impl Input<'_> {
     }
 
     /// Reads until `data` has at least `len` bytes, or the body ends.
-    async fn read_into(&mut self, data: &mut Vec<u8>, len: usize) -> Result<(), Fault> {
+    async fn read_into(&mut self, data: &mut Vec<u8>, len: usize) -> Result<(), FetchError> {
         while data.len() < len
             && let Some(chunk) = self.next_chunk().await?
         {
@@ -128,29 +128,29 @@ struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    fn create(path: &'a Path, limit: u64) -> Result<Self, Fault> {
+    fn create(path: &'a Path, limit: u64) -> Result<Self, FetchError> {
         let file = std::fs::File::create(path).map_err(on_disk(path))?;
         // The lock tells it from what a killed crawl has left. Not every file system has them.
         let _ = file.try_lock();
         Ok(Self { file: BufWriter::with_capacity(STEP, file.into()), path, size: 0, limit })
     }
 
-    fn check_size(&self, size: u64) -> Result<(), Fault> {
-        if size > self.limit { Err(Fault::TooLarge(self.limit)) } else { Ok(()) }
+    fn check_size(&self, size: u64) -> Result<(), FetchError> {
+        if size > self.limit { Err(FetchError::TooLarge(self.limit)) } else { Ok(()) }
     }
 
-    async fn write(&mut self, bytes: &[u8]) -> Result<(), Fault> {
+    async fn write(&mut self, bytes: &[u8]) -> Result<(), FetchError> {
         self.size += bytes.len() as u64;
         self.check_size(self.size)?;
         self.file.write_all(bytes).await.map_err(on_disk(self.path))
     }
 
-    async fn finish(mut self) -> Result<(), Fault> {
+    async fn finish(mut self) -> Result<(), FetchError> {
         self.file.flush().await.map_err(on_disk(self.path))?;
         self.file.get_ref().sync_data().await.map_err(on_disk(self.path))
     }
 }
 
-fn on_disk(path: &Path) -> impl Fn(io::Error) -> Fault {
-    move |error| Fault::Fatal(format!("cannot write {}: {error}", path.display()))
+fn on_disk(path: &Path) -> impl Fn(io::Error) -> FetchError {
+    move |error| FetchError::Fatal(format!("cannot write {}: {error}", path.display()))
 }

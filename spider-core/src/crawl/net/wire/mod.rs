@@ -17,7 +17,7 @@ use url::Url;
 use self::budget::Budget;
 use self::clients::{Clients, Route};
 use self::proxy::Proxies;
-use super::error::Fault;
+use super::error::FetchError;
 use super::hosts::Hosts;
 use super::transport::{Exchange, Purpose, Transport};
 use super::{address, retry};
@@ -40,11 +40,11 @@ pub(super) struct Wire {
 }
 
 impl Transport for Wire {
-    fn send<'a>(&'a self, exchange: Exchange<'a>) -> BoxFuture<'a, Result<Page, Fault>> {
+    fn send<'a>(&'a self, exchange: Exchange<'a>) -> BoxFuture<'a, Result<Page, FetchError>> {
         Box::pin(self.send_politely(exchange))
     }
 
-    fn check(&self, url: &Url) -> Result<(), Fault> {
+    fn check(&self, url: &Url) -> Result<(), FetchError> {
         self.target_of(url).map(drop)
     }
 }
@@ -69,14 +69,14 @@ impl Wire {
         })
     }
 
-    async fn send_politely(&self, exchange: Exchange<'_>) -> Result<Page, Fault> {
+    async fn send_politely(&self, exchange: Exchange<'_>) -> Result<Page, FetchError> {
         let Exchange { request, purpose, tries, .. } = exchange;
         let url = &request.url;
         let target = self.target_of(url)?;
         let host = self.hosts.get(url);
         let entering = host.gate.enter(&self.connections, tries.may_leave);
-        let mut pass =
-            self.status.control.unless_stopping(entering).await.ok_or(Fault::Stopping)??;
+        let mut permit =
+            self.status.control.unless_stopping(entering).await.ok_or(FetchError::Stopping)??;
 
         let _on_the_wire =
             if let Purpose::Resource(count, _) = purpose { Some(Arc::clone(count)) } else { None };
@@ -88,43 +88,47 @@ impl Wire {
         let is_page = matches!(purpose, Purpose::Page | Purpose::Robots | Purpose::Probe);
         self.hosts.note_answer(&host, request, is_page, &answer);
 
-        // The pass is still held, so no other request slips in before a pause.
-        let is_fault = status.is_none_or(retry::is_passing);
+        // The permit is still held, so no other request slips in before a pause.
+        let has_failed = status.is_none_or(retry::is_transient);
         let asked = answer
             .as_ref()
             .ok()
-            .filter(|_| is_fault)
+            .filter(|_| has_failed)
             .and_then(|page| retry::retry_after(page.headers()));
         if asked.is_some() || status == Some(429) {
-            let pause = host.gate.pause(asked, &mut pass);
+            let pause = host.gate.pause(asked, &mut permit);
             tracing::info!(
                 "{} is overloaded; pausing it for {pause:?}",
                 url.host_str().unwrap_or_default()
             );
-        } else if !is_fault {
+        } else if !has_failed {
             host.gate.note_success();
         }
         if self.settings.fetching.adaptive_delay {
-            host.gate.adapt(started.elapsed(), is_fault);
+            host.gate.adapt(started.elapsed(), has_failed);
         }
-        pass.give_back().await?;
+        permit.give_back().await?;
         answer
     }
 
     /// Where `url` is fetched from, if it may be.
-    fn target_of(&self, url: &Url) -> Result<Url, Fault> {
+    fn target_of(&self, url: &Url) -> Result<Url, FetchError> {
         match Mirror::of(&self.settings.fetching.mirrors, url) {
             Some(mirror) => Ok(mirror.to_stand_in(url)),
-            None if !self.settings.fetching.mirrors.is_empty() => Err(Fault::NoMirror),
+            None if !self.settings.fetching.mirrors.is_empty() => Err(FetchError::NoMirror),
             None => match address::check_literal(url, &self.scope) {
                 Ok(()) => Ok(url.clone()),
-                Err(private) => Err(Fault::Private(private.to_string())),
+                Err(private) => Err(FetchError::Private(private.to_string())),
             },
         }
     }
 
     /// A proxy's failure is not the page's, so it costs no retry while another proxy is awake.
-    async fn send_by_any_proxy(&self, exchange: Exchange<'_>, target: &Url) -> Result<Page, Fault> {
+    async fn send_by_any_proxy(
+        &self,
+        exchange: Exchange<'_>,
+        target: &Url,
+    ) -> Result<Page, FetchError> {
         let direct = Route {
             url: &exchange.request.url,
             target,
@@ -139,25 +143,25 @@ impl Wire {
             let index = pool.pick();
             let route = Route { proxy: Some(&pool.urls[index]), ..direct };
             let answer = self.send_by(exchange, route).await;
-            let (fault, was_refused) = match &answer {
+            let (error, was_refused) = match &answer {
                 Ok(page) if page.status() == 407 => {
                     ("it wants another user or password".into(), true)
                 }
-                Err(Fault::Network(text)) => {
+                Err(FetchError::Network(text)) => {
                     (text.clone(), text.contains("auth") || text.contains("credentials"))
                 }
-                Err(fault @ Fault::Timeout) => (fault.to_string(), false),
+                Err(error @ FetchError::Timeout) => (error.to_string(), false),
                 _ => {
                     pool.note_success(index);
                     return answer;
                 }
             };
             untried -= 1;
-            if !pool.note_fault(index, was_refused).await {
+            if !pool.note_error(index, was_refused).await {
                 return answer;
             }
             if untried == 0 || !pool.any_awake() {
-                return Err(Fault::Proxy(fault));
+                return Err(FetchError::Proxy(error));
             }
         }
     }

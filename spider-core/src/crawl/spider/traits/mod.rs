@@ -53,7 +53,7 @@ pub trait Spider: Sized + Send + Sync + 'static {
 
     /// Wraps every HTTP exchange: each retry and redirect, robots.txt and downloads too. It can
     /// see or change the request and the response. An error of its own is retried like a network
-    /// fault, which suits a page that says "too many requests" with status 200.
+    /// error, which suits a page that says "too many requests" with status 200.
     ///
     /// ```
     /// # use typed_spider::prelude::*;

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::line::Line;
+use super::client::JobClient;
 use crate::crawl::base::{CrawlResult, SharedHosts, Slot, lock};
 
 /// How soon to ask again for a host whose slots are all taken.
 const POLL: Duration = Duration::from_millis(20);
 
-pub(super) struct Hosts(pub Mutex<Line>);
+pub(super) struct Hosts(pub Mutex<JobClient>);
 
 impl SharedHosts for Hosts {
     fn enter(
@@ -20,12 +20,12 @@ impl SharedHosts for Hosts {
         concurrency: usize,
         delay: Duration,
     ) -> CrawlResult<Result<Slot, Duration>> {
-        let mut line = lock(&self.0);
+        let mut client = lock(&self.0);
         let arguments =
             json!({ "host": host, "concurrency": concurrency, "delay": milliseconds(delay) });
-        let reply = line.run("enter", &arguments)?.result;
+        let reply = client.run("enter", &arguments)?.result;
         let number = reply.get(1).and_then(|number| number.parse().ok());
-        let number = number.ok_or_else(|| line.fault("it gave a strange reply"))?;
+        let number = number.ok_or_else(|| client.error("it gave a strange reply"))?;
         Ok(if reply[0] == "go" {
             Ok(Slot(number))
         } else {

@@ -201,7 +201,7 @@ end
 -- A caller that got no reply sends the same operation again, and is given the reply that it missed.
 local function run_once()
   local replies = 'replies:' .. caller.worker
-  local last = call('HGET', replies, caller.line)
+  local last = call('HGET', replies, caller.connection)
   last = last and cmsgpack.unpack(last) or { 0 }
   if last[1] >= caller.sequence then return last[2], last[1] end
   if last[1] < caller.stored or caller.job ~= '' and call('HGET', 'job', 'id') ~= caller.job then return nil end
@@ -209,7 +209,7 @@ local function run_once()
   for field, value in pairs(caller.notes) do set_note(field, caller.worker, value) end
   local result, has_changed = operations[name]()
   if not has_changed then return result, last[1] end
-  call('HSET', replies, caller.line, cmsgpack.pack({ caller.sequence, result }))
+  call('HSET', replies, caller.connection, cmsgpack.pack({ caller.sequence, result }))
   return result, caller.sequence
 end
 

@@ -1,7 +1,7 @@
 //! A job in one Redis database, shared by any number of workers. `job.lua` does the work.
 
+mod client;
 mod hosts;
-mod line;
 
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::Url;
 
-use self::line::Line;
+use self::client::JobClient;
 use super::entry::Entry;
 use super::job::{FORMAT, Store, check_format, check_owner};
 use super::log::Log;
@@ -31,7 +31,7 @@ const FRESH_FOR: Duration = Duration::from_millis(100);
 const BATCH: u64 = 1000;
 
 pub(super) struct Redis {
-    line: Line,
+    client: JobClient,
     counts: Counts,
     counted: Instant,
     woken: HashSet<String>,
@@ -43,59 +43,59 @@ pub(super) struct Redis {
 
 impl Redis {
     pub fn status(url: &Url, failures: u32) -> CrawlResult<JobStatus> {
-        let (mut store, spider) = Self::attach(Line::new(url, &[])?, None)?;
+        let (mut store, spider) = Self::attach(JobClient::new(url, &[])?, None)?;
         let failures = store.read("failures", 0, failures.into())?;
         Ok(JobStatus { spider, counts: store.counts, failures })
     }
 
     pub fn open(url: &Url, spider: &str, ca_certs: &[PathBuf]) -> CrawlResult<Self> {
-        let mut line = Line::new(url, ca_certs)?;
-        check_server(&mut line)?;
-        let (mut store, _) = Self::attach(line, Some(spider))?;
+        let mut client = JobClient::new(url, ca_certs)?;
+        check_server(&mut client)?;
+        let (mut store, _) = Self::attach(client, Some(spider))?;
 
         // A thread of its own keeps the leases while a slow feed holds up the crawl.
-        let (mut beats, (heart, stopped)) = (store.line.another("beat"), mpsc::channel());
+        let (mut beats, (heart, stopped)) = (store.client.another("beat"), mpsc::channel());
         let beat = move || {
             while stopped.recv_timeout(BEAT_EVERY) == Err(RecvTimeoutError::Timeout) {
-                // The crawl's own line meets the same fault, and reports it.
+                // The crawl's own client meets the same error, and reports it.
                 let _ = beats.run("beat", &json!({}));
             }
         };
-        std::thread::Builder::new().spawn(beat).map_err(|error| store.line.fault(error))?;
-        (store.heart, store.line.is_patient) = (Some(heart), true);
+        std::thread::Builder::new().spawn(beat).map_err(|error| store.client.error(error))?;
+        (store.heart, store.client.is_patient) = (Some(heart), true);
         store.run("beat", json!({}))?;
         Ok(store)
     }
 
     /// With a spider, makes the job if there is none. Gives its owner too.
-    fn attach(mut line: Line, spider: Option<&str>) -> CrawlResult<(Self, String)> {
+    fn attach(mut client: JobClient, spider: Option<&str>) -> CrawlResult<(Self, String)> {
         let wanted =
             spider.map_or(json!({}), |spider| json!({ "spider": spider, "format": FORMAT }));
-        let Ok([format, owner, id]) = <[String; 3]>::try_from(line.run("open", &wanted)?.result)
+        let Ok([format, owner, id]) = <[String; 3]>::try_from(client.run("open", &wanted)?.result)
         else {
-            return Err(CrawlError::usage(format!("there is no job at {}", line.place)));
+            return Err(CrawlError::usage(format!("there is no job at {}", client.place)));
         };
-        check_format(&line.place, format.parse().unwrap_or(u32::MAX))?;
-        check_owner(&line.place, &owner, spider.unwrap_or(&owner))?;
-        (line.caller.job, line.caller.clock) = (id, Some(0));
+        check_format(&client.place, format.parse().unwrap_or(u32::MAX))?;
+        check_owner(&client.place, &owner, spider.unwrap_or(&owner))?;
+        (client.caller.job, client.caller.clock) = (id, Some(0));
         let (counts, woken, notes, heart) = Default::default();
-        let mut store = Self { line, counts, counted: Instant::now(), woken, notes, heart };
+        let mut store = Self { client, counts, counted: Instant::now(), woken, notes, heart };
         store.run("poll", json!({}))?;
         Ok((store, owner))
     }
 
     fn run(&mut self, operation: &str, arguments: Value) -> CrawlResult<Vec<String>> {
-        let reply = self.line.run(operation, &arguments)?;
+        let reply = self.client.run(operation, &arguments)?;
         let [clock, waiting, active, done, parked, failed, items] = reply.counts[..] else {
-            return Err(self.line.fault("it gave a strange reply"));
+            return Err(self.client.error("it gave a strange reply"));
         };
         if items < self.counts.items {
             return Err(self
-                .line
-                .fault("it has lost items, as after a restart without `appendfsync always`"));
+                .client
+                .error("it has lost items, as after a restart without `appendfsync always`"));
         }
         self.counts = Counts { waiting, active, parked, done, failed, items };
-        (self.counted, self.line.caller.clock) = (Instant::now(), Some(clock));
+        (self.counted, self.client.caller.clock) = (Instant::now(), Some(clock));
         self.woken.extend(reply.woken_hosts);
         for [field, value] in reply.notes.as_chunks().0 {
             let (kind, name) = field.split_once(':').unwrap_or_default();
@@ -117,13 +117,13 @@ impl Redis {
         let texts = self.run("read", json!({ "list": list, "from": from, "count": count }))?;
         texts
             .iter()
-            .map(|text| serde_json::from_str(text).map_err(|error| self.line.fault(error)))
+            .map(|text| serde_json::from_str(text).map_err(|error| self.client.error(error)))
             .collect()
     }
 }
 
-fn check_server(line: &mut Line) -> CrawlResult {
-    let (info, place) = (line.info()?, &line.place);
+fn check_server(client: &mut JobClient) -> CrawlResult {
+    let (info, place) = (client.info()?, &client.place);
     // The `volatile` policies evict only keys that expire, and a job has none.
     if let Some(policy) =
         info.get::<String>("maxmemory_policy").filter(|policy| policy.starts_with("allkeys"))
@@ -168,7 +168,7 @@ fn verdicts(words: &[String]) -> Vec<Seen> {
 
 impl Store for Redis {
     fn shared_hosts(&self) -> Option<Arc<dyn SharedHosts>> {
-        Some(Arc::new(hosts::Hosts(Mutex::new(self.line.another("hosts")))))
+        Some(Arc::new(hosts::Hosts(Mutex::new(self.client.another("hosts")))))
     }
 }
 
@@ -191,7 +191,7 @@ impl Queue for Redis {
         };
         let taken = || Result::Ok((Lease(lease.parse()?), Entry::from_json(json)?));
         taken().map(Some).map_err(|error: Error| {
-            self.line.fault(format!("a stored request is damaged ({error})"))
+            self.client.error(format!("a stored request is damaged ({error})"))
         })
     }
 
@@ -253,7 +253,7 @@ impl Queue for Redis {
 
 impl Log for Redis {
     fn job_id(&self) -> Option<&str> {
-        Some(&self.line.caller.job)
+        Some(&self.client.caller.job)
     }
 
     fn is_shared(&self) -> bool {
@@ -275,7 +275,7 @@ impl Log for Redis {
 impl Notes for Redis {
     fn put_note(&mut self, note: Note, name: &str, value: Option<&str>) -> CrawlResult {
         self.notes.get_mut(note.name()).map(|older| older.remove(name));
-        self.line.caller.notes.insert(format!("{}:{name}", note.name()), value.map(Into::into));
+        self.client.caller.notes.insert(format!("{}:{name}", note.name()), value.map(Into::into));
         Ok(())
     }
 
@@ -284,7 +284,7 @@ impl Notes for Redis {
     }
 
     fn commit(&mut self) -> CrawlResult {
-        match self.line.caller.notes.is_empty() {
+        match self.client.caller.notes.is_empty() {
             true => Ok(()),
             false => self.run("poll", json!({})).map(drop),
         }
@@ -295,9 +295,9 @@ impl Notes for Redis {
 impl Drop for Redis {
     fn drop(&mut self) {
         if self.heart.take().is_some() {
-            self.line.give_up();
-            self.line.is_patient = false;
-            self.line.caller.notes.clear();
+            self.client.give_up();
+            self.client.is_patient = false;
+            self.client.caller.notes.clear();
             let _ = self.run("quit", json!({}));
         }
     }

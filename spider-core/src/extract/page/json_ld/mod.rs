@@ -32,7 +32,7 @@ impl Page {
     /// The values that the query finds, with a null to keep the place of each that is missing.
     ///
     /// # Errors
-    /// With the fault of a malformed script, if the answer may have been in it.
+    /// With the error of a malformed script, if the answer may have been in it.
     pub(crate) fn json_ld(&self, query: Query) -> Result<Vec<&Value>, &str> {
         let Scripts { nodes, malformed } = &self.blocks().scripts;
         let entities = self.entities(query.type_name);
@@ -53,7 +53,7 @@ impl Page {
         }
         let is_complete = has_value && entities.is_main_certain && !query.is_list;
         if let Some(script) = entities.suspect.filter(|_| !is_complete) {
-            return Err(&malformed[script].fault);
+            return Err(&malformed[script].error);
         }
         let keeps_places = query.has_gaps && query.is_list;
         if !has_value && !keeps_places {
@@ -63,8 +63,8 @@ impl Page {
     }
 
     /// Why a script could not be read, if a field has asked for them.
-    pub(crate) fn json_ld_fault(&self) -> Option<&str> {
-        Some(&self.json_ld.get()?.scripts.malformed.last()?.fault)
+    pub(crate) fn json_ld_error(&self) -> Option<&str> {
+        Some(&self.json_ld.get()?.scripts.malformed.last()?.error)
     }
 
     fn blocks(&self) -> &Blocks {

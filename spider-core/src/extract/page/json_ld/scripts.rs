@@ -18,7 +18,7 @@ pub(super) struct Node {
 }
 
 pub(super) struct Malformed {
-    pub fault: String,
+    pub error: String,
     /// In lower case.
     text: String,
 }
@@ -38,7 +38,7 @@ impl Scripts {
                 Ok(values) => values.into_iter().for_each(|value| scripts.add(value)),
                 Err(error) => {
                     let text = text.to_ascii_lowercase();
-                    scripts.malformed.push(Malformed { fault: error.to_string(), text });
+                    scripts.malformed.push(Malformed { error: error.to_string(), text });
                 }
             }
         }

@@ -14,7 +14,7 @@ pub(super) fn proxy(name: &str) -> CrawlResult<Option<Url>> {
     let Some((name, value)) = variable(name).or_else(|| variable("ALL_PROXY")) else {
         return Ok(None);
     };
-    parse_proxy(&value).map(Some).map_err(|fault| CrawlError::usage(format!("{name}: {fault}")))
+    parse_proxy(&value).map(Some).map_err(|error| CrawlError::usage(format!("{name}: {error}")))
 }
 
 /// The name as it is spelt in the environment, and a value that is not blank.

@@ -46,13 +46,13 @@ pub(super) struct Pool {
 
 #[derive(Clone, Copy)]
 struct Health {
-    faults_in_a_row: u32,
+    errors_in_a_row: u32,
     rests_until: Instant,
 }
 
 impl Pool {
     fn new(urls: &[Url]) -> Arc<Self> {
-        let health = Health { faults_in_a_row: 0, rests_until: Instant::now() };
+        let health = Health { errors_in_a_row: 0, rests_until: Instant::now() };
         Arc::new(Self { urls: urls.to_vec(), state: Mutex::new((0, vec![health; urls.len()])) })
     }
 
@@ -70,12 +70,12 @@ impl Pool {
     }
 
     pub fn note_success(&self, index: usize) {
-        lock(&self.state).1[index] = Health { faults_in_a_row: 0, rests_until: Instant::now() };
+        lock(&self.state).1[index] = Health { errors_in_a_row: 0, rests_until: Instant::now() };
     }
 
     /// Notes a failed request, and says whether the proxy is to blame. The site may be at fault
-    /// instead, so it takes a refusal, a closed port or three faults in a row.
-    pub async fn note_fault(&self, index: usize, was_refused: bool) -> bool {
+    /// instead, so it takes a refusal, a closed port or three errors in a row.
+    pub async fn note_error(&self, index: usize, was_refused: bool) -> bool {
         let url = &self.urls[index];
         let address = format!(
             "{}:{}",
@@ -87,10 +87,10 @@ impl Pool {
         let is_dead = was_refused || !matches!(probe.await, Ok(Ok(_)));
 
         let health = &mut lock(&self.state).1[index];
-        health.faults_in_a_row += 1;
-        let is_to_blame = is_dead || health.faults_in_a_row >= 3;
+        health.errors_in_a_row += 1;
+        let is_to_blame = is_dead || health.errors_in_a_row >= 3;
         if is_to_blame && health.rests_until <= Instant::now() {
-            let rest = Duration::from_secs(15 << health.faults_in_a_row.min(6));
+            let rest = Duration::from_secs(15 << health.errors_in_a_row.min(6));
             tracing::warn!("resting the proxy {address} for {rest:?}");
             health.rests_until = Instant::now() + rest;
         }

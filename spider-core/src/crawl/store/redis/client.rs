@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::crawl::base::{CrawlError, CrawlResult, ride_out, unique_id};
+use crate::crawl::base::{CrawlError, CrawlResult, unique_id, wait_out};
 use crate::extract::redacted;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -20,14 +20,14 @@ const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
 
 static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("job.lua")));
 
-pub(super) struct Line {
+pub(super) struct JobClient {
     client: Client,
     connection: Option<Connection>,
     pub place: String,
     pub caller: Caller,
     /// Whether it waits for a server that has gone away.
     pub is_patient: bool,
-    /// Shared by a worker's lines, so that calls queued behind one do not each wait as long again.
+    /// Shared by a worker's clients, so that calls queued behind one do not each wait as long again.
     has_given_up: Arc<AtomicBool>,
 }
 
@@ -36,7 +36,7 @@ pub(super) struct Caller {
     /// Empty until the job is open.
     pub job: String,
     worker: String,
-    line: &'static str,
+    connection: &'static str,
     sequence: u64,
     /// The latest operation whose reply Redis has said that it keeps.
     stored: u64,
@@ -54,7 +54,7 @@ pub(super) struct Reply {
     pub notes: Vec<String>,
 }
 
-impl Line {
+impl JobClient {
     pub fn new(url: &Url, ca_certs: &[PathBuf]) -> CrawlResult<Self> {
         let place = redacted(url.as_str());
         let client = || -> RedisResult<Client> {
@@ -65,7 +65,7 @@ impl Line {
             Client::build_with_tls(url.as_str(), TlsCertificates { client_tls: None, root_cert })
         };
         let client = client().map_err(|error| CrawlError::usage(format!("{place}: {error}")))?;
-        let caller = Caller { worker: unique_id(), line: "main", ..Caller::default() };
+        let caller = Caller { worker: unique_id(), connection: "main", ..Caller::default() };
         Ok(Self {
             client,
             connection: None,
@@ -77,9 +77,9 @@ impl Line {
     }
 
     /// Another connection of the same worker.
-    pub fn another(&self, line: &'static str) -> Self {
+    pub fn another(&self, connection: &'static str) -> Self {
         let Caller { job, worker, .. } = self.caller.clone();
-        let caller = Caller { job, worker, line, ..Caller::default() };
+        let caller = Caller { job, worker, connection, ..Caller::default() };
         Self {
             client: self.client.clone(),
             connection: None,
@@ -92,7 +92,7 @@ impl Line {
 
     pub fn info(&mut self) -> CrawlResult<InfoDict> {
         self.attempt(|connection| redis::cmd("INFO").query(connection))
-            .map_err(|error| self.fault(error))
+            .map_err(|error| self.error(error))
     }
 
     pub fn run(&mut self, operation: &str, arguments: &Value) -> CrawlResult<Reply> {
@@ -103,17 +103,17 @@ impl Line {
         let has_given_up = Arc::clone(&self.has_given_up);
         let is_late = || has_given_up.load(Ordering::Relaxed);
         if is_patient && is_late() {
-            return Err(self.fault("it has stayed away"));
+            return Err(self.error("it has stayed away"));
         }
-        let may_pass =
+        let is_transient =
             |error: &RedisError| is_patient && !is_late() && (is_away(error) || is_busy(error));
         let reply =
-            ride_out(&place, may_pass, || self.attempt(|connection| call.invoke(connection)));
-        if reply.as_ref().is_err_and(may_pass) {
+            wait_out(&place, is_transient, || self.attempt(|connection| call.invoke(connection)));
+        if reply.as_ref().is_err_and(is_transient) {
             self.give_up();
         }
         let (result, stored, counts, woken_hosts, notes) =
-            reply.map_err(|error| self.fault(error))?;
+            reply.map_err(|error| self.error(error))?;
         self.caller.stored = stored;
         self.caller.notes.clear();
         Ok(Reply { result, counts, woken_hosts, notes })
@@ -123,7 +123,7 @@ impl Line {
         self.has_given_up.store(true, Ordering::Relaxed);
     }
 
-    pub fn fault(&self, error: impl std::fmt::Display) -> CrawlError {
+    pub fn error(&self, error: impl std::fmt::Display) -> CrawlError {
         CrawlError::failed(format!("the job {} cannot be used: {error}", self.place))
     }
 

@@ -5,12 +5,12 @@ use url::Url;
 
 use super::context::Engine;
 use crate::crawl::base::Skip;
-use crate::crawl::net::{Guide, Miss, Tries};
+use crate::crawl::net::{NoPage, RedirectPolicy, Tries};
 use crate::crawl::spider::{Rule, Trigger};
 use crate::crawl::store::{Entry, Role, Route};
 use crate::extract::{LazySelector, Parts, Render};
 
-pub(super) struct Trail<'a> {
+pub(super) struct Redirects<'a> {
     engine: &'a Engine,
     first: &'a Parts,
     pub route: Route,
@@ -20,7 +20,7 @@ pub(super) struct Trail<'a> {
     tries: Tries,
 }
 
-impl<'a> Trail<'a> {
+impl<'a> Redirects<'a> {
     pub fn new(engine: &'a Engine, entry: &'a Entry, rule: Option<usize>, tries: Tries) -> Self {
         Self { engine, first: &entry.request, route: entry.route.clone(), rule, at: None, tries }
     }
@@ -42,7 +42,7 @@ impl<'a> Trail<'a> {
     }
 }
 
-impl Guide for Trail<'_> {
+impl RedirectPolicy for Redirects<'_> {
     fn accepts(&self, status: u16) -> bool {
         self.rules().any(|rule| rule.statuses.contains(&status))
     }
@@ -51,9 +51,9 @@ impl Guide for Trail<'_> {
         self.tries
     }
 
-    fn hop(&mut self, request: &Parts) -> Result<(), Miss> {
+    fn hop(&mut self, request: &Parts) -> Result<(), NoPage> {
         let (url, router) = (&request.url, &self.engine.router);
-        let skip = |skip| Err(Miss::Skipped(skip, url.clone()));
+        let skip = |skip| Err(NoPage::Skipped(skip, url.clone()));
         self.engine.login.check_logged_in(&self.first.url, url)?;
         let stays_at_seed = self.route.is_seed && url.host() == self.first.url.host();
         if !(request.extras().offsite || stays_at_seed || self.engine.scope.contains(url)) {
