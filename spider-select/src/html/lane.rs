@@ -163,24 +163,30 @@ impl Lane {
         Some(count)
     }
 
-    /// Takes the end tag of the innermost element, and says whether this was that.
+    /// The name of the innermost element, if the builder has not been told of it.
     #[inline(always)]
-    pub fn end_plain(&mut self, name: NameId, draft: &mut Draft) -> bool {
-        let is_untold = self.open.len() > self.told;
-        let Some(closed) = self.open.pop_if(|open| is_untold && open.name == name) else {
-            return false;
-        };
-        draft.close(closed.element);
-        self.place = closed.outside;
-        true
+    pub fn innermost(&self) -> Option<NameId> {
+        self.open.last().filter(|_| self.open.len() > self.told).map(|open| open.name)
     }
 
-    /// Takes an end tag that is not [plain](Self::end_plain), if it can, and says whether it has.
+    #[inline(always)]
+    pub fn close_innermost(&mut self, draft: &mut Draft) {
+        if let Some(closed) = self.open.pop() {
+            draft.close(closed.element);
+            self.place = closed.outside;
+        }
+    }
+
+    /// Whether the lane has taken the end tag.
     pub fn end(&mut self, name: NameId, draft: &mut Draft) -> bool {
         const P: NameId = NameId::of("p");
 
         if !self.is_open() {
             return false;
+        }
+        if self.innermost() == Some(name) {
+            self.close_innermost(draft);
+            return true;
         }
         let manner = self.manners.of(name);
         let is_in_flow = self.place.around & FLOW != 0;
@@ -202,9 +208,8 @@ impl Lane {
     }
 
     fn close_from(&mut self, index: usize, draft: &mut Draft) {
-        for closed in self.open.drain(index..).rev() {
-            draft.close(closed.element);
-            self.place = closed.outside;
+        while self.open.len() > index {
+            self.close_innermost(draft);
         }
     }
 

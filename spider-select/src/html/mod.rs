@@ -129,9 +129,7 @@ impl<'a> Parser<'a> {
                 }
                 Token::EndTag { name } => {
                     let name = self.name(name);
-                    if !self.lane.end(name, &mut self.builder.sink.state.get_mut().draft) {
-                        self.send_end_tag(name)?;
-                    }
+                    self.end_tag(name)?;
                 }
                 Token::Cdata(token) if self.is_in_foreign_content() => {
                     let range = self.scanner.cdata(token);
@@ -157,6 +155,10 @@ impl<'a> Parser<'a> {
         let mut scanner = Scanner::resume(source.as_bytes(), self.scanner.position());
         loop {
             count_steps(1);
+            if scanner.skip_end_tag(|text| lane.innermost()?.length_at_start_of(text)) {
+                lane.close_innermost(draft);
+                continue;
+            }
             let mut attributes = draft.start_attributes();
             let token = scanner.next_with_attributes(
                 #[inline(always)]
@@ -181,11 +183,6 @@ impl<'a> Parser<'a> {
                 Token::StartTag { ref name, self_closing } => {
                     let name = name_id(source, name.clone(), &mut draft.names);
                     if lane.start_plain(StartTag { name, attributes, self_closing }, draft) {
-                        continue;
-                    }
-                }
-                Token::EndTag { ref name } => {
-                    if lane.end_plain(name_id(source, name.clone(), &mut draft.names), draft) {
                         continue;
                     }
                 }
@@ -316,15 +313,18 @@ impl<'a> Parser<'a> {
         while self.enter_lane() {
             match self.lane.start(tag, &mut self.builder.sink.state.get_mut().draft) {
                 Start::Taken(content) => return Ok(Some(content)),
-                Start::After(name) => {
-                    if !self.lane.end_plain(name, &mut self.builder.sink.state.get_mut().draft) {
-                        self.send_end_tag(name)?;
-                    }
-                }
+                Start::After(name) => self.end_tag(name)?,
                 Start::Refused => break,
             }
         }
         Ok(None)
+    }
+
+    fn end_tag(&mut self, name: NameId) -> Result<(), Pass> {
+        if self.lane.end(name, &mut self.builder.sink.state.get_mut().draft) {
+            return Ok(());
+        }
+        self.send_end_tag(name)
     }
 
     fn send_text(&mut self, range: Range<usize>, reading: Reading) -> Result<(), Pass> {

@@ -123,6 +123,18 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// Passes over the next token if it is an end tag with nothing but an expected name, whose
+    /// length `expect` gives if the text starts with it. That is quicker than finding the name's end.
+    #[inline(always)]
+    pub fn skip_end_tag(&mut self, expect: impl FnOnce(&[u8]) -> Option<usize>) -> bool {
+        let Some(rest) = self.bytes[self.at..].strip_prefix(b"</") else { return false };
+        let Some(length) = expect(rest).filter(|&length| rest.get(length) == Some(&b'>')) else {
+            return false;
+        };
+        self.at += "</>".len() + length;
+        true
+    }
+
     /// Rereads a [`Token::Cdata`] as the character data that it opens.
     pub fn cdata(&mut self, token: Range<usize>) -> Range<usize> {
         let start = token.start + CDATA_OPEN.len();

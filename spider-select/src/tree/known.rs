@@ -96,6 +96,15 @@ impl NameId {
             None => key_of(&text[..length]),
         })
     }
+
+    /// The name's length, if it is a known one with which a long enough `text` starts.
+    #[inline(always)]
+    pub fn length_at_start_of(self, text: &[u8]) -> Option<usize> {
+        let key = *KEYS[..KNOWN_NAMES.len()].get(self.index())?;
+        let length = (key >> (8 * MAX_LEN)) as usize;
+        let difference = Key::from_le_bytes(*text.first_chunk()?) ^ key;
+        (difference & MASKS.get(length)? == 0).then_some(length)
+    }
 }
 
 #[inline(always)]
