@@ -39,14 +39,6 @@ pub(super) fn is_formatting(name: &LocalName) -> bool {
         | local_name!("tt") | local_name!("u"))
 }
 
-#[rustfmt::skip]
-pub(super) fn is_table_part(name: &LocalName) -> bool {
-    matches!(*name,
-        local_name!("caption") | local_name!("col") | local_name!("colgroup") | local_name!("tbody")
-        | local_name!("td") | local_name!("tfoot") | local_name!("th") | local_name!("thead")
-        | local_name!("tr"))
-}
-
 /// Whether the tree builder sets a marker for the element in its list of formatting elements.
 pub(super) fn sets_marker(name: &str) -> bool {
     matches!(name, "applet" | "caption" | "marquee" | "object" | "td" | "template" | "th")

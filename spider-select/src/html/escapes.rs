@@ -60,7 +60,10 @@ pub(super) fn escapable_text(written: &str) -> Cow<'_, str> {
 
 /// A comment, or the content of `script` and its like.
 pub(super) fn raw_text(written: &str) -> Cow<'_, str> {
-    let text = normalize_newlines(written);
+    without_nul(normalize_newlines(written))
+}
+
+pub(super) fn without_nul(text: Cow<'_, str>) -> Cow<'_, str> {
     if has_nul(&text) { text.replace('\0', "\u{fffd}").into() } else { text }
 }
 

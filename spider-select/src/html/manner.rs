@@ -23,7 +23,7 @@ const UNDER_OPTION: Around = 1 << 5;
 const UNDER_OPTIONS: Around = 1 << 6;
 const UNDER_RUBY_PART: Around = 1 << 7;
 const UNDER_HEADING: Around = 1 << 8;
-const UNDER_CELL: Around = 1 << 9;
+pub(super) const UNDER_CELL: Around = 1 << 9;
 /// An element that the lane closes only for its own end tag.
 const UNDER_OTHER: Around = 1 << 10;
 /// The parents under which the builder follows its rules for `body`.
@@ -59,12 +59,13 @@ const IN_SELECT: Around = 1 << 24;
 /// The builder has a form to give controls to. It need not be an ancestor.
 pub(super) const IN_FORM: Around = 1 << 25;
 pub(super) const IN_TEMPLATE: Around = 1 << 26;
-/// Without this, an element that holds text is astray, as in a table but outside its cells.
-pub(super) const IN_BODY: Around = 1 << 27;
+pub(super) const IN_HEAD: Around = 1 << 27;
+/// In a table but outside its cells, or in a template, which may act as a table.
+const ASTRAY: Around = 1 << 28;
 /// Formatting elements set these in turn. From the fourth on, the builder compares them.
-const ONE_FORMATTING: Around = 1 << 28;
-const TWO_FORMATTING: Around = 1 << 29;
-pub(super) const THREE_FORMATTING: Around = 1 << 30;
+const ONE_FORMATTING: Around = 1 << 29;
+const TWO_FORMATTING: Around = 1 << 30;
+pub(super) const THREE_FORMATTING: Around = 1 << 31;
 
 #[derive(Clone, Copy)]
 pub(super) struct Manner {
@@ -160,7 +161,7 @@ impl Manner {
             "rb" | "rp" | "rt" | "rtc" => inline.barred(UNDER_IMPLIED_END).adding(UNDER_RUBY_PART),
 
             "form" => Self { is_plain: false, end_closes: 0, ..inline }
-                .barred(IN_PARAGRAPH | IN_FORM | IN_TEMPLATE)
+                .barred(IN_PARAGRAPH | IN_FORM | IN_TEMPLATE | ASTRAY)
                 .adding(UNDER_OTHER | IN_FORM)
                 .never_stray(),
             "button" => Self { end_closes: BLOCKS, ..inline }
@@ -178,11 +179,10 @@ impl Manner {
             "optgroup" => inline.barred(UNDER_IMPLIED_END).closing(UNDER_OPTION).adding(UNDER_OPTIONS),
 
             "table" => Self { end_closes: ROWS | UNDER_ROWS, ..inline }
-                .barred(IN_PARAGRAPH)
-                .adding(UNDER_TABLE)
-                .hiding(IN_BODY)
+                .barred(IN_PARAGRAPH | ASTRAY)
+                .adding(UNDER_TABLE | ASTRAY)
                 .never_stray(),
-            "caption" => cell(table_part(UNDER_TABLE, 0)).adding(UNDER_OTHER | IN_BODY),
+            "caption" => cell(table_part(UNDER_TABLE, 0)).adding(UNDER_OTHER),
             "colgroup" => table_part(UNDER_TABLE, 0).adding(UNDER_COLUMNS),
             "col" => table_part(UNDER_COLUMNS, 0),
             "tbody" | "tfoot" | "thead" => {
@@ -190,19 +190,18 @@ impl Manner {
             }
             "tr" => table_part(UNDER_ROWS, CELLS).closing(UNDER_ROW).adding(UNDER_ROW),
             "td" | "th" => {
-                cell(table_part(UNDER_ROW, BLOCKS)).closing(UNDER_CELL).adding(UNDER_CELL | IN_BODY)
+                cell(table_part(UNDER_ROW, BLOCKS)).closing(UNDER_CELL).adding(UNDER_CELL)
             }
 
             "base" | "link" | "meta" | "title" => other.under(FLOW | UNDER_HEAD),
             "script" | "style" => other.under(FLOW | UNDER_HEAD | TABLE_PARTS),
             "svg" => Self { is_plain: false, ..inline }.adding(UNDER_SVG),
 
-            "head" => left_to_builder.adding(UNDER_HEAD),
-            "body" => left_to_builder.adding(UNDER_OTHER | IN_BODY),
-            "template" => left_to_builder.adding(CLOSED | IN_TEMPLATE | IN_BODY),
+            "head" => left_to_builder.adding(UNDER_HEAD | IN_HEAD),
+            "template" => left_to_builder.adding(CLOSED | IN_TEMPLATE | ASTRAY).hiding(IN_HEAD),
             "frameset" | "html" => left_to_builder.adding(CLOSED),
-            "applet" | "frame" | "image" | "isindex" | "marquee" | "math" | "object" | "plaintext"
-            | "xmp" => left_to_builder,
+            "applet" | "body" | "frame" | "image" | "isindex" | "marquee" | "math" | "object"
+            | "plaintext" | "xmp" => left_to_builder,
             _ => inline,
         };
         let is_raw = matches!(manner.content, Content::Raw(_));

@@ -8,6 +8,7 @@ mod escapes;
 mod growth;
 mod lane;
 mod manner;
+mod names;
 mod overflow;
 pub(crate) mod scanner;
 mod sink;
@@ -28,26 +29,25 @@ use html5ever::{Attribute, LocalName, local_name};
 use self::escapes::Escapes;
 use self::lane::{Lane, Open, Place, Start, StartTag};
 use self::manner::Content;
+use self::names::name_id;
 use self::overflow::Overflow;
 use self::scanner::{RawAttribute, RawText, Scanner, Token};
 use self::sink::{Handle, OpenTag, Sink, State};
 use self::stand_in::TextRun;
 use crate::tree::{
-    Attributes, Dialect, Draft, Kind, MAX_DEPTH, NameId, Names, Node, Reading, Source, Tree,
+    Attributes, Dialect, Draft, Kind, MAX_DEPTH, NameId, Node, Reading, Source, Tree,
     normalize_newlines,
 };
 
 /// Each survey of the builder passes all its markers, so the lane stays closed once there are many.
 const MAX_LANE_MARKERS: usize = 32;
 
-const TEMPLATE: NameId = NameId::of("template");
-
 /// How much is given up for speed. A page that a pass cannot get right starts over in a later one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Pass {
-    /// The lane takes what it can. The builder sees stand-ins for text, and no two anchors alike.
+    /// The lane takes what it can. The builder sees stand-ins for text.
     Quick,
-    /// The builder sees every token and real text, and compares anchors.
+    /// The builder sees every token and real text.
     Exact,
     /// As `Exact`, but `b` and its like are ordinary elements, never reopened. Reopening can take
     /// time and memory out of all proportion to the page.
@@ -90,8 +90,6 @@ struct Parser<'a> {
     overflow: Overflow,
     /// The depth when last measured, and how many elements had been made by then.
     measured: (usize, usize),
-    /// Whether any template has had a part of a table for a child.
-    has_template_rows: bool,
     /// How many `template`s, `object`s and their like are open or were never closed. Each leaves a
     /// marker in the builder's list of formatting elements.
     markers: usize,
@@ -113,7 +111,6 @@ impl<'a> Parser<'a> {
             is_survey_due: false,
             overflow: Overflow::default(),
             measured: (0, 0),
-            has_template_rows: false,
             markers: 0,
             searches: 0,
         }
@@ -210,7 +207,7 @@ impl<'a> Parser<'a> {
             && self.markers < MAX_LANE_MARKERS;
         if may_open {
             let current = self.current_node();
-            survey::survey(&self.builder, current, self.has_template_rows, &mut self.lane);
+            survey::survey(&self.builder, current, &mut self.lane);
         }
         if self.lane.is_open() {
             let parent = self.lane.place.parent;
@@ -235,14 +232,12 @@ impl<'a> Parser<'a> {
         if written.is_empty() {
             return Ok(());
         }
-        if is_escaped && self.pass == Pass::Quick && escapes::has_nul(written) {
-            return Err(Pass::Exact);
-        }
         if !self.enter_lane() {
             return self.send_text(range, reading);
         }
         let parent = self.lane.place.parent;
-        if self.lane.holds_text() || written.trim_ascii().is_empty() {
+        let has_nul = is_escaped && escapes::has_nul(written);
+        if !has_nul && (self.lane.holds_text() || written.trim_ascii().is_empty()) {
             let draft = self.draft();
             let span = range.into();
             let text = if is_escaped { draft.strings.defer(span, reading) } else { span };
@@ -250,11 +245,13 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         // In a table, the builder would have moved the white space just placed, with this text.
-        if self.draft().ends_with_text_in(parent) {
+        if !self.lane.holds_text() && self.draft().ends_with_text_in(parent) {
             return Err(Pass::Exact);
         }
         self.leave_lane()?;
         self.is_survey_due = false;
+        // If it has just heard of a `pre`, the builder drops a line feed from the next token.
+        self.send(builder::CharacterTokens(StrTendril::new()));
         self.send_text(range, reading)
     }
 
@@ -328,33 +325,39 @@ impl<'a> Parser<'a> {
     }
 
     fn send_text(&mut self, range: Range<usize>, reading: Reading) -> Result<(), Pass> {
-        let mut text = reading(&self.source[range]);
-        if self.overflow.receiver.is_some() && escapes::has_nul(&text) {
-            text = text.replace('\0', "\u{fffd}").into();
-        }
-        let span = self.draft().strings.store(&text);
-        let mut state = self.state();
+        let text = reading(&self.source[range]);
         if let Some(element) = self.overflow.receiver {
-            state.draft.append_new(element, Node::leaf(Kind::Text, span));
-        } else if self.pass == Pass::Quick {
-            // Two runs in a row would share one stand-in, if the builder still holds the first.
-            if !state.text_placed && state.elements > 0 {
-                return Err(Pass::Exact);
+            let draft = self.draft();
+            let span = draft.strings.store(&escapes::without_nul(text));
+            draft.append_new(element, Node::leaf(Kind::Text, span));
+            return Ok(());
+        }
+        for (index, run) in text.split('\0').enumerate() {
+            if index > 0 {
+                self.send(builder::NullCharacterToken);
             }
-            let (run, stand_in) = TextRun::new(span, &text);
-            (state.text, state.text_placed) = (Some(run), false);
-            drop(state);
-            self.send(builder::CharacterTokens(stand_in));
-        } else {
-            drop(state);
-            for (index, piece) in text.split('\0').enumerate() {
-                if index > 0 {
-                    self.send(builder::NullCharacterToken);
-                }
-                self.send(builder::CharacterTokens(piece.into()));
+            if !run.is_empty() {
+                let characters = self.text_for_builder(run)?;
+                self.send(builder::CharacterTokens(characters));
             }
         }
         Ok(())
+    }
+
+    fn text_for_builder(&mut self, text: &str) -> Result<StrTendril, Pass> {
+        if self.pass != Pass::Quick {
+            return Ok(text.into());
+        }
+        let state = self.builder.sink.state.get_mut();
+        // Two runs in a row would share one stand-in, if the builder still holds the first. Until
+        // there is more than the root element, it has only dropped it.
+        if !state.text_placed && state.elements > 1 {
+            return Err(Pass::Exact);
+        }
+        let (run, stand_in) = TextRun::new(state.draft.strings.store(text), text);
+        state.text = Some(run);
+        state.text_placed = false;
+        Ok(stand_in)
     }
 
     fn send_start_tag(
@@ -363,16 +366,19 @@ impl<'a> Parser<'a> {
         placed: Option<u32>,
     ) -> Result<Option<RawText>, Pass> {
         let atom = self.atom(name);
-        if elements::is_table_part(&atom) && !self.has_template_rows {
-            let current = self.current_node();
-            if self.draft().node(current).name == TEMPLATE {
-                self.has_template_rows = true;
-                // What the lane has noted of the open templates no longer holds.
-                self.lane.open.clear();
-                self.lane.told = 0;
+        // After these, the builder may keep the white space between words and drop the words.
+        let may_drop_words = match atom {
+            local_name!("frameset") => true,
+            local_name!("col") => {
+                let current = self.current_node();
+                self.draft().node(current).name == const { NameId::of("template") }
             }
+            _ => false,
+        };
+        if may_drop_words && self.pass == Pass::Quick {
+            return Err(Pass::Exact);
         }
-        let attrs = self.attributes_for_builder(&atom, attributes)?;
+        let attrs = self.attributes_for_builder(&atom, attributes);
         self.state().tag = Some(OpenTag { atom: atom.clone(), name, attributes, placed });
         self.send_tag(TagKind::StartTag, atom, self_closing, attrs)
     }
@@ -470,11 +476,7 @@ impl<'a> Parser<'a> {
 
     /// The little that the builder reads of a tag's attributes.
     #[inline]
-    fn attributes_for_builder(
-        &mut self,
-        tag: &LocalName,
-        list: Attributes,
-    ) -> Result<Vec<Attribute>, Pass> {
+    fn attributes_for_builder(&mut self, tag: &LocalName, list: Attributes) -> Vec<Attribute> {
         let State { draft, attribute_lists, .. } = &mut *self.builder.sink.state.borrow_mut();
         let find = |name: &LocalName| {
             let mut attributes = draft.attributes[list.span.range()].iter();
@@ -485,31 +487,20 @@ impl<'a> Parser<'a> {
             value.map(|value| stand_in::attribute(name, value)).unwrap_or_default()
         };
         match *tag {
-            local_name!("input") => return Ok(pass_on(local_name!("type"))),
-            local_name!("annotation-xml") => return Ok(pass_on(local_name!("encoding"))),
-            // After these, the builder may keep the white space between words and drop the words.
-            local_name!("frameset") if self.pass == Pass::Quick => return Err(Pass::Exact),
-            local_name!("col") if self.pass == Pass::Quick && self.has_template_rows => {
-                return Err(Pass::Exact);
-            }
+            local_name!("input") => return pass_on(local_name!("type")),
+            local_name!("annotation-xml") => return pass_on(local_name!("encoding")),
             _ => {}
         }
         self.markers += usize::from(elements::may_leave_marker(tag));
         if list.span.is_empty() || !elements::is_formatting(tag) {
-            return Ok(Vec::new());
+            return Vec::new();
         }
-        let value = match (tag, self.pass) {
-            (&local_name!("a"), Pass::Quick) => attribute_lists.unique(list),
-            _ => attribute_lists.shared(list, draft),
-        };
+        let value = attribute_lists.stand_in(list, draft);
         // A `font` with one of these ends the SVG or MathML around it.
         let looks = [local_name!("color"), local_name!("face"), local_name!("size")];
         let is_styled =
             *tag == local_name!("font") && looks.iter().any(|name| find(name).is_some());
-        Ok(stand_in::attribute(
-            if is_styled { local_name!("color") } else { local_name!("id") },
-            value,
-        ))
+        stand_in::attribute(if is_styled { local_name!("color") } else { local_name!("id") }, value)
     }
 
     /// Gives the builder a tag, and returns how it wants the element's content read.
@@ -539,12 +530,6 @@ impl<'a> Parser<'a> {
         let mut state = self.state();
         (state.tag, state.text_placed) = (None, true);
 
-        // The builder gives up after this many repairs. Only then can two anchors be open at once,
-        // and it matter whether they are alike.
-        const MAX_REPAIRS: usize = 8;
-        if std::mem::take(&mut state.repairs) >= MAX_REPAIRS && self.pass == Pass::Quick {
-            return Err(Pass::Exact);
-        }
         let effort = self.searches / 256 + state.copies;
         if effort > self.source.len() / 4 + FREE_EFFORT && self.pass < Pass::Bounded {
             return Err(Pass::Bounded);
@@ -577,24 +562,4 @@ impl<'a> Parser<'a> {
     fn state(&self) -> RefMut<'_, State> {
         self.builder.sink.state.borrow_mut()
     }
-}
-
-#[inline(always)]
-fn name_id(source: &str, name: Range<usize>, names: &mut Names) -> NameId {
-    NameId::known(&source.as_bytes()[name.start..], name.len())
-        .unwrap_or_else(|| intern(source, name, names))
-}
-
-#[inline(never)]
-fn intern(source: &str, name: Range<usize>, names: &mut Names) -> NameId {
-    let name = &source[name];
-    names.find_own(name).unwrap_or_else(|| {
-        if name.contains('\0') {
-            names.intern(&name.to_ascii_lowercase().replace('\0', "\u{fffd}"))
-        } else if name.bytes().any(|byte| byte.is_ascii_uppercase()) {
-            names.intern(&name.to_ascii_lowercase())
-        } else {
-            names.intern(name)
-        }
-    })
 }

@@ -64,6 +64,8 @@ const CLASSES: [u8; 256] = {
     classes
 };
 
+const WINDOW: usize = u64::BITS as usize;
+
 const CDATA_OPEN: &[u8] = b"[CDATA[";
 
 pub(crate) struct Scanner<'a> {
@@ -185,6 +187,7 @@ impl<'a> Scanner<'a> {
         let name = start..self.find(start, ENDS_NAME)?;
         let mut at = name.end;
         let mut self_closing = false;
+        let mut searched = start;
         loop {
             match self.bytes[at..] {
                 [b'>', ..] => break,
@@ -197,13 +200,23 @@ impl<'a> Scanner<'a> {
                     }
                 }
             }
+            // The search for a value's quotes need not wait for the end of its name.
+            let quotes = self.marks(searched, b'"');
+            let opening = searched + quotes.trailing_zeros() as usize;
+            let closing = quotes & quotes.wrapping_sub(1);
             let name = at..self.find(at + 1, ENDS_NAME | EQUALS)?;
             let value;
-            (value, at) = if self.bytes[name.end..].starts_with(b"=\"") {
-                self.quoted(name.end + 2, b'"')?
+            if opening == name.end + 1 && self.bytes[name.end] == b'=' && quotes != 0 {
+                let end = match closing {
+                    0 => self.find_far(searched + WINDOW, b'"')?,
+                    _ => searched + closing.trailing_zeros() as usize,
+                };
+                value = opening + 1..end;
+                at = end + 1;
             } else {
-                self.value(name.end)?
-            };
+                (value, at) = self.value(name.end)?;
+            }
+            searched = at;
             visit(RawAttribute { name, value });
         }
         self.at = at + 1;
@@ -219,14 +232,11 @@ impl<'a> Scanner<'a> {
         }
         let start = self.skip(equals + 1, SPACE)?;
         match self.bytes[start] {
-            quote @ (b'"' | b'\'') => self.quoted(start + 1, quote),
+            quote @ (b'"' | b'\'') => {
+                self.find_byte(start + 1, quote).map(|end| (start + 1..end, end + 1))
+            }
             _ => self.find(start, SPACE | CLOSE).map(|end| (start..end, end)),
         }
-    }
-
-    #[inline(always)]
-    fn quoted(&self, start: usize, quote: u8) -> Option<(Range<usize>, usize)> {
-        self.find_byte(start, quote).map(|end| (start..end, end + 1))
     }
 
     fn comment(&mut self, start: usize) -> Range<usize> {
@@ -269,21 +279,31 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// The first `byte`. Most texts and values end within the two blocks that are searched here.
+    /// The first `byte`. Most texts are so short that calling `memchr` would cost more than the search.
     #[inline(always)]
     fn find_byte(&self, from: usize, byte: u8) -> Option<usize> {
-        let rest = &self.bytes[from..];
-        if let [first, second, ..] = *rest.as_chunks().0 {
-            let marks = |block| u8x16::from_array(block).simd_eq(u8x16::splat(byte)).to_bitmask();
-            if let marks @ 1.. = marks(first) | marks(second) << 16 {
-                return Some(from + marks.trailing_zeros() as usize);
-            }
+        match self.marks(from, byte) {
+            0 => self.find_far(from, byte),
+            marks => Some(from + marks.trailing_zeros() as usize),
         }
-        Some(from + memchr(byte, rest)?)
     }
 
-    /// The first byte that `test` marks. Most runs are so short that calling `memchr` would cost
-    /// more than the search, and a loop over bytes would mispredict its end.
+    #[inline(always)]
+    fn find_far(&self, from: usize, byte: u8) -> Option<usize> {
+        Some(from + memchr(byte, &self.bytes[from..])?)
+    }
+
+    /// A bit for each `byte` among the next [`WINDOW`], or none if the input ends before.
+    #[inline(always)]
+    fn marks(&self, from: usize, byte: u8) -> u64 {
+        let Some(window) = self.bytes[from..].first_chunk::<WINDOW>() else { return 0 };
+        window.as_chunks().0.iter().rev().fold(0, |marks, &block| {
+            marks << 16
+                | u64::from(u8x16::from_array(block).simd_eq(u8x16::splat(byte)).to_bitmask())
+        })
+    }
+
+    /// The first byte that `test` marks. A loop over bytes would mispredict its end.
     #[inline(always)]
     fn search(&self, mut from: usize, test: impl Fn(u8x16) -> u8x16) -> Option<usize> {
         while let Some(&block) = self.bytes[from..].first_chunk() {

@@ -74,8 +74,6 @@ pub(super) struct State {
     pub elements: usize,
     /// How many formatting elements the builder has copied.
     pub copies: usize,
-    /// How many times it has mended misnested tags while handling this token.
-    pub repairs: usize,
     /// From repeated `html` and `body` tags.
     late_attributes: Vec<(u32, Span)>,
     /// Comments that follow the body, with their parents. They wait until it has stopped growing,
@@ -102,7 +100,6 @@ impl Sink {
             attribute_lists: AttributeLists::default(),
             elements: 0,
             copies: 0,
-            repairs: 0,
             late_attributes: Vec::new(),
             last_comments: Vec::new(),
         };
@@ -126,12 +123,13 @@ impl State {
             NodeOrText::AppendText(piece) => piece,
         };
         let span = match &self.text {
-            Some(run) => {
+            // The builder makes up text only for a NUL.
+            Some(run) if &*piece != "\u{fffd}" => {
                 let span = run.resolve(&piece);
                 self.text_placed = span.end == run.end();
                 span
             }
-            None => self.draft.strings.store(&piece),
+            _ => self.draft.strings.store(&piece),
         };
         Child::New(Node::leaf(Kind::Text, span))
     }
@@ -289,9 +287,7 @@ impl TreeSink for Sink {
     }
 
     fn reparent_children(&self, node: &Handle, new_parent: &Handle) {
-        let state = &mut *self.state.borrow_mut();
-        state.repairs += 1;
-        state.draft.move_children(node.node, new_parent.node);
+        self.state.borrow_mut().draft.move_children(node.node, new_parent.node);
     }
 
     fn get_template_contents(&self, template: &Handle) -> Handle {

@@ -75,20 +75,14 @@ pub(super) struct AttributeLists {
 }
 
 impl AttributeLists {
-    /// A value that stands for `list` and equals no other.
-    #[inline]
-    pub fn unique(&mut self, list: Attributes) -> StrTendril {
-        self.lists.push(list);
-        digits(self.lists.len() as u32 - 1)
-    }
-
     /// A value that stands for `list` and for every list of the same attributes.
-    pub fn shared(&mut self, list: Attributes, draft: &Draft) -> StrTendril {
+    pub fn stand_in(&mut self, list: Attributes, draft: &Draft) -> StrTendril {
         let next = self.lists.len() as u32;
-        match *self.numbers.entry(key(list, draft)).or_insert(next) {
-            number if number == next => self.unique(list),
-            number => digits(number),
+        let number = *self.numbers.entry(key(list, draft)).or_insert(next);
+        if number == next {
+            self.lists.push(list);
         }
+        digits(number)
     }
 
     #[inline]
@@ -106,5 +100,7 @@ fn key(list: Attributes, draft: &Draft) -> String {
     let parts = attributes
         .iter()
         .map(|a| [draft.names.get(a.name), "\0", draft.strings.get(a.value), "\0"]);
-    parts.flatten().collect()
+    let mut key = String::with_capacity(parts.clone().flatten().map(str::len).sum());
+    key.extend(parts.flatten());
+    key
 }

@@ -9,34 +9,32 @@ use html5ever::tree_builder::TreeBuilder;
 use super::count_steps;
 use super::elements::is_formatting;
 use super::lane::{Lane, Open, Place};
-use super::manner::{HOLDS_TEXT, IN_BODY, IN_FORM, IN_TEMPLATE, inside_foreign};
+use super::manner::{HOLDS_TEXT, IN_FORM, IN_HEAD, IN_TEMPLATE, UNDER_CELL, inside_foreign};
 use super::sink::{Handle, Sink};
 use crate::tree::{Dialect, Draft};
 
+/// Each formatting element that is not open costs a search of the stack, so a survey stops at these.
+const MAX_CLOSED: usize = 16;
+
 /// Opens the lane if the builder's mode goes with its `current` node, and it has no formatting to
-/// reopen. With `has_template_rows`, a template may be in one of the modes for tables.
-pub(super) fn survey(
-    builder: &TreeBuilder<Handle, Sink>,
-    current: u32,
-    has_template_rows: bool,
-    lane: &mut Lane,
-) {
+/// reopen.
+pub(super) fn survey(builder: &TreeBuilder<Handle, Sink>, current: u32, lane: &mut Lane) {
     let draft = &builder.sink.state.borrow().draft;
     let survey = Survey(RefCell::new(Walk {
         lane,
         draft,
         current,
-        has_template_rows,
         depth: 0,
         is_past_stack: current == Draft::DOCUMENT,
         searched: 0,
-        is_calm: true,
+        closed_count: 0,
+        latest_closed: Draft::DOCUMENT,
         form: None,
     }));
     builder.trace_handles(&survey);
     let walk = survey.0.into_inner();
     let mut place = walk.inside(walk.depth);
-    let Walk { lane, depth, is_calm, form, .. } = walk;
+    let Walk { lane, depth, closed_count, latest_closed, form, .. } = walk;
     lane.open.truncate(depth);
     lane.told = depth;
 
@@ -45,8 +43,15 @@ pub(super) fn survey(
         place.around |= IN_FORM;
         lane.form = form;
     }
-    let is_astray = place.around & HOLDS_TEXT != 0 && place.around & IN_BODY == 0;
-    lane.place = if is_calm && !is_astray { place } else { Place::NOWHERE };
+    // The builder reopens nothing between the parts of a table, nor in a cell that came later.
+    let is_in_later_cell = || {
+        let places = lane.open.iter().map(|open| open.outside).chain([place]);
+        let mut later = places.rev().take_while(|place| place.parent > latest_closed);
+        closed_count < MAX_CLOSED && later.any(|place| place.around & UNDER_CELL != 0)
+    };
+    let may_open = place.around & HOLDS_TEXT == 0
+        || place.around & IN_HEAD == 0 && (closed_count == 0 || is_in_later_cell());
+    lane.place = if may_open { place } else { Place::NOWHERE };
 }
 
 /// The builder lists the document, its open elements from the outermost, its formatting elements,
@@ -57,13 +62,14 @@ struct Walk<'a> {
     lane: &'a mut Lane,
     draft: &'a Draft,
     current: u32,
-    has_template_rows: bool,
     /// How many open elements have been listed.
     depth: usize,
     is_past_stack: bool,
     /// How many of them have been passed in search of formatting elements.
     searched: usize,
-    is_calm: bool,
+    /// The formatting elements that are not open, which the builder may be about to reopen.
+    closed_count: usize,
+    latest_closed: u32,
     form: Option<u32>,
 }
 
@@ -99,11 +105,14 @@ impl Walk<'_> {
     fn note_listed(&mut self, handle: &Handle) {
         if handle.name == local_name!("form") {
             self.form = Some(handle.node);
-        } else if self.is_calm && is_formatting(&handle.name) {
+        } else if self.closed_count < MAX_CLOSED && is_formatting(&handle.name) {
             let rest = &self.lane.open[self.searched..self.depth];
             match rest.iter().position(|open| open.element == handle.node) {
                 Some(passed) => self.searched += passed + 1,
-                None => self.is_calm = false,
+                None => {
+                    self.closed_count += 1;
+                    self.latest_closed = self.latest_closed.max(handle.node);
+                }
             }
         }
     }
@@ -114,15 +123,12 @@ impl Walk<'_> {
             return Place::NOWHERE;
         };
         let node = self.draft.node(element);
-        let mut around = match node.dialect {
+        let around = match node.dialect {
             Dialect::Html | Dialect::ImpliedHtml => {
                 self.lane.manners.of(name).inside(outside.around)
             }
             dialect => inside_foreign(name, dialect == Dialect::Svg, outside.around),
         };
-        if self.has_template_rows && name == super::TEMPLATE {
-            around &= !IN_BODY;
-        }
         // Misnesting can take an ancestor off the stack, or move an element out of a table.
         let is_nested = node.parent == outside.parent;
         let depth = if is_nested { outside.depth + 1 } else { self.draft.depth(element) as u32 };

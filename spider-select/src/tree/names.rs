@@ -65,9 +65,11 @@ impl Names {
 
     pub fn intern(&mut self, name: &str) -> NameId {
         let found = self.find(name);
-        if found != NameId::UNUSED {
-            return found;
-        }
+        if found == NameId::UNUSED { self.add(name) } else { found }
+    }
+
+    /// Numbers a name that has no number yet.
+    pub fn add(&mut self, name: &str) -> NameId {
         let id = NameId(self.len() as u32);
         let Self { text, spans, ids, hasher } = self;
         spans.push((text.len()..text.len() + name.len()).into());

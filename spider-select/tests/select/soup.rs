@@ -46,6 +46,9 @@ const ATTRIBUTES: &[&str] = &[
     " a=b/",
     " \"=\"",
     " a=",
+    " a=\"\"b=\"1\" c=\"a value so long that it ends past the window in which quotes are sought\"",
+    " a-name-so-long-that-its-value-starts-near-the-window's-end=\"1\"",
+    " a='\"' b\"=\"c\"",
     " data-a-long-name=\0",
     " a\0b",
     " v='a\r\nb'",
@@ -124,7 +127,7 @@ fn piece() -> impl Strategy<Value = String> {
         120 => (name(), select(ATTRIBUTES)).prop_map(|(name, rest)| format!("<{name}{rest}>")),
         60 => name().prop_map(|name| format!("</{name}>")),
         100 => select(PIECES).prop_map(String::from),
-        1 => select(&["\0", "<plaintext>", "<x\0y>"][..]).prop_map(String::from),
+        4 => select(&["\0", "\0", "\n\0", "<plaintext>", "<x\0y>"][..]).prop_map(String::from),
     ]
 }
 
@@ -181,6 +184,7 @@ pub fn loosely_closed() -> impl Strategy<Value = String> {
         "ul ol li li dl dd dt p div span form",
         "table table tbody thead tr tr td td th caption colgroup col p span form script",
         "table tr td b a object template div input",
+        "table table tr td td td caption b font a p svg",
         "select select option option optgroup input hr button p span a table",
         "form form input img fieldset button template table td div p",
         "svg svg path path/ svg/ title desc foreignObject a style p font math mi",
@@ -192,8 +196,9 @@ pub fn loosely_closed() -> impl Strategy<Value = String> {
     ];
     select(FAMILIES).prop_flat_map(|family| {
         let name = || select(family.split(' ').collect::<Vec<_>>());
-        let text =
-            select(&["x", " ", "\n", "\r\n", "&lt;", "<!--c-->", "<![CDATA[\r]]>", "</>"][..]);
+        let text = select(
+            &["x", " ", "\n", "\r\n", "&lt;", "<!--c-->", "<![CDATA[\r]]>", "</>", "\n\0"][..],
+        );
         let piece = prop_oneof![
             5 => name().prop_map(|name| format!("<{name}>")),
             3 => name().prop_map(|name| format!("</{name}>")),

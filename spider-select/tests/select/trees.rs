@@ -15,6 +15,12 @@ proptest! {
         assert_same_tree(&html(&markup));
     }
 
+    /// The scanner reads in blocks, and has another way for what is near the end.
+    #[test]
+    fn tag_soup_far_from_the_end(markup in soup()) {
+        assert_same_tree(&html(&format!("<body>{markup}{}", " ".repeat(64))));
+    }
+
     #[test]
     fn nearly_tidy_markup(markup in nearly_tidy()) {
         assert_same_tree(&html(&markup));
@@ -51,6 +57,9 @@ fn text_that_the_builder_holds_back_or_splits() {
         "<head> \n a b",
         "<body><svg></body></svg><!--after the body-->",
         "<body>a</body><!--1--> </html><!--2--> b<!--3--></body><!--4-->",
+        "<body><pre><b></b>\na\0b</pre><svg>\0a\0</svg><table> \0 a\0b</table></body>\0<!--c-->",
+        "<html> <!doctype html> <head> \0 a",
+        "<table><b><tr><td>a<i>b</b></i><td>c</table>d",
         "<pre>\n\na</pre><textarea>\n b</textarea>",
         "<svg><style> <![CDATA[a<b]]> </style></svg>",
     ] {
@@ -62,10 +71,10 @@ fn text_that_the_builder_holds_back_or_splits() {
 fn every_element_in_every_kind_of_place() {
     const PLACES: &str = "<head> <body> <p> <p><span> <h1> <ul><li> <dl><dd><div> <a> <b><b><b> \
         <button> <form> <select> <select><option> <select><optgroup> <ruby><rt> <table> \
-        <table><colgroup> <table><caption> <table><tbody> <table><tr> <table><tr><td> <svg> \
+        <table><colgroup> <table><caption> <table><tbody> <table><tr> <table><tr><td> <table><div> <table><tr><p> <head><noscript> <svg> \
         <svg><title> <math> <template><div> <template><tr></tr><div>";
     for place in PLACES.split_whitespace() {
-        let body = if place == "<head>" { "" } else { "<body><div>" };
+        let body = if place.starts_with("<head>") { "" } else { "<body><div>" };
         for name in ALL_NAMES.split_whitespace() {
             for rest in [
                 format!("<{name}>a</{name}>b<{name}/>\nc<{name}><tr>d"),
