@@ -25,10 +25,14 @@ fn main() -> Result<()> {
             pages.insert(file.clone(), (scraper::Html::parse_document(page.text()), page));
         }
         let (html, page) = &pages[&file];
-        let selector =
-            if language == "css" { Selector::css(&text) } else { Selector::xpath(&text) }?;
-        let ours =
-            support::best_seconds(0.003, || drop(black_box(page.select(&selector).get_all())));
+        // A page caches for a selector that it keeps being asked. White space makes each one new.
+        let parse = if language == "css" { Selector::css } else { Selector::xpath };
+        let copies = (0..300).map(|spaces| parse(&format!("{}{text}", " ".repeat(spaces))));
+        let copies = copies.collect::<Result<Vec<_>, _>>()?;
+        let mut copies = copies.iter().cycle();
+        let ours = support::best_seconds(0.003, || {
+            black_box(copies.next().map(|selector| page.select(selector).get_all()));
+        });
 
         // scraper has no pseudo-elements, so their work is done by hand.
         let (elements, part) = text.split_once("::").unwrap_or((&text, ""));

@@ -23,6 +23,7 @@ mod selection;
 mod selector;
 mod trace;
 mod tree;
+mod unlisted;
 pub mod xml;
 mod xpath;
 

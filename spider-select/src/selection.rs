@@ -6,6 +6,7 @@ use std::fmt;
 use crate::Selector;
 use crate::eval::{Nodes, Value};
 use crate::tree::{Kind, NodeId, Omit, Tree};
+use crate::unlisted::Unlisted;
 
 /// The matches of a selector, in document order.
 ///
@@ -26,13 +27,15 @@ pub struct Selection<'d> {
     tree: &'d Tree,
     /// A selector gives nodes or computed values, never both.
     nodes: Nodes,
+    /// Set if `nodes` are only the first.
+    pub(crate) unlisted: Option<Unlisted>,
     values: Vec<String>,
     is_raw: bool,
 }
 
 impl<'d> Selection<'d> {
     pub(crate) fn empty(tree: &'d Tree) -> Self {
-        Self { tree, nodes: Nodes::new(), values: Vec::new(), is_raw: false }
+        Self { tree, nodes: Nodes::new(), unlisted: None, values: Vec::new(), is_raw: false }
     }
 
     pub(crate) fn add(&mut self, value: Value) {
@@ -46,7 +49,8 @@ impl<'d> Selection<'d> {
     /// Runs `selector` from each match in turn, as Parsel does. Start an XPath with `.//` to stay
     /// inside the match.
     pub fn select(&self, selector: impl Borrow<Selector>) -> Selection<'d> {
-        selector.borrow().evaluate(self.tree, &self.nodes)
+        let nodes = self.unlisted.as_ref().map_or(&self.nodes[..], |nodes| nodes.all(self.tree));
+        selector.borrow().evaluate(self.tree, nodes)
     }
 
     /// The same matches, with nothing trimmed, skipped or added: each value is XPath's string-value.
@@ -93,9 +97,10 @@ impl<'d> Selection<'d> {
             |node| tree.kind(node) == Kind::Text && tree.string_value(node).trim_start().is_empty();
         loop {
             let index = std::mem::replace(next, *next + 1);
-            let found = match self.nodes.get(index) {
-                Some(&node) if !is_raw && is_blank(node) => continue,
-                Some(&node) => Found::Node(node),
+            let unlisted = || self.unlisted.as_ref()?.get(tree, index);
+            let found = match self.nodes.get(index).copied().or_else(unlisted) {
+                Some(node) if !is_raw && is_blank(node) => continue,
+                Some(node) => Found::Node(node),
                 None => Found::Value(self.values.get(index)?.clone()),
             };
             return Some(Match { tree, found, is_raw });

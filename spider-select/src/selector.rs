@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use crate::eval::{Evaluator, Value};
+use crate::eval::{ALL, Evaluator, Value};
 use crate::plan::{Axis, Builder, Expr, Path, Plan, Start, Step, Test, Type};
 use crate::tree::{NodeId, Tree};
+use crate::unlisted::{BATCH, Unlisted};
 use crate::{Selection, SelectorError, css, xpath};
 
 /// A selector's language.
@@ -20,7 +22,14 @@ pub enum Language {
 /// A parsed selector whose variables have no values yet. The macros check these.
 #[doc(hidden)]
 #[derive(Clone)]
-pub struct Template(Arc<(String, Plan, Language)>);
+pub struct Template(Arc<Parsed>);
+
+struct Parsed {
+    source: String,
+    source_hash: u64,
+    language: Language,
+    plan: Plan,
+}
 
 impl Template {
     pub fn parse(language: Language, source: &str) -> Result<Self, SelectorError> {
@@ -29,7 +38,9 @@ impl Template {
             Language::XPath => xpath::parse(source, &mut builder)?,
             Language::Css => css::parse(source, &mut builder)?,
         };
-        Ok(Self(Arc::new((source.into(), builder.finish(expr), language))))
+        let source_hash = foldhash::quality::FixedState::default().hash_one(source);
+        let plan = builder.finish(expr);
+        Ok(Self(Arc::new(Parsed { source: source.into(), source_hash, language, plan })))
     }
 
     pub fn variables(&self) -> impl Iterator<Item = &str> {
@@ -48,12 +59,12 @@ impl Template {
 
     /// Whether it finds nodes, rather than computing one value.
     pub fn selects_nodes(&self) -> bool {
-        self.plan().expr.value_type() == Type::Nodes
+        self.plan().root.inner.value_type() == Type::Nodes
     }
 
     /// Whether matches can be elements, rather than only text, attributes or computed values.
     pub fn may_select_elements(&self) -> bool {
-        may_be_elements(&self.plan().expr)
+        may_be_elements(&self.plan().root.inner)
     }
 
     /// Gives each variable its value. `help` says how, for one that has none.
@@ -66,19 +77,21 @@ impl Template {
             let value = values.iter().find(|(given, _)| given == name);
             value.map(|(_, value)| value.clone()).ok_or_else(|| {
                 let message = format!("`${name}` has no value");
-                SelectorError::new(&self.0.0, *at..at + name.len() + 1, message).help(help(name))
+                SelectorError::new(&self.0.source, *at..at + name.len() + 1, message)
+                    .help(help(name))
             })
         });
         Ok(Selector { template: self.clone(), variables: variables.collect::<Result<_, _>>()? })
     }
 
     fn plan(&self) -> &Plan {
-        &self.0.1
+        &self.0.plan
     }
 }
 
 fn may_be_elements(expr: &Expr) -> bool {
     match expr {
+        Expr::Cached(cached) => may_be_elements(&cached.inner),
         Expr::Union(parts) => parts.iter().any(may_be_elements),
         Expr::Path(Path { start, steps }) => match (steps.last(), start) {
             (Some(Step { axis: Axis::Attribute | Axis::Namespace, .. }), _) => false,
@@ -140,12 +153,12 @@ impl Selector {
 
     /// The text that it was parsed from.
     pub fn as_str(&self) -> &str {
-        &self.template.0.0
+        &self.template.0.source
     }
 
     #[doc(hidden)]
     pub fn language(&self) -> Language {
-        self.template.0.2
+        self.template.0.language
     }
 
     #[doc(hidden)]
@@ -162,16 +175,51 @@ impl Selector {
     /// Whether it is a relative path such as `html/body`, which only makes sense from the document.
     pub(crate) fn starts_above_html(&self) -> bool {
         let plan = self.template.plan();
-        let Expr::Path(Path { start: Start::Context, steps }) = &plan.expr else { return false };
+        let Expr::Path(Path { start: Start::Context, steps }) = &plan.root.inner else {
+            return false;
+        };
         matches!(steps.first(), Some(Step { axis: Axis::Child, test: Test::Name(name), .. })
             if plan.names[name.0].lower == "html")
     }
 
+    pub(crate) fn plan(&self) -> &Plan {
+        self.template.plan()
+    }
+
+    pub(crate) fn variables(&self) -> &[Variable] {
+        &self.variables
+    }
+
+    pub(crate) fn source_hash(&self) -> u64 {
+        self.template.0.source_hash
+    }
+
+    /// Whether both have the same plan and variables, even if they were parsed apart.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        let is_same = |(own, other): (&Variable, &Variable)| match (&own.0, &other.0) {
+            (Value::Text(own), Value::Text(other)) => own == other,
+            (Value::Number(own), Value::Number(other)) => own.to_bits() == other.to_bits(),
+            (Value::Boolean(own), Value::Boolean(other)) => own == other,
+            _ => false,
+        };
+        self.language() == other.language()
+            && self.as_str() == other.as_str()
+            && self.variables.iter().zip(&other.variables).all(is_same)
+    }
+
     /// The matches from each of `starts` in turn.
     pub(crate) fn evaluate<'d>(&self, tree: &'d Tree, starts: &[NodeId]) -> Selection<'d> {
-        let mut evaluator = Evaluator::new(tree, self.template.plan(), &self.variables);
+        let mut evaluator = Evaluator::new(tree, self);
         let mut selection = Selection::empty(tree);
-        starts.iter().for_each(|&start| selection.add(evaluator.run(start)));
+        if let [start] = *starts {
+            let value = evaluator.run(start, BATCH);
+            if evaluator.has_cut() && value.nodes().len() == BATCH {
+                selection.unlisted = Some(Unlisted::new(self.clone(), start));
+            }
+            selection.add(value);
+        } else {
+            starts.iter().for_each(|&start| selection.add(evaluator.run(start, ALL)));
+        }
         selection
     }
 }

@@ -158,7 +158,9 @@ impl Lowering<'_> {
             }
             Component::Nth(nth) => nth_test(nth, is_from_end(nth), None),
             Component::NthOf(nth) => {
-                let among = Among::Matching(self.0.slot(), self.is_any(nth.selectors()));
+                let filters = vec![self.is_any(nth.selectors())];
+                let siblings = Step { filters, ..Step::new(Axis::Child, Test::AnyName) };
+                let among = Among::Matching(self.0.slot(), siblings);
                 nth_test(nth.nth_data(), is_from_end(nth.nth_data()), Some(among))
             }
             Component::Root => self.xpath("not(parent::*)"),

@@ -8,9 +8,13 @@ use super::{Evaluator, Nodes, put_in_order};
 use crate::plan::{Axis, Expr, Test};
 use crate::tree::{Dialect, Kind, NameId, NodeId, Sieve, Tree};
 
+/// A sieve passes over this many nodes in the time of one visit.
+const SIFTED_A_VISIT: usize = 16;
+
 impl Evaluator<'_> {
     /// Every node on `axis` from any of `from` that passes `test`. No node is visited twice.
     /// Some that would fail `filters` may be left out.
+    #[inline(always)]
     pub(super) fn along(
         &self,
         from: &[NodeId],
@@ -18,19 +22,51 @@ impl Evaluator<'_> {
         test: &Test,
         filters: &[Expr],
     ) -> Nodes {
-        let tree = self.tree;
         let mut found = Nodes::new();
         if matches!(test, Test::Name(name) if self.name(*name) == NameId::UNUSED)
             && axis != Axis::Namespace
         {
             return found;
         }
-        let mut add_from = |node: NodeId| {
+        // The commonest axes each get a walk that is compiled for them alone.
+        match axis {
+            Axis::Child => self.add_from_each(from, Axis::Child, test, &[], &mut found),
+            Axis::Attribute => self.add_from_each(from, Axis::Attribute, test, &[], &mut found),
+            Axis::Parent => self.add_from_each(from, Axis::Parent, test, &[], &mut found),
+            _ => self.add_from_set(from, axis, test, filters, &mut found),
+        }
+        put_in_order(&mut found);
+        found
+    }
+
+    #[inline(always)]
+    fn add_from_each(
+        &self,
+        from: &[NodeId],
+        axis: Axis,
+        test: &Test,
+        filters: &[Expr],
+        found: &mut Nodes,
+    ) {
+        for &node in from {
             let _ = self.walk(node, axis, test, filters, |node| {
                 found.push(node);
                 Continue(())
             });
-        };
+        }
+    }
+
+    /// Leaves out those of `from` that would only find what others do.
+    fn add_from_set(
+        &self,
+        from: &[NodeId],
+        axis: Axis,
+        test: &Test,
+        filters: &[Expr],
+        found: &mut Nodes,
+    ) {
+        let tree = self.tree;
+        let mut add_from = |node| self.add_from_each(&[node], axis, test, filters, found);
         match axis {
             _ if from.len() == 1 => add_from(from[0]),
             Axis::Descendant | Axis::DescendantOrSelf => {
@@ -67,8 +103,8 @@ impl Evaluator<'_> {
                 let mut previous = NodeId::DOCUMENT;
                 for &node in from {
                     let own = (axis == Axis::AncestorOrSelf).then_some(node);
-                    let above =
-                        tree.ancestors(node).map(NodeId::new).take_while(|&a| a >= previous);
+                    let above = tree.ancestors(node).map(NodeId::new);
+                    let above = above.take_while(|&a| a >= previous).inspect(|_| self.spend(1));
                     found.extend(
                         own.into_iter()
                             .chain(above)
@@ -81,12 +117,10 @@ impl Evaluator<'_> {
                 from.iter().for_each(|&node| add_from(node));
             }
         }
-        put_in_order(&mut found);
-        found
     }
 
     /// Visits the nodes on `axis` that pass `test`, nearest first, until `visit` breaks.
-    #[inline]
+    #[inline(always)]
     pub(super) fn walk(
         &self,
         from: NodeId,
@@ -101,12 +135,16 @@ impl Evaluator<'_> {
             Axis::Namespace => Kind::Namespace,
             _ => Kind::Element,
         };
-        let mut offer =
-            |node| if self.passes(node, test, principal) { visit(node) } else { Continue(()) };
-        if matches!(axis, Axis::Itself | Axis::AncestorOrSelf | Axis::DescendantOrSelf) {
+        let mut offer = |node| {
+            if self.passes(node, test, principal) { visit(node) } else { Continue(()) }
+        };
+        if axis.includes_self() {
             offer(from)?;
         }
-        let mut offer_index = |index| offer(NodeId::new(index));
+        let mut offer_index = |index| {
+            self.spend(1);
+            offer(NodeId::new(index))
+        };
         match axis {
             Axis::Itself => Continue(()),
             Axis::Parent => {
@@ -136,10 +174,17 @@ impl Evaluator<'_> {
             }),
             Axis::FollowingSibling => tree.following_siblings(index).try_for_each(offer_index),
             Axis::PrecedingSibling => tree.preceding_siblings(index).try_for_each(offer_index),
-            Axis::Attribute => tree
-                .attribute_range(index)
-                .filter(|&attribute| tree.declared_prefix(attribute).is_none())
-                .try_for_each(|attribute| offer(NodeId::attribute(index, attribute))),
+            Axis::Attribute => {
+                let name = if let Test::Name(name) = test { Some(self.name(*name)) } else { None };
+                for attribute in tree.attribute_range(index) {
+                    if name.is_none_or(|name| tree.attributes[attribute as usize].name == name)
+                        && tree.declared_prefix(attribute).is_none()
+                    {
+                        offer(NodeId::attribute(index, attribute))?;
+                    }
+                }
+                Continue(())
+            }
             Axis::Namespace if tree.kind(from) != Kind::Element => Continue(()),
             Axis::Namespace => tree.namespaces(index).into_iter().try_for_each(offer),
         }
@@ -167,9 +212,15 @@ impl Evaluator<'_> {
                 sieve = sieve.with_attribute(self.name(test.name));
             }
         }
-        self.tree.sift(range, sieve, |node| {
+        let mut last = range.start;
+        let flow = self.tree.sift(range.clone(), sieve, |node| {
+            last = node.index();
+            self.spend(1);
             if self.passes(node, test, Kind::Element) { visit(node) } else { Continue(()) }
-        })
+        });
+        let end = if flow.is_break() { last } else { range.end };
+        self.spend((end - range.start) as usize / SIFTED_A_VISIT);
+        flow
     }
 
     /// `principal` is the kind of node that names refer to on the axis.
@@ -198,12 +249,12 @@ impl Evaluator<'_> {
 
     /// Scrapy's parser adds no `tbody` and a browser's does, so `table/tr` sees through one.
     #[inline]
-    fn is_implied_body(&self, index: u32) -> bool {
+    pub(super) fn is_implied_body(&self, index: u32) -> bool {
         let node = self.tree.node(index);
         node.dialect == Dialect::ImpliedHtml && self.tree.names.get(node.name) == "tbody"
     }
 
-    fn is_named(&self, test: &Test, lower: &str) -> bool {
+    pub(super) fn is_named(&self, test: &Test, lower: &str) -> bool {
         matches!(test, Test::Name(name) if self.plan.names[name.0].lower == lower)
     }
 }

@@ -4,7 +4,7 @@ use super::{Evaluator, Focus, Nodes};
 use crate::plan::{
     Among, AttributeTest, Axis, Expr, Function, Nth, Operator, Path, Start, Step, Test,
 };
-use crate::tree::{Kind, NodeId};
+use crate::tree::NodeId;
 
 /// With fewer nodes than this, testing each is cheaper than working on the set.
 pub(super) const FEW: usize = 8;
@@ -18,11 +18,12 @@ impl<'a> Evaluator<'a> {
                 nodes.retain(|node| self.truth(condition, Focus::on(*node)));
             }
             Expr::And(parts) => parts.iter().for_each(|part| self.keep(nodes, part)),
-            Expr::Or(parts) => {
+            Expr::Or(parts) | Expr::Union(parts) => {
                 let mut failed = nodes.clone();
                 parts.iter().for_each(|part| self.discard(&mut failed, part));
                 retain_by_membership(nodes, &failed, false);
             }
+            Expr::Call(Function::Boolean, inner) => self.keep(nodes, &inner[0]),
             Expr::Call(Function::Not, inner) => self.discard(nodes, &inner[0]),
             Expr::Path(Path { start: Start::Context, steps }) => self.keep_reaching(nodes, steps),
             _ => nodes.retain(|node| self.truth(condition, Focus::on(*node))),
@@ -37,7 +38,7 @@ impl<'a> Evaluator<'a> {
 
     /// Keeps the nodes from which `steps` reach anything. Asking of each node in turn would make
     /// `p[following-sibling::x]` quadratic, so the set goes out along the axes and comes back.
-    fn keep_reaching(&self, nodes: &mut Nodes, steps: &'a [Step]) {
+    pub(super) fn keep_reaching(&self, nodes: &mut Nodes, steps: &'a [Step]) {
         let way_back = |step: &Step| match step.axis {
             _ if !step.positional.is_empty() => None,
             Axis::Itself => Some(Axis::Itself),
@@ -45,11 +46,11 @@ impl<'a> Evaluator<'a> {
         };
         let mut trail = Vec::new();
         for (step, back) in steps.iter().map_while(|step| Some((step, way_back(step)?))) {
-            let reached = self.filtered(nodes, step);
+            let reached = self.filtered(nodes, step.axis, step);
             trail.push((std::mem::replace(nodes, reached), back));
         }
         let rest = &steps[trail.len()..];
-        nodes.retain(|node| !self.steps(Nodes::from_elem(*node, 1), rest).is_empty());
+        nodes.retain(|node| self.reaches(*node, rest));
         while let Some((earlier, back)) = trail.pop() {
             let sources = self.along(nodes, back, &Test::Node, &[]);
             *nodes = earlier;
@@ -67,7 +68,7 @@ impl<'a> Evaluator<'a> {
         let places = match &nth.among {
             Among::All => Some(self.tree.ordinals(element).among_all),
             Among::Namesakes => Some(self.tree.ordinals(element).among_namesakes),
-            Among::Matching(slot, condition) => self.places_among(*slot, condition, element),
+            Among::Matching(slot, step) => self.places_among(*slot, step, element),
         };
         places.is_some_and(|places| {
             let offset = i64::from(places[usize::from(nth.from_end)]) - nth.b;
@@ -75,17 +76,20 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    /// An element's places among its siblings that pass `condition`, counted once for them all.
-    fn places_among(&self, slot: usize, condition: &'a Expr, element: u32) -> Option<[u32; 2]> {
+    /// An element's places among the siblings that `step` reaches, counted once for them all.
+    fn places_among(&self, slot: usize, step: &'a Step, element: u32) -> Option<[u32; 2]> {
+        let parent = NodeId::new(self.tree.node(element).parent);
+        if let Some(index) = self.index(&[parent], step, &[]) {
+            let range = self.share(index, parent, step).ranges.pop()?;
+            let before = index.nodes[range.clone()].binary_search(&NodeId::new(element)).ok()?;
+            return Some([before + 1, range.len() - before].map(|place| place as u32));
+        }
         let known = &self.slots[slot].places;
         if let Some(&places) = known.borrow().get(&element) {
             return places;
         }
-        let children = self.tree.children(self.tree.node(element).parent);
-        let elements = children.filter(|&child| self.tree.node(child).kind == Kind::Element);
-        let mut siblings: Nodes = elements.map(NodeId::new).collect();
-        known.borrow_mut().extend(siblings.iter().map(|sibling| (sibling.index(), None)));
-        self.keep(&mut siblings, condition);
+        known.borrow_mut().extend(self.tree.children(parent.index()).map(|child| (child, None)));
+        let siblings = self.step(&[parent], step, &[]);
         let total = siblings.len() as u32;
         let places =
             (0..).zip(siblings).map(|(n, sibling)| (sibling.index(), Some([n + 1, total - n])));

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::filter::{has_word, is_language};
 use super::value::{is_space, number};
-use super::{Evaluator, Focus, Nodes, Value, put_in_order};
+use super::{ALL, Evaluator, Focus, Nodes, Value, put_in_order};
 use crate::plan::{Expr, Function};
 use crate::tree::{NodeId, Tree};
 
@@ -20,14 +20,14 @@ impl<'a> Evaluator<'a> {
         let tree = self.tree;
         let text = |index: usize| self.text(&arguments[index], focus);
         let numeric = |index: usize| self.number(&arguments[index], focus);
-        let nodes = || self.nodes(&arguments[0], focus);
+        let nodes = |want| self.value_up_to(&arguments[0], focus, want).into_nodes();
         let name = |of: fn(&'a Tree, NodeId) -> &'a str| {
-            Value::Text(nodes().first().map_or("", |&node| of(tree, node)).into())
+            Value::Text(nodes(1).first().map_or("", |&node| of(tree, node)).into())
         };
         match function {
             Function::Last => Value::Number(focus.size as f64),
             Function::Position => Value::Number(focus.position as f64),
-            Function::Count => Value::Number(nodes().len() as f64),
+            Function::Count => Value::Number(self.count(&arguments[0], focus) as f64),
             Function::Id => Value::Nodes(self.by_id(&self.value(&arguments[0], focus))),
             Function::LocalName => name(Tree::local_name),
             Function::NamespaceUri => name(Tree::namespace_uri),
@@ -64,7 +64,9 @@ impl<'a> Evaluator<'a> {
             })),
             Function::Number => Value::Number(numeric(0)),
             Function::Sum => {
-                Value::Number(nodes().iter().map(|&n| number(&tree.string_value(n))).sum())
+                let nodes = nodes(ALL);
+                self.spend_on_texts(&nodes);
+                Value::Number(nodes.iter().map(|&n| number(&tree.string_value(n))).sum())
             }
             Function::Floor => Value::Number(numeric(0).floor()),
             Function::Ceiling => Value::Number(numeric(0).ceil()),
@@ -79,11 +81,13 @@ impl<'a> Evaluator<'a> {
 
     fn by_id(&self, ids: &Value) -> Nodes {
         let tree = self.tree;
-        let known = self.ids.get_or_init(|| {
+        let known = tree.cache.ids.get_or_init(|| {
             let id = tree.names.find("id");
             // Backwards, so that the first element with an id is the one kept.
             let elements = (0..tree.nodes.len() as u32).rev();
-            elements.filter_map(|element| Some((tree.attribute(element, id)?, element))).collect()
+            elements
+                .filter_map(|element| Some((tree.attribute(element, id)?.into(), element)))
+                .collect()
         });
         let mut found = Nodes::new();
         for text in ids.texts(tree) {

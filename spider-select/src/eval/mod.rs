@@ -1,21 +1,35 @@
-//! Runs a plan on a tree. A path moves whole sets of nodes at a time, which keeps it linear.
+//! Runs a plan on a tree. A path moves whole sets of nodes at a time, which keeps it linear. What
+//! must be asked of each node in turn is kept linear by the document's [`Cache`].
 
 mod axis;
+mod cache;
+mod compare;
 mod filter;
 mod function;
+mod index;
+mod kept;
+mod path;
 mod position;
+mod text_index;
 mod value;
 
 use std::borrow::Cow;
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use smallvec::SmallVec;
 
+pub(crate) use self::cache::Cache;
+use self::cache::Entry;
+use self::kept::Kept;
 pub(crate) use self::value::{Nodes, Value};
-use crate::Variable;
-use crate::plan::{Arithmetic, Comparison, Expr, NameRef, Path, Plan, Start, Step, Type};
+use crate::Selector;
+use crate::plan::{Arithmetic, Expr, NameRef, Path, Plan, Start};
 use crate::tree::{NameId, NodeId, Tree};
+
+/// As a number of nodes wanted.
+pub(crate) const ALL: usize = usize::MAX;
 
 /// The node that an expression is about, and its place among those being tested.
 #[derive(Clone, Copy)]
@@ -33,10 +47,8 @@ impl Focus {
 
 /// What an evaluation keeps in one of the plan's slots.
 #[derive(Default)]
-struct Remembered<'a> {
-    value: OnceCell<Value<'a>>,
-    /// The texts of `value`, for equality tests.
-    texts: OnceCell<HashSet<String>>,
+struct Remembered {
+    value: OnceCell<Arc<Kept>>,
     /// For `:nth-child(n of S)`: each counted element's place from the start and from the end.
     places: RefCell<HashMap<u32, Option<[u32; 2]>>>,
 }
@@ -44,32 +56,51 @@ struct Remembered<'a> {
 pub(crate) struct Evaluator<'a> {
     tree: &'a Tree,
     plan: &'a Plan,
-    variables: &'a [Variable],
+    selector: &'a Selector,
     names: SmallVec<[NameId; 8]>,
-    slots: Vec<Remembered<'a>>,
-    ids: OnceCell<HashMap<&'a str, u32>>,
+    slots: Vec<Remembered>,
     scope: NodeId,
+    /// What the document keeps for this selector.
+    entry: OnceCell<Arc<Entry>>,
+    /// About how many nodes have been visited.
+    work: Cell<usize>,
+    has_cut: Cell<bool>,
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(tree: &'a Tree, plan: &'a Plan, variables: &'a [Variable]) -> Self {
-        let names =
-            plan.names.iter().map(|name| if tree.is_xml { &name.written } else { &name.lower });
+    #[inline]
+    pub fn new(tree: &'a Tree, selector: &'a Selector) -> Self {
+        let plan = selector.plan();
+        let mut names = SmallVec::new();
+        for name in &plan.names {
+            names.push(tree.names.find(if tree.is_xml { &name.written } else { &name.lower }));
+        }
+        let mut slots = Vec::new();
+        (0..plan.slots).for_each(|_| slots.push(Remembered::default()));
         Self {
             tree,
             plan,
-            variables,
-            names: names.map(|name| tree.names.find(name)).collect(),
-            slots: std::iter::repeat_with(Remembered::default).take(plan.slots).collect(),
-            ids: OnceCell::new(),
+            selector,
+            names,
+            slots,
             scope: NodeId::DOCUMENT,
+            entry: tree.cache.find(selector).map_or_else(OnceCell::new, OnceCell::from),
+            work: Cell::new(0),
+            has_cut: Cell::new(false),
         }
     }
 
-    pub fn run(&mut self, start: NodeId) -> Value<'a> {
+    /// The selector's value. A set of nodes is either whole, or cut to exactly the first `want`.
+    #[inline]
+    pub fn run(&mut self, start: NodeId, want: usize) -> Value<'a> {
         self.scope = start;
         self.slots.iter_mut().for_each(|slot| slot.places.get_mut().clear());
-        self.value(&self.plan.expr, Focus::on(start))
+        self.counted(|| self.cached(&self.plan.root, Focus::on(start), want))
+    }
+
+    /// Whether any set has been cut. If not, every value has been whole.
+    pub fn has_cut(&self) -> bool {
+        self.has_cut.get()
     }
 
     #[inline]
@@ -77,15 +108,25 @@ impl<'a> Evaluator<'a> {
         self.names[name.0]
     }
 
+    #[inline]
     fn value(&self, expr: &'a Expr, focus: Focus) -> Value<'a> {
+        self.value_up_to(expr, focus, ALL)
+    }
+
+    /// A value whose nodes may be cut, as for [`run`](Self::run).
+    fn value_up_to(&self, expr: &'a Expr, focus: Focus, want: usize) -> Value<'a> {
         match expr {
             Expr::Text(text) => Value::Text(Cow::Borrowed(text)),
             Expr::Number(number) => Value::Number(*number),
-            Expr::Variable(index) => self.variables[*index].value(),
-            Expr::Path(path) => Value::Nodes(self.path(path, focus)),
+            Expr::Variable(index) => self.selector.variables()[*index].value(),
+            Expr::Path(path) => Value::Nodes(self.path(path, focus, want)),
             Expr::Union(parts) => {
-                let mut nodes = parts.iter().flat_map(|part| self.nodes(part, focus)).collect();
+                let nodes_of = |part| self.value_up_to(part, focus, want).into_nodes();
+                let mut nodes = parts.iter().flat_map(nodes_of).collect();
                 put_in_order(&mut nodes);
+                if self.has_cut() {
+                    nodes.truncate(want);
+                }
                 Value::Nodes(nodes)
             }
             Expr::Arithmetic(operator, pair) => {
@@ -100,7 +141,8 @@ impl<'a> Evaluator<'a> {
             }
             Expr::Negate(inner) => Value::Number(-self.number(inner, focus)),
             Expr::Call(function, arguments) => self.call(*function, arguments, focus),
-            Expr::Once(..) => self.shared(expr, focus).into_owned(),
+            Expr::Once(slot, inner) => self.head(&self.once(*slot, inner, focus).value, want),
+            Expr::Cached(cached) => self.cached(cached, focus, want),
             Expr::And(_)
             | Expr::Or(_)
             | Expr::Compare(..)
@@ -114,7 +156,7 @@ impl<'a> Evaluator<'a> {
     /// A value, without a copy if it is remembered.
     fn shared(&self, expr: &'a Expr, focus: Focus) -> Cow<'_, Value<'a>> {
         let Expr::Once(slot, inner) = expr else { return Cow::Owned(self.value(expr, focus)) };
-        Cow::Borrowed(self.slots[*slot].value.get_or_init(|| self.value(inner, focus)))
+        Cow::Borrowed(&self.once(*slot, inner, focus).value)
     }
 
     #[inline]
@@ -122,87 +164,45 @@ impl<'a> Evaluator<'a> {
         match expr {
             Expr::Attribute(test) => self.has_attribute(test, focus.node),
             Expr::And(parts) => parts.iter().all(|part| self.truth(part, focus)),
-            Expr::Or(parts) => parts.iter().any(|part| self.truth(part, focus)),
+            Expr::Or(parts) | Expr::Union(parts) => {
+                parts.iter().any(|part| self.truth(part, focus))
+            }
+            Expr::Path(Path { start: Start::Context, steps }) => self.reaches(focus.node, steps),
             Expr::Compare(comparison, pair) => self.compare(*comparison, pair, focus),
             Expr::Matches(text, regex) => regex.is_match(&self.text(text, focus)),
             Expr::Nth(nth) => self.is_nth(nth, focus.node.index()),
             Expr::IsScope => focus.node == self.scope,
-            _ => self.shared(expr, focus).truth(),
+            _ => self.value_up_to(expr, focus, 1).truth(),
         }
-    }
-
-    fn compare(&self, comparison: Comparison, pair: &'a [Expr; 2], focus: Focus) -> bool {
-        // `@href = //link/@href` looks each node up, rather than comparing it with every link.
-        if let [own, fixed @ Expr::Once(slot, _)] | [fixed @ Expr::Once(slot, _), own] = pair
-            && comparison == Comparison::Equal
-            && fixed.value_type() == Type::Nodes
-            && matches!(own.value_type(), Type::Nodes | Type::Text)
-        {
-            let collect =
-                || self.shared(fixed, focus).texts(self.tree).map(Cow::into_owned).collect();
-            let known = self.slots[*slot].texts.get_or_init(collect);
-            return self.shared(own, focus).texts(self.tree).any(|text| known.contains(&*text));
-        }
-        let (left, right) = (self.shared(&pair[0], focus), self.shared(&pair[1], focus));
-        value::compare(comparison, &left, &right, self.tree)
     }
 
     fn number(&self, expr: &'a Expr, focus: Focus) -> f64 {
-        self.shared(expr, focus).number(self.tree)
+        self.scalar(expr, focus).number(self.tree)
     }
 
     fn text(&self, expr: &'a Expr, focus: Focus) -> Cow<'a, str> {
-        match self.shared(expr, focus) {
-            Cow::Borrowed(Value::Nodes(nodes)) => {
-                Value::Nodes(nodes.iter().take(1).copied().collect())
-            }
-            value => value.into_owned(),
-        }
-        .into_text(self.tree)
+        self.scalar(expr, focus).into_text(self.tree)
     }
 
-    /// The parser has checked that `expr` gives nodes.
-    fn nodes(&self, expr: &'a Expr, focus: Focus) -> Nodes {
-        match self.value(expr, focus) {
-            Value::Nodes(nodes) => nodes,
-            _ => Nodes::new(),
-        }
+    /// A value that is to be read as a number or as text, for which only its first node counts.
+    #[inline]
+    fn scalar(&self, expr: &'a Expr, focus: Focus) -> Value<'a> {
+        let value = self.value_up_to(expr, focus, 1);
+        self.spend_on_texts(value.nodes().get(..1).unwrap_or_default());
+        value
     }
 
-    fn path(&self, path: &'a Path, focus: Focus) -> Nodes {
-        let start = match &path.start {
-            Start::Document => Nodes::from_elem(NodeId::DOCUMENT, 1),
-            Start::Context => Nodes::from_elem(focus.node, 1),
-            Start::Nodes(inner, predicates) => {
-                let mut nodes = self.nodes(inner, focus);
-                self.keep_by_position(&mut nodes, predicates);
-                nodes
-            }
-        };
-        self.steps(start, &path.steps)
-    }
-
-    fn steps(&self, mut nodes: Nodes, steps: &'a [Step]) -> Nodes {
-        for step in steps {
-            if nodes.is_empty() {
-                break;
-            }
-            nodes = match step.positional.is_empty() {
-                true => self.filtered(&nodes, step),
-                false => self.positional_step(&nodes, step),
-            };
+    #[inline]
+    fn spend_on_texts(&self, nodes: &[NodeId]) {
+        for node in nodes.iter().filter(|node| !node.is_owned()) {
+            self.spend(self.tree.descendants(node.index()).len());
         }
-        nodes
     }
+}
 
-    /// All that a step reaches from any of `from`, before its positional predicates.
-    fn filtered(&self, from: &[NodeId], step: &'a Step) -> Nodes {
-        let mut nodes = self.along(from, step.axis, &step.test, &step.filters);
-        for filter in &step.filters {
-            self.keep(&mut nodes, filter);
-        }
-        nodes
-    }
+#[inline(always)]
+fn one(node: NodeId) -> Nodes {
+    Nodes::from_buf_and_len([node; _], 1)
 }
 
 #[inline]

@@ -20,6 +20,26 @@ pub(crate) enum Value<'a> {
 }
 
 impl<'a> Value<'a> {
+    /// Its nodes. Other types have none.
+    #[inline]
+    pub fn nodes(&self) -> &[NodeId] {
+        if let Self::Nodes(nodes) = self { nodes } else { &[] }
+    }
+
+    #[inline]
+    pub fn into_nodes(self) -> Nodes {
+        if let Self::Nodes(nodes) = self { nodes } else { Nodes::new() }
+    }
+
+    pub fn into_static(self) -> Value<'static> {
+        match self {
+            Self::Nodes(nodes) => Value::Nodes(nodes),
+            Self::Text(text) => Value::Text(Cow::Owned(text.into_owned())),
+            Self::Number(number) => Value::Number(number),
+            Self::Boolean(truth) => Value::Boolean(truth),
+        }
+    }
+
     pub fn truth(&self) -> bool {
         match self {
             Self::Nodes(nodes) => !nodes.is_empty(),
@@ -62,6 +82,11 @@ impl<'a> Value<'a> {
         nodes.iter().map(|&node| tree.string_value(node)).chain(single)
     }
 
+    /// The least of its numbers, or the greatest. NaN if it has none.
+    pub fn extreme(&self, tree: &Tree, least: bool) -> f64 {
+        self.numbers(tree).fold(f64::NAN, if least { f64::min } else { f64::max })
+    }
+
     fn numbers<'v>(&'v self, tree: &'v Tree) -> impl Iterator<Item = f64> {
         let (nodes, single) = match self {
             Self::Nodes(nodes) => (&nodes[..], None),
@@ -101,11 +126,8 @@ pub(super) fn compare(comparison: Comparison, left: &Value, right: &Value, tree:
         return holds(left.truth().into(), right.truth().into());
     }
     if !is_equality {
-        let is_less = matches!(comparison, Less | LessOrEqual);
-        let extreme = |value: &Value, least: bool| {
-            value.numbers(tree).fold(f64::NAN, if least { f64::min } else { f64::max })
-        };
-        return holds(extreme(left, is_less), extreme(right, !is_less));
+        let is_less = comparison.is_less();
+        return holds(left.extreme(tree, is_less), right.extreme(tree, !is_less));
     }
     if let (Value::Number(one), other) | (other, Value::Number(one)) = (left, right) {
         return other.numbers(tree).any(|number| holds(number, *one));

@@ -2,7 +2,7 @@
 
 use super::{
     AttributeTest, Axis, Comparison, Expr, Function, Name, NameRef, Operator, Path, Plan, Start,
-    Step, Test, Type,
+    Step, Test, Type, caching,
 };
 use crate::SelectorError;
 
@@ -19,7 +19,8 @@ pub(crate) struct Builder {
 impl Builder {
     pub fn finish(self, expr: Expr) -> Plan {
         let Self { names, variables, slots, dead_end, absolute_at, .. } = self;
-        Plan { expr, names, variables, slots, dead_end, absolute_at }
+        let (root, cache_slots) = caching::assign_slots(expr);
+        Plan { root, names, variables, slots, cache_slots, dead_end, absolute_at }
     }
 
     pub fn name(&mut self, written: &str) -> NameRef {
@@ -43,9 +44,8 @@ impl Builder {
     }
 
     pub fn add_predicate(&mut self, step: &mut Step, predicate: Expr) {
-        let mut predicate = self.predicate(predicate);
-        let is_index = matches!(predicate.value_type(), Type::Number | Type::Scalar);
-        if is_index || !step.positional.is_empty() || reads_position(&mut predicate) {
+        let predicate = self.predicate(predicate);
+        if predicate.may_be_number() || !step.positional.is_empty() || reads_position(&predicate) {
             step.positional.push(predicate);
         } else {
             step.filters.push(predicate);
@@ -70,12 +70,25 @@ impl Builder {
 
     /// Marks the largest parts that ignore the context, such as `//link/@href`, to be run once.
     fn hoist(&mut self, expr: &mut Expr) {
-        if reads_context(expr) {
-            expr.operands().iter_mut().for_each(|part| self.hoist(part));
-        } else if !matches!(expr, Expr::Text(_) | Expr::Number(_) | Expr::Variable(_)) {
+        if expr.reads_context() {
+            expr.operands_mut().iter_mut().for_each(|part| self.hoist(part));
+        } else if !expr.is_constant() {
             let inner = std::mem::replace(expr, Expr::IsScope);
             *expr = Expr::Once(self.slot(), Box::new(inner));
         }
+    }
+
+    /// The start of `(nodes)[predicates]`. `(preceding::h1)[last()]` becomes `preceding::h1[1]`.
+    pub fn start(mut nodes: Expr, mut predicates: Vec<Expr>) -> Start {
+        if let Expr::Path(Path { start: Start::Context, steps }) = &mut nodes
+            && let [step] = &mut steps[..]
+            && step.positional.is_empty()
+            && let Some(Expr::Call(Function::Last, _)) = predicates.first()
+        {
+            let last = predicates.remove(0);
+            step.positional.push(if step.axis.is_reverse() { Expr::Number(1.0) } else { last });
+        }
+        Start::Nodes(Box::new(nodes), predicates)
     }
 
     /// Appends a step, with `//name` made into one scan rather than a visit to every node.
@@ -123,13 +136,31 @@ impl Builder {
         Expr::Call(function, arguments)
     }
 
-    pub fn compare(comparison: Comparison, pair: [Expr; 2]) -> Expr {
+    pub fn compare(&mut self, comparison: Comparison, pair: [Expr; 2]) -> Expr {
         if let [subject, Expr::Text(value)] | [Expr::Text(value), subject] = &pair
             && let Some(name) = attribute_name(subject).filter(|_| comparison == Comparison::Equal)
         {
             return attribute_test(name, Operator::Equals, value);
         }
-        Expr::Compare(comparison, Box::new(pair))
+        let [left, right] = pair;
+        match (left, right) {
+            (Expr::Path(path), fixed) if is_search(&path, &fixed) => {
+                self.search(path, comparison, fixed)
+            }
+            (fixed, Expr::Path(path)) if is_search(&path, &fixed) => {
+                self.search(path, comparison.mirrored(), fixed)
+            }
+            (left, right) => Expr::Compare(comparison, Box::new([left, right])),
+        }
+    }
+
+    /// `preceding::dt = 'x'` as `boolean(preceding::dt[. = 'x'])`, which tests each `dt` once.
+    fn search(&mut self, mut path: Path, comparison: Comparison, fixed: Expr) -> Expr {
+        if let Some(last) = path.steps.last_mut() {
+            let pair = [Expr::relative(Vec::new()), fixed];
+            self.add_predicate(last, Expr::Compare(comparison, Box::new(pair)));
+        }
+        Expr::Call(Function::Boolean, vec![Expr::Path(path)])
     }
 
     /// `parts` joined by `and` or `or`.
@@ -165,18 +196,16 @@ fn attribute_name(expr: &Expr) -> Option<NameRef> {
     }
 }
 
-fn reads_position(expr: &mut Expr) -> bool {
-    matches!(expr, Expr::Call(function, _) if function.reads_position())
-        || expr.operands().iter_mut().any(reads_position)
+/// Whether a comparison looks along `path` for something that is the same from every node.
+/// A boolean, which a variable may be, is compared with the whole set rather than with each node.
+fn is_search(path: &Path, fixed: &Expr) -> bool {
+    matches!(path.start, Start::Context)
+        && path.steps.iter().any(Step::is_sweeping)
+        && !matches!(fixed.value_type(), Type::Boolean | Type::Scalar)
+        && !fixed.reads_context()
 }
 
-fn reads_context(expr: &mut Expr) -> bool {
-    match expr {
-        Expr::Path(Path { start: Start::Context, .. })
-        | Expr::Attribute(_)
-        | Expr::Nth(_)
-        | Expr::IsScope => true,
-        Expr::Call(function, _) if function.reads_node() || function.reads_position() => true,
-        _ => expr.operands().iter_mut().any(reads_context),
-    }
+fn reads_position(expr: &Expr) -> bool {
+    matches!(expr, Expr::Call(function, _) if function.reads_position())
+        || expr.operands().iter().any(reads_position)
 }

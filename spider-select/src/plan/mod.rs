@@ -1,6 +1,7 @@
 //! What XPath and CSS both become, and the evaluator runs.
 
 mod builder;
+mod caching;
 mod function;
 
 pub(crate) use builder::Builder;
@@ -15,13 +16,15 @@ pub(crate) const MAX_NESTING: usize = 64;
 
 #[derive(Debug)]
 pub(crate) struct Plan {
-    pub expr: Expr,
+    pub root: Cached,
     /// Looked up once for each evaluation, after which names compare as numbers.
     pub names: Vec<Name>,
     /// Each variable's name, and the place of its first use.
     pub variables: Vec<(String, usize)>,
     /// How many values an evaluation may remember.
     pub slots: usize,
+    /// How many steps and values a document may keep between evaluations.
+    pub cache_slots: usize,
     /// A part that is valid, but can match nothing in any document.
     pub dead_end: Option<SelectorError>,
     /// The place of a `/` that makes the result ignore the node it starts from.
@@ -58,6 +61,25 @@ pub(crate) enum Expr {
     IsScope,
     /// A part of a predicate that is the same for every node, and so is worked out once.
     Once(usize, Box<Expr>),
+    Cached(Box<Cached>),
+}
+
+/// A value that a document may keep, for all the nodes that have the same anchor.
+#[derive(Debug)]
+pub(crate) struct Cached {
+    pub slot: usize,
+    pub anchor: Anchor,
+    pub inner: Expr,
+}
+
+/// All that a value depends on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Anchor {
+    Document,
+    /// The node at which the selector was started.
+    Context,
+    /// What this many steps of its [only path](Expr::only_path) reach.
+    Steps(usize),
 }
 
 #[derive(Debug)]
@@ -82,6 +104,8 @@ pub(crate) struct Step {
     pub filters: Vec<Expr>,
     /// The first predicate that depends on position, and all after it.
     pub positional: Vec<Expr>,
+    /// Where a document may keep an index of the step.
+    pub slot: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -168,8 +192,8 @@ pub(crate) struct Nth {
 pub(crate) enum Among {
     All,
     Namesakes,
-    /// The siblings that pass a test, whose places are remembered under a slot.
-    Matching(usize, Expr),
+    /// The parent's children that a step reaches, whose places are remembered under a slot.
+    Matching(usize, Step),
 }
 
 /// What an expression gives, which XPath 1.0 fixes before it runs.
@@ -192,6 +216,7 @@ impl Expr {
             Self::Variable(_) => Type::Scalar,
             Self::Call(function, _) => function.signature().returns,
             Self::Once(_, inner) => inner.value_type(),
+            Self::Cached(cached) => cached.inner.value_type(),
             Self::And(_)
             | Self::Or(_)
             | Self::Compare(..)
@@ -202,15 +227,67 @@ impl Expr {
         }
     }
 
+    pub fn may_be_number(&self) -> bool {
+        matches!(self.value_type(), Type::Number | Type::Scalar)
+    }
+
     /// The parts that are evaluated at the same node and position as the whole.
-    pub fn operands(&mut self) -> &mut [Expr] {
+    pub fn operands(&self) -> &[Expr] {
+        match self {
+            Self::Union(parts) | Self::And(parts) | Self::Or(parts) | Self::Call(_, parts) => parts,
+            Self::Compare(_, pair) | Self::Arithmetic(_, pair) => &pair[..],
+            Self::Negate(inner)
+            | Self::Matches(inner, _)
+            | Self::Path(Path { start: Start::Nodes(inner, _), .. }) => std::slice::from_ref(inner),
+            Self::Cached(cached) => std::slice::from_ref(&cached.inner),
+            _ => &[],
+        }
+    }
+
+    pub fn operands_mut(&mut self) -> &mut [Expr] {
         match self {
             Self::Union(parts) | Self::And(parts) | Self::Or(parts) | Self::Call(_, parts) => parts,
             Self::Compare(_, pair) | Self::Arithmetic(_, pair) => &mut pair[..],
             Self::Negate(inner)
             | Self::Matches(inner, _)
             | Self::Path(Path { start: Start::Nodes(inner, _), .. }) => std::slice::from_mut(inner),
+            Self::Cached(cached) => std::slice::from_mut(&mut cached.inner),
             _ => &mut [],
+        }
+    }
+
+    /// Whether its value is at hand throughout an evaluation.
+    pub fn is_constant(&self) -> bool {
+        matches!(self, Self::Text(_) | Self::Number(_) | Self::Variable(_) | Self::Once(..))
+    }
+
+    /// Whether it reads the context's node, position or size, apart from what its operands do.
+    pub fn itself_reads_context(&self) -> bool {
+        match self {
+            Self::Path(Path { start: Start::Context, .. })
+            | Self::Attribute(_)
+            | Self::Nth(_)
+            | Self::IsScope => true,
+            Self::Call(function, _) => function.reads_node() || function.reads_position(),
+            _ => false,
+        }
+    }
+
+    pub fn reads_context(&self) -> bool {
+        self.itself_reads_context() || self.operands().iter().any(Self::reads_context)
+    }
+
+    /// The steps of the one relative path through which it reads its context, if that is all.
+    pub fn only_path(&self) -> Option<&[Step]> {
+        if let Self::Path(Path { start: Start::Context, steps }) = self {
+            return Some(steps);
+        }
+        let mut readers = self.operands().iter().filter(|part| part.reads_context());
+        let only = readers.next()?;
+        if self.itself_reads_context() || readers.next().is_some() {
+            None
+        } else {
+            only.only_path()
         }
     }
 
@@ -229,7 +306,12 @@ impl Expr {
 
 impl Step {
     pub fn new(axis: Axis, test: Test) -> Self {
-        Self { axis, test, filters: Vec::new(), positional: Vec::new() }
+        Self { axis, test, filters: Vec::new(), positional: Vec::new(), slot: None }
+    }
+
+    /// Whether it takes all that it finds on one side of the context node.
+    pub fn is_sweeping(&self) -> bool {
+        self.axis.is_sideways() && self.positional.is_empty()
     }
 
     pub fn has_predicates(&self) -> bool {
@@ -237,7 +319,45 @@ impl Step {
     }
 }
 
+impl Comparison {
+    /// The one that means the same with its sides swapped.
+    pub fn mirrored(self) -> Self {
+        match self {
+            Self::Equal | Self::NotEqual => self,
+            Self::Less => Self::Greater,
+            Self::LessOrEqual => Self::GreaterOrEqual,
+            Self::Greater => Self::Less,
+            Self::GreaterOrEqual => Self::LessOrEqual,
+        }
+    }
+
+    pub fn is_less(self) -> bool {
+        matches!(self, Self::Less | Self::LessOrEqual)
+    }
+}
+
 impl Axis {
+    pub fn includes_self(self) -> bool {
+        matches!(self, Self::Itself | Self::AncestorOrSelf | Self::DescendantOrSelf)
+    }
+
+    /// Whether it reaches only the context node and what that holds.
+    pub fn is_inward(self) -> bool {
+        use Axis::*;
+        matches!(self, Itself | Attribute | Namespace | Child | Descendant | DescendantOrSelf)
+    }
+
+    /// Whether it leads neither up nor down.
+    pub fn is_sideways(self) -> bool {
+        use Axis::*;
+        matches!(self, Following | FollowingSibling | Preceding | PrecedingSibling)
+    }
+
+    /// Whether many nodes can reach the same many along it.
+    pub fn is_far(self) -> bool {
+        self.far_inverse().is_some()
+    }
+
     /// Whether positions count backwards from the context node.
     pub fn is_reverse(self) -> bool {
         use Axis::*;

@@ -223,6 +223,7 @@ impl Draft {
             is_xml,
             flattened,
             form_owners,
+            cache: Default::default(),
             ordinals: OnceLock::new(),
         }
     }

@@ -157,6 +157,7 @@ pub(crate) struct Tree {
     pub flattened: bool,
     /// Controls in order, each with the form that was open when the parser met it.
     pub form_owners: Vec<(u32, u32)>,
+    pub cache: crate::eval::Cache,
     ordinals: OnceLock<Vec<Ordinals>>,
 }
 

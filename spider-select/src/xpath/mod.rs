@@ -80,7 +80,7 @@ impl Parser<'_> {
             let pair = [left, self.binary(level + 1)?];
             self.depth -= 1;
             left = match *operator {
-                Binary::Compare(comparison) => Builder::compare(comparison, pair),
+                Binary::Compare(comparison) => self.builder.compare(comparison, pair),
                 Binary::Arithmetic(operator) => Expr::Arithmetic(operator, Box::new(pair)),
             };
         }

@@ -39,7 +39,7 @@ impl Parser<'_> {
             let user = if self.cursor.rest().starts_with('[') { "a predicate" } else { "`/`" };
             self.need_nodes(&primary, self.cursor.since(at), user, help)?;
             let predicates = self.predicates()?.into_iter().map(|p| self.builder.predicate(p));
-            Start::Nodes(Box::new(primary), predicates.collect())
+            Builder::start(primary, predicates.collect())
         } else if let Some(rest) = self.cursor.rest().strip_prefix('/') {
             if self.predicates == 0 {
                 self.builder.absolute_at.get_or_insert(at);

@@ -1,5 +1,6 @@
 //! Documents and selectors, through the public API.
 
+mod caches;
 mod corpus;
 mod css;
 mod decoding;
