@@ -23,6 +23,7 @@ mod keys;
 mod libpq;
 mod links;
 mod login;
+mod long_tables;
 mod outages;
 #[cfg(all(unix, feature = "postgres"))]
 mod postgres;

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::error::{ExtractError, FieldError};
 use super::excerpt::Excerpt;
+use super::page_texts::{PageTexts, SharedTexts};
 use super::source::{Count, Origin, Scope, Source};
 use super::text::{FromText, Text};
 use super::{Extract, trace};
@@ -108,6 +109,7 @@ pub fn from_json<T: DeserializeOwned>(text: &str, many: bool) -> Result<Vec<T>> 
 /// The reading of one item.
 pub struct Fields<'a> {
     scope: Scope<'a>,
+    shared: &'a dyn SharedTexts,
     errors: Vec<FieldError>,
 }
 
@@ -115,13 +117,13 @@ pub struct Fields<'a> {
 #[derive(Clone, Copy)]
 struct Place<'a> {
     name: &'a str,
-    source: &'a Source,
+    source: &'static Source,
     count: Count,
 }
 
 impl<'a> Fields<'a> {
-    fn new(scope: Scope<'a>) -> Self {
-        Self { scope, errors: Vec::new() }
+    fn new(scope: Scope<'a>, shared: &'a dyn SharedTexts) -> Self {
+        Self { scope, shared, errors: Vec::new() }
     }
 
     pub fn page(&self) -> &'a Page {
@@ -132,7 +134,7 @@ impl<'a> Fields<'a> {
     pub fn read<F: Shape<T>, T>(
         &mut self,
         name: &str,
-        sources: &[Source],
+        sources: &'static [Source],
         converts: &[Convert<T>],
         default: Option<fn() -> F>,
     ) -> Option<F> {
@@ -147,7 +149,7 @@ impl<'a> Fields<'a> {
     fn first_value<F: Shape<T>, T>(
         &mut self,
         name: &str,
-        sources: &[Source],
+        sources: &'static [Source],
         converts: &[Convert<T>],
         default: Option<fn() -> F>,
     ) -> Option<F> {
@@ -189,16 +191,15 @@ impl<'a> Fields<'a> {
         })
     }
 
-    pub fn exists(&mut self, name: &str, sources: &[Source]) -> Option<bool> {
+    pub fn exists(&mut self, name: &str, sources: &'static [Source]) -> Option<bool> {
         let mut unreadable = None;
         for source in sources {
-            match source.texts(self.scope, Count::One).map(|mut all| all.any(|t| t.is_some())) {
-                Ok(true) => return Some(true),
-                Ok(false) => {}
-                Err(reason) => {
-                    unreadable =
-                        Some(Place { name, source, count: Count::One }.error(0, None, reason))
-                }
+            let place = Place { name, source, count: Count::One };
+            let mut exists = false;
+            match self.each_excerpt(place, |_, _, _| exists = true) {
+                Ok(()) if exists => return Some(true),
+                Ok(()) => {}
+                Err(reason) => unreadable = Some(place.error(0, None, reason)),
             }
         }
         let Some(error) = unreadable else { return Some(false) };
@@ -233,10 +234,8 @@ impl<'a> Fields<'a> {
         take: &mut dyn FnMut(Option<&Text>) -> Result<()>,
     ) -> Result<(), String> {
         let Place { source, count, .. } = place;
-        let texts = source.texts(self.scope, count)?;
-        let texts = texts.filter(|text| count == Count::Column || text.is_some());
-        for (index, excerpt) in texts.take(place.limit()).enumerate() {
-            let text = self.text(excerpt.as_ref(), source);
+        self.each_excerpt(place, |fields, index, excerpt| {
+            let text = fields.text(excerpt, source);
             let taken = match (&*text, count) {
                 ("", Count::One) => Ok(()),
                 ("", Count::Column) => take(None),
@@ -249,7 +248,23 @@ impl<'a> Fields<'a> {
                 _ => take(Some(&text)),
             };
             if let Err(reason) = taken {
-                self.errors.push(place.error(index, Some(text.to_string()), reason.to_string()));
+                fields.errors.push(place.error(index, Some(text.to_string()), reason.to_string()));
+            }
+        })
+    }
+
+    fn each_excerpt(
+        &mut self,
+        Place { source, count, .. }: Place,
+        mut visit: impl FnMut(&mut Self, usize, Option<&Excerpt>),
+    ) -> Result<(), String> {
+        if self.scope.row.is_some() && source.is_same_in_each_row() {
+            for (index, excerpt) in self.shared.get(source, count)?.iter().enumerate() {
+                visit(self, index, excerpt.as_ref());
+            }
+        } else {
+            for (index, excerpt) in source.wanted_texts(self.scope, count)?.enumerate() {
+                visit(self, index, excerpt.as_ref());
             }
         }
         Ok(())
@@ -258,8 +273,9 @@ impl<'a> Fields<'a> {
     fn each_row(&mut self, place: Place, read: &mut dyn FnMut(&mut Fields)) {
         let Origin::Selector(selector) = &place.source.origin else { return };
         let rows = place.source.select(self.scope, selector.get()).into_iter();
-        for (index, row) in rows.take(place.limit()).enumerate() {
-            let mut fields = Fields::new(Scope { page: self.scope.page, row: Some(&row) });
+        for (index, row) in rows.take(place.count.limit()).enumerate() {
+            let mut fields =
+                Fields::new(Scope { page: self.scope.page, row: Some(&row) }, self.shared);
             read(&mut fields);
             self.errors.extend(fields.errors.into_iter().map(|error| FieldError {
                 field: format!("{}.{}", place.path(index), error.field),
@@ -290,10 +306,6 @@ impl Place<'_> {
         self.count != Count::One
     }
 
-    fn limit(&self) -> usize {
-        if self.many() { usize::MAX } else { 1 }
-    }
-
     fn error(&self, index: usize, value: Option<String>, reason: String) -> FieldError {
         FieldError { field: self.path(index), selector: self.source.describe(), value, reason }
     }
@@ -322,11 +334,13 @@ pub(super) fn read_first<T: Extract>(page: &Page) -> Result<T, ExtractError> {
 }
 
 fn read_rows<T: Extract>(page: &Page) -> impl Iterator<Item = Result<T, ExtractError>> {
+    let shared = PageTexts::new(page);
     let read = move |row: Option<(usize, _)>| {
         if page.document().is_too_long() {
             return Err(whole_item_error::<T>(page, "/", "the page is over the limit of 512 MiB"));
         }
-        let mut fields = Fields::new(Scope { page, row: row.as_ref().map(|(_, row)| row) });
+        let mut fields =
+            Fields::new(Scope { page, row: row.as_ref().map(|(_, row)| row) }, &shared);
         T::read(&mut fields).ok_or_else(|| ExtractError {
             item: T::NAME,
             row: row.as_ref().map(|&(index, _)| index),

@@ -9,6 +9,7 @@ pub(crate) mod from_page;
 mod number;
 mod number_bounds;
 mod numeral;
+mod page_texts;
 pub(crate) mod schema;
 pub(crate) mod source;
 pub(crate) mod text;

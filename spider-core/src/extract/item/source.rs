@@ -80,6 +80,12 @@ pub enum Count {
     Column,
 }
 
+impl Count {
+    pub(crate) fn limit(self) -> usize {
+        if self == Self::One { 1 } else { usize::MAX }
+    }
+}
+
 /// Each match's text, or `None` where it has none or `re` misses it.
 type Texts<'a> = Box<dyn Iterator<Item = Option<Excerpt<'a>>> + 'a>;
 
@@ -107,6 +113,20 @@ impl Source {
         let joined = pieces.iter().map(Excerpt::text).collect::<Vec<_>>().join(separator);
         let joined = self.tidy(joined.into(), self.options.raw);
         Ok(Box::new(std::iter::once(Some(Excerpt::new(joined, Provenance::Joined(pieces))))))
+    }
+
+    /// Those of its [`texts`](Self::texts) that a field of this count takes.
+    pub(crate) fn wanted_texts<'a>(
+        &'a self,
+        scope: Scope<'a>,
+        count: Count,
+    ) -> Result<impl Iterator<Item = Option<Excerpt<'a>>>, String> {
+        let texts = self.texts(scope, count)?;
+        Ok(texts.filter(move |text| count == Count::Column || text.is_some()).take(count.limit()))
+    }
+
+    pub(crate) fn is_same_in_each_row(&self) -> bool {
+        self.options.absolute || matches!(self.origin, Origin::JsonLd { .. })
     }
 
     fn pieces<'a>(&'a self, scope: Scope<'a>, count: Count) -> Result<Texts<'a>, String> {
