@@ -367,6 +367,25 @@ fn check_each_element(
     Ok(())
 }
 
+/// One step that reaches many nodes, and perhaps one down from them. Such paths are counted and
+/// searched by text without being listed.
+fn wide_path() -> impl Strategy<Value = Set> {
+    const WIDE: &[&str] = &[
+        "following::",
+        "preceding::",
+        "following-sibling::",
+        "preceding-sibling::",
+        "descendant::",
+    ];
+    let step = |axes: &'static [&str]| {
+        let predicates = prop::option::weighted(0.2, predicate(0));
+        (select(axes), select(&["*", "a", "b"][..]), predicates)
+            .prop_map(|(axis, name, predicate)| Step(axis, name, Vec::from_iter(predicate)))
+    };
+    (step(WIDE), prop::option::of(step(&["", "self::", "descendant-or-self::"])))
+        .prop_map(|(wide, down)| Set::Relative([wide].into_iter().chain(down).collect()))
+}
+
 fn written(nodes: Vec<usize>) -> Vec<String> {
     nodes.iter().map(usize::to_string).collect()
 }
@@ -383,6 +402,10 @@ proptest! {
         let found = Document::new(Some("text/xml"), markup.clone()).select(selector).get_all();
         prop_assert_eq!(found, expected, "{} in {}", source, markup);
     }
+}
+
+proptest! {
+    #![proptest_config(seeded(700))]
 
     #[test]
     fn sets_agree_from_each_element(elements in elements(40), set in set(predicate(1))) {
@@ -395,6 +418,18 @@ proptest! {
         let (model, markup) = Model::new(&elements);
         let source = format!("count({})", write_set(&set));
         check_each_element(&markup, &source, |node| written(vec![model.set(&set, node).len()]))?;
+    }
+
+    #[test]
+    fn wide_paths_agree_on_counts_and_texts(elements in elements(60), set in wide_path()) {
+        let (model, markup) = Model::new(&elements);
+        let expected = |node| {
+            let reached = model.set(&set, node);
+            let has_twin = reached.iter().any(|&other| value_of(other) == value_of(node));
+            vec![format!("{}{has_twin}", reached.len())]
+        };
+        let source = format!("concat(count({0}/@n), @v = {0}/@v)", write_set(&set));
+        check_each_element(&markup, &source, expected)?;
     }
 
     #[test]
