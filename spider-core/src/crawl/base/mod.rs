@@ -8,8 +8,8 @@ mod record;
 mod scope;
 mod shared_hosts;
 mod sync;
-mod tls;
-mod verifier;
+pub(crate) mod tls;
+pub(crate) mod verifier;
 mod workers;
 
 pub use cause::{Cause, Skip};

@@ -1,9 +1,7 @@
 //! Checks a server's certificate, which may itself be one that the user has given.
 
-use std::sync::Arc;
-
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::CryptoProvider;
+use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, SignatureScheme};
@@ -12,52 +10,34 @@ use x509_cert::der::oid::db::rfc4519::COMMON_NAME;
 use x509_cert::der::oid::db::rfc5280::ID_CE_SUBJECT_ALT_NAME;
 use x509_cert::{Certificate, TbsCertificate};
 
+/// What a server shows to prove that it is `name`.
+pub(crate) struct Proof<'a> {
+    pub certificate: &'a CertificateDer<'a>,
+    pub intermediates: &'a [CertificateDer<'a>],
+    pub name: &'a ServerName<'a>,
+    pub ocsp: &'a [u8],
+    pub now: UnixTime,
+}
+
+/// Says whether a certificate is to be trusted.
+pub(crate) trait Trust: std::fmt::Debug + Send + Sync + 'static {
+    fn check(&self, proof: Proof) -> Result<(), Error>;
+}
+
+/// Checks the handshake's signatures itself, and leaves the certificate to a `Trust`.
 #[derive(Debug)]
-pub(crate) struct Verifier {
-    system: rustls_platform_verifier::Verifier,
-    given: Vec<CertificateDer<'static>>,
-}
+pub(super) struct Verifier<T>(pub T, pub WebPkiSupportedAlgorithms);
 
-impl Verifier {
-    pub fn new(
-        given: &[CertificateDer<'static>],
-        provider: Arc<CryptoProvider>,
-    ) -> Result<Self, Error> {
-        let system =
-            rustls_platform_verifier::Verifier::new_with_extra_roots(given.to_vec(), provider)?;
-        Ok(Self { system, given: given.to_vec() })
-    }
-}
-
-impl ServerCertVerifier for Verifier {
-    /// A certificate that the user gave needs no chain, only its dates and its name. The system's
-    /// verifier refuses what `openssl req -x509` makes, since that is marked as an authority.
+impl<T: Trust> ServerCertVerifier for Verifier<T> {
     fn verify_server_cert(
         &self,
-        end_entity: &CertificateDer<'_>,
+        certificate: &CertificateDer<'_>,
         intermediates: &[CertificateDer<'_>],
         name: &ServerName<'_>,
-        ocsp_response: &[u8],
+        ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        let verdict =
-            self.system.verify_server_cert(end_entity, intermediates, name, ocsp_response, now);
-        if verdict.is_ok() || !self.given.iter().any(|given| given[..] == end_entity[..]) {
-            return verdict;
-        }
-        let Ok(Certificate { tbs_certificate: fields, .. }) = Certificate::from_der(end_entity)
-        else {
-            return verdict;
-        };
-        if now.as_secs() < fields.validity.not_before.to_unix_duration().as_secs() {
-            return Err(CertificateError::NotValidYet.into());
-        }
-        if now.as_secs() > fields.validity.not_after.to_unix_duration().as_secs() {
-            return Err(CertificateError::Expired.into());
-        }
-        if !is_named_by_subject(&fields, name) {
-            rustls::client::verify_server_name(&ParsedCertificate::try_from(end_entity)?, name)?;
-        }
+        self.0.check(Proof { certificate, intermediates, name, ocsp, now })?;
         Ok(ServerCertVerified::assertion())
     }
 
@@ -67,7 +47,7 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.system.verify_tls12_signature(message, certificate, signature)
+        verify_tls12_signature(message, certificate, signature, &self.1)
     }
 
     fn verify_tls13_signature(
@@ -76,11 +56,40 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.system.verify_tls13_signature(message, certificate, signature)
+        verify_tls13_signature(message, certificate, signature, &self.1)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.system.supported_verify_schemes()
+        self.1.supported_schemes()
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct SystemAndGiven {
+    pub system: rustls_platform_verifier::Verifier,
+    pub given: Vec<CertificateDer<'static>>,
+}
+
+/// A certificate that the user gave needs no chain, only its dates and its name. The system's
+/// verifier refuses what `openssl req -x509` makes, since that is marked as an authority.
+impl Trust for SystemAndGiven {
+    fn check(&self, proof: Proof) -> Result<(), Error> {
+        let Proof { certificate, intermediates, name, ocsp, now } = proof;
+        let verdict = self.system.verify_server_cert(certificate, intermediates, name, ocsp, now);
+        let Err(error) = verdict else { return Ok(()) };
+        if !self.given.iter().any(|given| given[..] == certificate[..]) {
+            return Err(error);
+        }
+        let fields = Certificate::from_der(certificate).or(Err(error))?.tbs_certificate;
+        if now.as_secs() < fields.validity.not_before.to_unix_duration().as_secs() {
+            Err(CertificateError::NotValidYet.into())
+        } else if now.as_secs() > fields.validity.not_after.to_unix_duration().as_secs() {
+            Err(CertificateError::Expired.into())
+        } else if is_named_by_subject(&fields, name) {
+            Ok(())
+        } else {
+            rustls::client::verify_server_name(&ParsedCertificate::try_from(certificate)?, name)
+        }
     }
 }
 

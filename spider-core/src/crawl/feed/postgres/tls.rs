@@ -3,20 +3,21 @@
 //! libpq's `prefer` and `require` check no certificate, which lets anyone on the way read the
 //! password and the items.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
+use rustls::client::{
+    verify_server_cert_signed_by_trust_anchor as verify_chain, verify_server_name,
+};
+use rustls::crypto::aws_lc_rs::default_provider;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::ParsedCertificate;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use rustls::{ClientConfig, Error, RootCertStore};
 
 use super::options::Options;
-use crate::crawl::base::{read_certificates, tls_config};
+use crate::crawl::base::tls::{read_certificates, tls_config, trusting};
+use crate::crawl::base::verifier::{Proof, Trust};
 use crate::crawl::settings::Settings;
 
 const SYSTEM: &str = "system";
@@ -41,22 +42,20 @@ pub(super) fn config(
     if mode == "disable" {
         return tls_config(None);
     }
-    let mut roots =
-        read_certificates(&settings.fetching.ca_certs).map_err(|error| error.to_string())?;
-    let root_file =
-        options.file("sslrootcert", "root.crt").filter(|file| file != Path::new(SYSTEM));
+    let read = |files: &[_]| read_certificates(files).map_err(|error| error.to_string());
+    let mut roots = read(&settings.fetching.ca_certs)?;
+    let root_file = options.file("sslrootcert", "root.crt").filter(|file| file != SYSTEM);
     let mut config = match root_file {
         Some(file) => {
             if let Some(list) = options.file("sslcrl", "root.crl") {
-                return Err(format!(
-                    "revocation lists such as {} are not supported",
-                    list.display()
-                ));
+                let list = list.display();
+                return Err(format!("revocation lists such as {list} are not supported"));
             }
-            roots.extend(read_certificates(&[file]).map_err(|error| error.to_string())?);
-            with_verifier(Some(roots), !matches!(mode, "allow" | "require" | "verify-ca"))?
+            roots.extend(read(&[file])?);
+            let checks_name = !matches!(mode, "allow" | "require" | "verify-ca");
+            trusting(tls_config(None)?, Roots { roots: Some(roots), checks_name })
         }
-        None if mode == "allow" => with_verifier(None, false)?,
+        None if mode == "allow" => trusting(tls_config(None)?, Roots::default()),
         // Anyone can get a certificate from the system's authorities, so the name always counts.
         None => tls_config(Some(&roots))?,
     };
@@ -64,7 +63,7 @@ pub(super) fn config(
     if options.get("sslcertmode") != Some("disable")
         && let Some(file) = options.file("sslcert", "postgresql.crt")
     {
-        let chain = read_certificates(&[file]).map_err(|error| error.to_string())?;
+        let chain = read(&[file])?;
         let key = options.file("sslkey", "postgresql.key").ok_or("sslcert needs its sslkey")?;
         let key = PrivateKeyDer::from_pem_file(&key)
             .map_err(|error| format!("cannot read a key from {}: {error}", key.display()))?;
@@ -75,77 +74,30 @@ pub(super) fn config(
     Ok(config)
 }
 
-fn with_verifier(
-    roots: Option<Vec<CertificateDer<'static>>>,
-    checks_name: bool,
-) -> Result<ClientConfig, String> {
-    let mut config = tls_config(None)?;
-    let algorithms = config.crypto_provider().signature_verification_algorithms;
-    let verifier = Verifier { roots, checks_name, algorithms };
-    config.dangerous().set_certificate_verifier(Arc::new(verifier));
-    Ok(config)
-}
-
-#[derive(Debug)]
-struct Verifier {
+#[derive(Debug, Default)]
+struct Roots {
     /// `None` takes any certificate.
     roots: Option<Vec<CertificateDer<'static>>>,
     checks_name: bool,
-    algorithms: WebPkiSupportedAlgorithms,
 }
 
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
+impl Trust for Roots {
+    fn check(
         &self,
-        certificate: &CertificateDer<'_>,
-        intermediates: &[CertificateDer<'_>],
-        name: &ServerName<'_>,
-        _: &[u8],
-        now: UnixTime,
-    ) -> Result<ServerCertVerified, Error> {
-        let Some(roots) = &self.roots else { return Ok(ServerCertVerified::assertion()) };
+        Proof { certificate, intermediates, name, now, .. }: Proof,
+    ) -> Result<(), Error> {
+        let Some(roots) = &self.roots else { return Ok(()) };
         let parsed = ParsedCertificate::try_from(certificate)?;
         let mut anchors = RootCertStore::empty();
         anchors.add_parsable_certificates(roots.iter().cloned());
-        let algorithms = self.algorithms.all;
-        match verify_server_cert_signed_by_trust_anchor(
-            &parsed,
-            &anchors,
-            intermediates,
-            now,
-            algorithms,
-        ) {
+        let algorithms = default_provider().signature_verification_algorithms.all;
+        match verify_chain(&parsed, &anchors, intermediates, now, algorithms) {
             // OpenSSL marks a self-signed certificate as an authority's. Its dates are checked first.
             Err(error)
                 if roots.contains(certificate)
                     && error.to_string().contains("CaUsedAsEndEntity") => {}
             chained => chained?,
         }
-        if self.checks_name {
-            verify_server_name(&parsed, name)?;
-        }
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signed: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls12_signature(message, certificate, signed, &self.algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signed: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls13_signature(message, certificate, signed, &self.algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
+        if self.checks_name { verify_server_name(&parsed, name) } else { Ok(()) }
     }
 }
