@@ -15,10 +15,10 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::error::FetchError;
+use super::error::{FetchError, FetchResult};
 use super::retry;
 use super::transport::{Exchange, Purpose, Transport};
-use crate::crawl::base::{lock, off_thread};
+use crate::crawl::base::{Cause, lock, off_thread};
 use crate::crawl::settings::Settings;
 use crate::crawl::summary::Status;
 use crate::extract::{Fingerprint, Page, Parts, parse_header};
@@ -35,13 +35,6 @@ pub(super) struct Cache {
     redirects: Mutex<HashSet<Fingerprint>>,
     /// Whether the crawl lacks cookies that it would have had without the cache.
     lacks_cookies: AtomicBool,
-}
-
-/// A response that is stored only once the spider's own `fetch` has accepted it.
-struct Draft {
-    path: PathBuf,
-    head: Head,
-    body: Bytes,
 }
 
 /// The first line of an entry. The body follows it.
@@ -66,7 +59,7 @@ struct Stored {
 }
 
 impl Transport for Cache {
-    fn send<'a>(&'a self, exchange: Exchange<'a>) -> BoxFuture<'a, Result<Page, FetchError>> {
+    fn send<'a>(&'a self, exchange: Exchange<'a>) -> BoxFuture<'a, FetchResult> {
         match exchange.purpose {
             Purpose::Page | Purpose::Sitemap | Purpose::Robots | Purpose::Resource(..) => {
                 Box::pin(self.answer(exchange))
@@ -101,7 +94,7 @@ impl Cache {
         })
     }
 
-    async fn answer(&self, exchange: Exchange<'_>) -> Result<Page, FetchError> {
+    async fn answer(&self, exchange: Exchange<'_>) -> FetchResult {
         let mut request = exchange.request.clone();
         let configured = exchange.identity.configured_headers(&request, exchange.access());
         let sent = exchange.headers();
@@ -139,9 +132,10 @@ impl Cache {
             is_met_again();
         }
         if is_worth_keeping(page.status(), exchange.purpose) {
+            // A response is stored only once the spider's own `fetch` has accepted it.
             let head = Head::of(&page, &sent, sets_cookies);
-            let draft = Draft { path: self.path_of(key), head, body: page.body().clone() };
-            lock(&exchange.attempt.on_accept).push(Box::pin(draft.store()));
+            let store = store(self.path_of(key), head, page.body().clone());
+            lock(&exchange.attempt.on_accept).push(Box::pin(store));
         }
         Ok(page)
     }
@@ -152,13 +146,12 @@ impl Cache {
     }
 
     async fn load(&self, key: Fingerprint, url: &Url) -> Result<Option<Stored>, FetchError> {
-        let (path, url) = (self.path_of(key), url.clone());
+        let detail = |error| format!("{}: {error}", self.path_of(key).display());
+        let path = self.path_of(key);
+        let url = url.clone();
         match off_thread(move || read(&path, url)).await.ok_or(FetchError::Stopping)? {
             Err(_) if self.refresh => Ok(None),
-            Err(error) => {
-                Err(FetchError::Cache(format!("{}: {error}", self.path_of(key).display())))
-            }
-            Ok(stored) => Ok(stored),
+            stored => stored.map_err(|error| FetchError::Failed(Cause::BadCache, detail(error))),
         }
     }
 
@@ -169,19 +162,15 @@ impl Cache {
                 && self.lacks_cookies.load(Ordering::Relaxed)
                 && (self.offline || !sent.contains_key(name))
         };
-        head.varied
-            .iter()
-            .flatten()
-            .all(|(name, &hash)| hash == hash_of(sent, name) || is_excused(name))
+        let mut varied = head.varied.iter().flatten();
+        varied.all(|(name, &hash)| hash == hash_of(sent, name) || is_excused(name))
     }
 }
 
 impl Head {
     fn of(page: &Page, sent: &HeaderMap, sets_cookies: bool) -> Self {
-        let headers =
-            page.headers().iter().filter(|(name, _)| !is_secret(name)).map(|(name, value)| {
-                (name.to_string(), value.as_bytes().iter().copied().map(char::from).collect())
-            });
+        let text = |value: &HeaderValue| value.as_bytes().iter().copied().map(char::from).collect();
+        let headers = page.headers().iter().filter(|(name, _)| !is_secret(name));
         let lists = page.headers().get_all(header::VARY).iter().flat_map(HeaderValue::to_str);
         let names = lists.flat_map(|list| list.split(',')).map(|name| name.trim().to_lowercase());
         // Bodies are stored decompressed.
@@ -190,7 +179,7 @@ impl Head {
         Self {
             format: FORMAT,
             status: page.status(),
-            headers: headers.collect(),
+            headers: headers.map(|(name, value)| (name.to_string(), text(value))).collect(),
             body_xxh3: xxh3_64(page.body()),
             varied: Some(varied.collect()),
             sets_cookies,
@@ -226,12 +215,8 @@ fn is_worth_keeping(status: u16, purpose: Purpose) -> bool {
 fn add_validators(stored: &Page, request: &mut Parts) -> bool {
     let pairs =
         [(header::ETAG, header::IF_NONE_MATCH), (header::LAST_MODIFIED, header::IF_MODIFIED_SINCE)];
-    let conditions: HeaderMap = pairs
-        .into_iter()
-        .filter_map(|(validator, condition)| {
-            Some((condition, stored.headers().get(validator)?.clone()))
-        })
-        .collect();
+    let condition = |(validator, name)| Some((name, stored.headers().get(validator)?.clone()));
+    let conditions: HeaderMap = pairs.into_iter().filter_map(condition).collect();
     let is_conditional = !conditions.is_empty() && request.extras().method == http::Method::GET;
     if is_conditional {
         request.extras_mut().headers.extend(conditions);
@@ -266,22 +251,17 @@ fn read(path: &Path, url: Url) -> io::Result<Option<Stored>> {
     parse().map(Some).ok_or_else(|| io::Error::other(damaged))
 }
 
-impl Draft {
-    async fn store(self) -> Result<(), FetchError> {
-        let store = move || {
-            let reason = |error| format!("cannot write {}: {error}", self.path.display());
-            self.write().map_err(reason).map_err(FetchError::Fatal)
-        };
-        off_thread(store).await.ok_or(FetchError::Stopping)?
-    }
-
-    /// A temporary file is its owner's alone, and moving it into place shows all of it or none.
-    fn write(&self) -> io::Result<()> {
-        let folder = self.path.parent().unwrap_or(&self.path);
+/// A temporary file is its owner's alone, and moving it into place shows all of it or none.
+async fn store(path: PathBuf, head: Head, body: Bytes) -> FetchResult<()> {
+    let name = path.display().to_string();
+    let write = move || -> io::Result<()> {
+        let folder = path.parent().unwrap_or(&path);
         std::fs::create_dir_all(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all((serde_json::to_string(&self.head)? + "\n").as_bytes())?;
-        file.write_all(&self.body)?;
-        Ok(file.persist(&self.path).map(drop)?)
-    }
+        file.write_all((serde_json::to_string(&head)? + "\n").as_bytes())?;
+        file.write_all(&body)?;
+        Ok(file.persist(&path).map(drop)?)
+    };
+    let written = off_thread(write).await.ok_or(FetchError::Stopping)?;
+    written.map_err(|error| FetchError::Fatal(format!("cannot write {name}: {error}")))
 }

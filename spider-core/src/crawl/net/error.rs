@@ -8,27 +8,21 @@ use url::Url;
 use super::address::PrivateAddress;
 use super::retry::Later;
 use crate::crawl::base::{Cause, CrawlError, Failure, Skip};
-use crate::extract::with_causes;
+use crate::extract::{Page, with_causes};
+
+pub(crate) type FetchResult<T = Page> = Result<T, FetchError>;
 
 #[derive(Clone, Debug)]
 pub(crate) enum FetchError {
-    Network(String),
+    /// With the detail of its `Failure`.
+    Failed(Cause, String),
     Timeout,
     CutBody(String),
     TooLarge(u64),
-    Certificate(String),
-    Private(String),
-    Proxy(String),
-    BadRequest(String),
-    /// The spider's own `fetch` returned this error.
-    Spider(String),
-    /// The spider's own `fetch` has not returned in this long.
-    Stuck(std::time::Duration),
     /// The host has asked for a long rest.
     Paused,
     NoMirror,
     NotCached,
-    Cache(String),
     /// Ours rather than the site's, so it ends the crawl.
     Fatal(String),
     Stopping,
@@ -48,21 +42,23 @@ pub(crate) enum NoPage {
 impl FetchError {
     pub fn of(error: reqwest::Error) -> Self {
         if let Some(private) = cause_of::<PrivateAddress>(&error) {
-            return Self::Private(private.to_string());
+            return Self::Failed(Cause::PrivateAddress, private.to_string());
         }
         // rustls's error arrives inside several `io::Error`s, each of which hides its type.
         match (error.is_builder(), describe(error)) {
-            (true, text) => Self::BadRequest(text),
-            (_, text) if text.contains("invalid peer certificate") => Self::Certificate(text),
-            (_, text) => Self::Network(text),
+            (true, text) => Self::Failed(Cause::BadRequest, text),
+            (_, text) if text.contains("invalid peer certificate") => Self::certificate(text),
+            (_, text) => Self::Failed(Cause::Network, text),
         }
     }
 
+    pub fn certificate(text: String) -> Self {
+        Self::Failed(Cause::Certificate, text + "; to trust a private authority, use --ca-cert")
+    }
+
     pub fn is_transient(&self) -> bool {
-        matches!(
-            self,
-            Self::Network(_) | Self::Timeout | Self::CutBody(_) | Self::Proxy(_) | Self::Spider(_)
-        )
+        matches!(self, Self::Failed(Cause::Network | Cause::Proxy | Cause::Refused, _))
+            || matches!(self, Self::Timeout | Self::CutBody(_))
     }
 
     pub fn at(self, url: &Url) -> NoPage {
@@ -71,17 +67,10 @@ impl FetchError {
             Self::Stopping => return NoPage::Stopping,
             Self::Fatal(message) => return NoPage::Fatal(CrawlError::failed(message)),
             Self::NotCached => Cause::NotCached,
-            Self::Cache(_) => Cause::BadCache,
-            Self::Network(_) => Cause::Network,
+            Self::Failed(cause, _) => cause.clone(),
             Self::Timeout => Cause::Timeout,
             Self::CutBody(_) => Cause::IncompleteBody,
             Self::TooLarge(_) => Cause::TooLarge,
-            Self::Certificate(_) => Cause::Certificate,
-            Self::Private(_) => Cause::PrivateAddress,
-            Self::Proxy(_) => Cause::Proxy,
-            Self::BadRequest(_) => Cause::BadRequest,
-            Self::Spider(_) => Cause::Refused,
-            Self::Stuck(_) => Cause::Stuck,
             Self::Paused => Cause::Outage,
         };
         NoPage::Failed(Failure::new(url, cause, self))
@@ -95,24 +84,13 @@ impl fmt::Display for FetchError {
             Self::TooLarge(limit) => {
                 write!(f, "it is over {limit} bytes; raise --max-body-size or --max-file-size")
             }
-            Self::Certificate(text) => {
-                write!(f, "{text}; to trust a private authority, use --ca-cert")
-            }
-            Self::Stuck(limit) => write!(f, "`Spider::fetch` has not returned in {limit:?}"),
             Self::Paused => {
-                write!(f, "its host has asked for a rest, so it goes back to the queue")
+                f.write_str("its host has asked for a rest, so it goes back to the queue")
             }
             Self::NoMirror => write!(f, "its origin has no mirror"),
             Self::NotCached => write!(f, "--offline forbids fetching it"),
             Self::Stopping => write!(f, "the crawl is stopping"),
-            Self::Network(text)
-            | Self::CutBody(text)
-            | Self::Private(text)
-            | Self::Proxy(text)
-            | Self::BadRequest(text)
-            | Self::Spider(text)
-            | Self::Cache(text)
-            | Self::Fatal(text) => f.write_str(text),
+            Self::Failed(_, text) | Self::CutBody(text) | Self::Fatal(text) => f.write_str(text),
         }
     }
 }
@@ -129,9 +107,8 @@ impl NoPage {
     /// For a request that was wanted by name, where being passed over is a failure too.
     pub fn skip_as_failure(self) -> Self {
         match self {
-            Self::Skipped(skip, url) if skip != Skip::Duplicate => {
-                Failure::of_skip(&url, skip).into()
-            }
+            Self::Skipped(Skip::Duplicate, _) => self,
+            Self::Skipped(skip, url) => Failure::of_skip(&url, skip).into(),
             other => other,
         }
     }
@@ -158,10 +135,8 @@ pub(super) fn cause_of<E: Error + 'static>(error: &reqwest::Error) -> Option<&E>
 pub(super) fn describe(error: reqwest::Error) -> String {
     let error = error.without_url();
     let text = with_causes(error.source().unwrap_or(&error));
-    text.split_once("): ")
-        .filter(|(start, _)| start.starts_with("client error"))
-        .map_or(&*text, |(_, rest)| rest)
-        .into()
+    let wrapped = text.split_once("): ").filter(|(start, _)| start.starts_with("client error"));
+    wrapped.map_or(&*text, |(_, rest)| rest).into()
 }
 
 pub(super) fn damaged(error: std::io::Error) -> FetchError {

@@ -10,7 +10,7 @@ use http::HeaderMap;
 
 use super::embed::Crawl;
 use crate::crawl::base::{CrawlError, lock};
-use crate::crawl::net::{Exchange, FetchError, Transport};
+use crate::crawl::net::{Exchange, FetchResult, Transport};
 use crate::crawl::settings::Settings;
 use crate::crawl::spider::Rules;
 use crate::crawl::summary::Summary;
@@ -40,10 +40,7 @@ use crate::extract::{Fingerprint, Page, Request, parse_header};
 /// ```
 #[derive(Debug, Default)]
 #[must_use]
-pub struct MockSite(MockPages);
-
-#[derive(Debug, Default)]
-struct MockPages {
+pub struct MockSite {
     responses: HashMap<Fingerprint, (u16, HeaderMap, Bytes)>,
     errors: Vec<String>,
     requests: Mutex<Vec<Request>>,
@@ -81,12 +78,11 @@ impl MockSite {
         headers: impl IntoIterator<Item = (&'h str, &'h str)>,
         body: impl Into<Bytes>,
     ) -> Self {
-        self.0.errors.extend(request.parts.extras().error.clone());
+        self.errors.extend(request.parts.extras().error.clone());
         let headers = headers.into_iter().map(|(name, value)| parse_header(name, value.as_bytes()));
-        let headers = headers
-            .filter_map(|header| header.map_err(|error| self.0.errors.push(error)).ok())
-            .collect();
-        self.0.responses.insert(request.fingerprint(), (status, headers, body.into()));
+        let headers =
+            headers.filter_map(|header| header.map_err(|error| self.errors.push(error)).ok());
+        self.responses.insert(request.fingerprint(), (status, headers.collect(), body.into()));
         self
     }
 
@@ -97,9 +93,7 @@ impl MockSite {
     pub async fn crawl<S: Rules>(self, spider: S) -> Result<MockCrawl<S::Item>, CrawlError> {
         let mut settings =
             spider.settings().delay(Duration::ZERO).concurrency(1).retries(0).obey_robots(false);
-        settings
-            .errors
-            .extend(self.0.errors.iter().map(|error| ("MockSite".into(), error.clone())));
+        settings.errors.extend(self.errors.iter().map(|error| ("MockSite".into(), error.clone())));
         let defaults = Settings::new("");
         settings.inspection = defaults.inspection;
         settings.output = defaults.output;
@@ -107,27 +101,21 @@ impl MockSite {
         // A test must leave no file behind.
         let folder = tempfile::tempdir().map_err(|error| CrawlError::failed(error.to_string()))?;
         let settings = settings.retry_failed(false).files(folder.path());
-        let pages = Arc::new(self.0);
+        let pages = Arc::new(self);
         let mut crawl = Crawl::new(settings, spider, Some(Arc::clone(&pages) as _));
         let mut items = Vec::new();
         while let Some(item) = crawl.next().await {
             items.push(item);
         }
         let summary = crawl.finish().await?;
-        Ok(MockCrawl {
-            _files: folder,
-            items,
-            requests: std::mem::take(&mut lock(&pages.requests)),
-            summary,
-        })
+        let requests = std::mem::take(&mut *lock(&pages.requests));
+        Ok(MockCrawl { items, requests, summary, _files: folder })
     }
 }
 
-impl Transport for MockPages {
-    fn send<'a>(
-        &'a self,
-        Exchange { request, .. }: Exchange<'a>,
-    ) -> BoxFuture<'a, Result<Page, FetchError>> {
+impl Transport for MockSite {
+    fn send<'a>(&'a self, exchange: Exchange<'a>) -> BoxFuture<'a, FetchResult> {
+        let request = exchange.request;
         lock(&self.requests).push(Request::from_parts(request.clone()));
         let keys = [request.fingerprint(), Fingerprint::of_url(&request.url)];
         let found = keys.iter().find_map(|key| self.responses.get(key)).cloned();

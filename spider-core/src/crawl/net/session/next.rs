@@ -1,12 +1,13 @@
 //! One try of a request, through the spider's own `fetch`.
 
 use std::sync::Arc;
+use std::task::{Poll, ready};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
 use super::Session;
-use crate::crawl::base::lock;
+use crate::crawl::base::{Cause, lock};
 use crate::crawl::net::error::FetchError;
 use crate::crawl::net::retry::Tries;
 use crate::crawl::net::transport::{Attempt, Exchange, Purpose, Transport};
@@ -31,7 +32,7 @@ impl Next<'_> {
     /// If there is no whole response. Pass the error on, and the crawl retries it if that may help.
     pub async fn fetch(&self, request: Request) -> Result<Page> {
         if let Some(error) = &request.parts.extras().error {
-            return Err(FetchError::BadRequest(error.clone()).into());
+            return Err(FetchError::Failed(Cause::BadRequest, error.clone()).into());
         }
         let _under_way = Arc::clone(&self.exchange.attempt.under_way);
         Ok(self.transport.send(Exchange { request: &request.parts, ..self.exchange }).await?)
@@ -71,10 +72,15 @@ impl Session {
                 return answer;
             }
             let deadline = deadline.get_or_insert_with(|| Box::pin(tokio::time::sleep(limit)));
-            deadline.poll_unpin(context).map(|()| Err(FetchError::Stuck(limit).into()))
+            ready!(deadline.poll_unpin(context));
+            let detail = format!("`Spider::fetch` has not returned in {limit:?}");
+            Poll::Ready(Err(FetchError::Failed(Cause::Stuck, detail).into()))
         });
         let page = answer.await.map_err(|error| {
-            error.downcast_ref().cloned().unwrap_or(FetchError::Spider(error.to_string()))
+            error
+                .downcast_ref()
+                .cloned()
+                .unwrap_or(FetchError::Failed(Cause::Refused, error.to_string()))
         })?;
         let steps = std::mem::take(&mut *lock(&attempt.on_accept));
         for step in steps {

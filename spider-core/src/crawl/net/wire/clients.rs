@@ -64,14 +64,12 @@ pub(super) struct Clients {
 
 impl Clients {
     pub fn new(settings: &Settings, scope: Arc<Scope>) -> CrawlResult<Self> {
-        let extra_roots = read_certificates(&settings.fetching.ca_certs)?;
-        let concurrency = settings.fetching.concurrency;
         Ok(Self {
             clients: Mutex::default(),
             http1_only: Mutex::default(),
-            concurrency,
+            concurrency: settings.fetching.concurrency,
             scope,
-            extra_roots,
+            extra_roots: read_certificates(&settings.fetching.ca_certs)?,
             tls: OnceLock::new(),
         })
     }
@@ -139,13 +137,14 @@ impl Clients {
         if let Some(proxy) = route.proxy {
             builder = builder.proxy(reqwest::Proxy::all(proxy.clone()).map_err(FetchError::of)?);
         }
-        let tls =
-            if route.proxy.into_iter().chain([route.target]).any(|url| url.scheme() == "https") {
-                self.tls.get_or_init(|| tls_config(Some(&self.extra_roots))).clone()
-            } else {
-                tls_config(None)
-            };
-        let mut tls = tls.map_err(FetchError::Certificate)?;
+        let uses_tls =
+            route.proxy.into_iter().chain([route.target]).any(|url| url.scheme() == "https");
+        let tls = if uses_tls {
+            self.tls.get_or_init(|| tls_config(Some(&self.extra_roots))).clone()
+        } else {
+            tls_config(None)
+        };
+        let mut tls = tls.map_err(FetchError::certificate)?;
         if lock(&self.http1_only).contains(route.origin()) {
             tls.alpn_protocols.retain(|protocol| protocol != b"h2");
         }

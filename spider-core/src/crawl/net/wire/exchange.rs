@@ -10,18 +10,14 @@ use reqwest::{RequestBuilder, Response};
 use super::body::Body;
 use super::clients::Route;
 use super::{Wire, file};
-use crate::crawl::net::error::{FetchError, cause_of};
+use crate::crawl::net::error::{FetchError, FetchResult, cause_of};
 use crate::crawl::net::transport::{Exchange, Purpose};
 use crate::extract::Page;
 
 impl Wire {
     /// After a timeout the connection is not used again. Over HTTP/2 it would stay in the pool,
     /// however dead it is.
-    pub(super) async fn send_by(
-        &self,
-        exchange: Exchange<'_>,
-        route: Route<'_>,
-    ) -> Result<Page, FetchError> {
+    pub(super) async fn send_by(&self, exchange: Exchange<'_>, route: Route<'_>) -> FetchResult {
         let answer = self.receive(exchange, route).await;
         if matches!(answer, Err(FetchError::Timeout)) {
             self.clients.discard(route);
@@ -29,66 +25,44 @@ impl Wire {
         answer
     }
 
-    async fn receive(&self, exchange: Exchange<'_>, route: Route<'_>) -> Result<Page, FetchError> {
+    async fn receive(&self, exchange: Exchange<'_>, route: Route<'_>) -> FetchResult {
         let Exchange { request, purpose, identity, .. } = exchange;
         let url = &request.url;
         let mut deadline = pin!(tokio::time::sleep(self.settings.fetching.timeout));
         let mut response = tokio::select! {
             biased;
-            response = self.receive_head(exchange, route) => response?,
+            response = self.head(exchange, route) => response?,
             () = &mut deadline => return Err(FetchError::Timeout),
         };
         identity.store_cookies(request, exchange.access(), response.headers());
         let status = response.status();
-        let wants_part = || {
-            !matches!(purpose, Purpose::File(_)) && exchange.headers().contains_key(header::RANGE)
+        let is_file = matches!(purpose, Purpose::File(_));
+        let wants_part = || !is_file && exchange.headers().contains_key(header::RANGE);
+        let is_unasked_part = status == StatusCode::PARTIAL_CONTENT && !wants_part();
+        let whole_len = is_unasked_part.then(|| whole_len(response.headers())).transpose()?;
+        let is_own = matches!(purpose, Purpose::Robots | Purpose::Probe);
+        let limit = self.settings.fetching.max_body_size.max(if is_own { 64 << 20 } else { 0 });
+        let share = match purpose {
+            Purpose::Page | Purpose::Sitemap => self.budget.share(),
+            _ => self.side_budget.share(),
         };
-        let whole_len = if status == StatusCode::PARTIAL_CONTENT && !wants_part() {
-            Some(whole_len(response.headers())?)
-        } else {
-            None
-        };
-        let body = Body {
-            response: &mut response,
-            deadline,
-            limit: match purpose {
-                Purpose::Robots | Purpose::Probe => {
-                    self.settings.fetching.max_body_size.max(64 << 20)
-                }
-                _ => self.settings.fetching.max_body_size,
-            },
-            share: match purpose {
-                Purpose::Page | Purpose::Sitemap => self.budget.share(),
-                _ => self.side_budget.share(),
-            },
-            whole_len,
-            received: 0,
-        };
+        let body = Body { response: &mut response, deadline, limit, share, whole_len, received: 0 };
         let body = match purpose {
             Purpose::File(path) if status.is_success() => {
                 Box::pin(self.save(body, path)).await.map(|()| Bytes::new())
             }
             _ => body.read().await,
         };
-        let head_says_all = status.is_redirection()
-            || !status.is_success()
-                && (matches!(purpose, Purpose::Robots | Purpose::Probe)
-                    || response.headers().contains_key(header::RETRY_AFTER));
+        let asks_for_rest = response.headers().contains_key(header::RETRY_AFTER);
+        let head_says_all =
+            status.is_redirection() || !status.is_success() && (is_own || asks_for_rest);
         let body = if head_says_all { body.unwrap_or_default() } else { body? };
-        Ok(Page::from_response(
-            url.clone(),
-            status.as_u16(),
-            std::mem::take(response.headers_mut()),
-            body,
-        ))
+        let headers = std::mem::take(response.headers_mut());
+        Ok(Page::from_response(url.clone(), status.as_u16(), headers, body))
     }
 
     /// A server that requires HTTP/1.1 has not acted on the request, so it is sent again at once.
-    async fn receive_head(
-        &self,
-        exchange: Exchange<'_>,
-        route: Route<'_>,
-    ) -> Result<Response, FetchError> {
+    async fn head(&self, exchange: Exchange<'_>, route: Route<'_>) -> FetchResult<Response> {
         let mut response = self.outgoing(exchange, route)?.send().await;
         let reason = response.as_ref().err().and_then(cause_of).and_then(h2::Error::reason);
         if reason == Some(h2::Reason::HTTP_1_1_REQUIRED) {
@@ -98,11 +72,7 @@ impl Wire {
         response.map_err(FetchError::of)
     }
 
-    fn outgoing(
-        &self,
-        exchange: Exchange<'_>,
-        route: Route<'_>,
-    ) -> Result<RequestBuilder, FetchError> {
+    fn outgoing(&self, exchange: Exchange, route: Route) -> FetchResult<RequestBuilder> {
         let extras = exchange.request.extras();
         let mut headers = exchange.headers();
         // One that was set by hand would otherwise go to the site.
@@ -145,7 +115,6 @@ fn whole_len(headers: &HeaderMap) -> Result<u64, FetchError> {
         let len: u64 = len.parse().ok()?;
         (part == format!("0-{}", len.checked_sub(1)?)).then_some(len)
     });
-    whole.ok_or_else(|| {
-        FetchError::CutBody("the server sent only a part of it, with HTTP 206".into())
-    })
+    let detail = "the server sent only a part of it, with HTTP 206";
+    whole.ok_or_else(|| FetchError::CutBody(detail.into()))
 }

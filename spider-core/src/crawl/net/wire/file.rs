@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use super::body::{Body, STEP};
 use crate::crawl::formats::{Coding, GZIP_MAGIC, Gzip, codings, decoder};
-use crate::crawl::net::error::{FetchError, damaged};
+use crate::crawl::net::error::{FetchError, FetchResult, damaged};
 
 /// Bytes a second. A slower file counts as stalled, or a drip could hold its slot for ever.
 const MIN_RATE: u64 = 16;
@@ -25,7 +25,7 @@ pub(super) async fn save(
     path: &Path,
     limit: u64,
     timeout: Duration,
-) -> Result<(), FetchError> {
+) -> FetchResult<()> {
     let mut codings = codings(body.response.headers()).map_err(FetchError::CutBody)?;
     let mut file = Output::create(path, limit)?;
     file.check_size(body.response.content_length().unwrap_or(0))?;
@@ -108,7 +108,7 @@ impl Input<'_> {
     }
 
     /// Reads until `data` has at least `len` bytes, or the body ends.
-    async fn read_into(&mut self, data: &mut Vec<u8>, len: usize) -> Result<(), FetchError> {
+    async fn read_into(&mut self, data: &mut Vec<u8>, len: usize) -> FetchResult<()> {
         while data.len() < len
             && let Some(chunk) = self.next_chunk().await?
         {
@@ -135,17 +135,17 @@ impl<'a> Output<'a> {
         Ok(Self { file: BufWriter::with_capacity(STEP, file.into()), path, size: 0, limit })
     }
 
-    fn check_size(&self, size: u64) -> Result<(), FetchError> {
+    fn check_size(&self, size: u64) -> FetchResult<()> {
         if size > self.limit { Err(FetchError::TooLarge(self.limit)) } else { Ok(()) }
     }
 
-    async fn write(&mut self, bytes: &[u8]) -> Result<(), FetchError> {
+    async fn write(&mut self, bytes: &[u8]) -> FetchResult<()> {
         self.size += bytes.len() as u64;
         self.check_size(self.size)?;
         self.file.write_all(bytes).await.map_err(on_disk(self.path))
     }
 
-    async fn finish(mut self) -> Result<(), FetchError> {
+    async fn finish(mut self) -> FetchResult<()> {
         self.file.flush().await.map_err(on_disk(self.path))?;
         self.file.get_ref().sync_data().await.map_err(on_disk(self.path))
     }

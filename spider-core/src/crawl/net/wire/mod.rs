@@ -17,14 +17,16 @@ use url::Url;
 use self::budget::Budget;
 use self::clients::{Clients, Route};
 use self::proxy::Proxies;
-use super::error::FetchError;
+use super::error::{FetchError, FetchResult};
 use super::hosts::Hosts;
 use super::transport::{Exchange, Purpose, Transport};
 use super::{address, retry};
-use crate::crawl::base::{CrawlResult, Scope};
+use crate::crawl::base::{Cause, CrawlResult, Scope};
 use crate::crawl::settings::{Mirror, Settings};
 use crate::crawl::summary::Status;
 use crate::extract::Page;
+
+const WRONG_PASSWORD: &str = "it wants another user or password";
 
 pub(super) struct Wire {
     settings: Arc<Settings>,
@@ -40,7 +42,7 @@ pub(super) struct Wire {
 }
 
 impl Transport for Wire {
-    fn send<'a>(&'a self, exchange: Exchange<'a>) -> BoxFuture<'a, Result<Page, FetchError>> {
+    fn send<'a>(&'a self, exchange: Exchange<'a>) -> BoxFuture<'a, FetchResult> {
         Box::pin(self.send_politely(exchange))
     }
 
@@ -69,7 +71,7 @@ impl Wire {
         })
     }
 
-    async fn send_politely(&self, exchange: Exchange<'_>) -> Result<Page, FetchError> {
+    async fn send_politely(&self, exchange: Exchange<'_>) -> FetchResult {
         let Exchange { request, purpose, tries, .. } = exchange;
         let url = &request.url;
         let target = self.target_of(url)?;
@@ -90,17 +92,12 @@ impl Wire {
 
         // The permit is still held, so no other request slips in before a pause.
         let has_failed = status.is_none_or(retry::is_transient);
-        let asked = answer
-            .as_ref()
-            .ok()
-            .filter(|_| has_failed)
-            .and_then(|page| retry::retry_after(page.headers()));
+        let refusal = answer.as_ref().ok().filter(|_| has_failed);
+        let asked = refusal.and_then(|page| retry::retry_after(page.headers()));
         if asked.is_some() || status == Some(429) {
             let pause = host.gate.pause(asked, &mut permit);
-            tracing::info!(
-                "{} is overloaded; pausing it for {pause:?}",
-                url.host_str().unwrap_or_default()
-            );
+            let name = url.host_str().unwrap_or_default();
+            tracing::info!("{name} is overloaded; pausing it for {pause:?}");
         } else if !has_failed {
             host.gate.note_success();
         }
@@ -118,23 +115,15 @@ impl Wire {
             None if !self.settings.fetching.mirrors.is_empty() => Err(FetchError::NoMirror),
             None => match address::check_literal(url, &self.scope) {
                 Ok(()) => Ok(url.clone()),
-                Err(private) => Err(FetchError::Private(private.to_string())),
+                Err(private) => Err(FetchError::Failed(Cause::PrivateAddress, private.to_string())),
             },
         }
     }
 
     /// A proxy's failure is not the page's, so it costs no retry while another proxy is awake.
-    async fn send_by_any_proxy(
-        &self,
-        exchange: Exchange<'_>,
-        target: &Url,
-    ) -> Result<Page, FetchError> {
-        let direct = Route {
-            url: &exchange.request.url,
-            target,
-            proxy: None,
-            is_fresh: exchange.tries.retries > 0,
-        };
+    async fn send_by_any_proxy(&self, exchange: Exchange<'_>, target: &Url) -> FetchResult {
+        let is_fresh = exchange.tries.retries > 0;
+        let direct = Route { url: &exchange.request.url, target, proxy: None, is_fresh };
         let Some(pool) = self.proxies.pool_for(target) else {
             return self.send_by(exchange, direct).await;
         };
@@ -144,10 +133,8 @@ impl Wire {
             let route = Route { proxy: Some(&pool.urls[index]), ..direct };
             let answer = self.send_by(exchange, route).await;
             let (error, was_refused) = match &answer {
-                Ok(page) if page.status() == 407 => {
-                    ("it wants another user or password".into(), true)
-                }
-                Err(FetchError::Network(text)) => {
+                Ok(page) if page.status() == 407 => (WRONG_PASSWORD.into(), true),
+                Err(FetchError::Failed(Cause::Network, text)) => {
                     (text.clone(), text.contains("auth") || text.contains("credentials"))
                 }
                 Err(error @ FetchError::Timeout) => (error.to_string(), false),
@@ -161,7 +148,7 @@ impl Wire {
                 return answer;
             }
             if untried == 0 || !pool.any_awake() {
-                return Err(FetchError::Proxy(error));
+                return Err(FetchError::Failed(Cause::Proxy, error));
             }
         }
     }
