@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::BufReader;
 
-use super::error::FeedError;
+use super::error::{FeedError, Result};
 use super::file::Syntax;
 use super::row::{self, Cell};
 use crate::crawl::base::Record;
@@ -23,25 +23,17 @@ impl Syntax for Csv {
     fn opening(&self) -> String {
         let mut bytes = Vec::from(if self.is_plain { "" } else { "\u{feff}" });
         // Writing to memory cannot fail.
-        let _ =
-            writer(&mut bytes).write_record(self.schema.columns.iter().map(|column| column.name));
+        let _ = writer(&mut bytes).write_record(self.schema.names());
         String::from_utf8_lossy(&bytes).into()
     }
 
-    fn check_columns(&self, file: &mut BufReader<&File>) -> Result<(), FeedError> {
+    fn check_columns(&self, file: &mut BufReader<&File>) -> Result {
         let mut reader = csv::Reader::from_reader(file);
-        let found: Vec<String> = reader
-            .byte_headers()?
-            .iter()
-            .map(|name| String::from_utf8_lossy(name).into())
-            .collect();
-        match found.iter().eq(self.schema.columns.iter().map(|column| column.name)) {
-            true => Ok(()),
-            false => Err(FeedError::other_columns(&found, &self.schema)),
-        }
+        let found = reader.byte_headers()?.iter().map(|name| String::from_utf8_lossy(name).into());
+        FeedError::unless_columns_of(found.collect(), &self.schema)
     }
 
-    fn encode(&self, records: &[Record], _: bool, out: &mut Vec<u8>) -> Result<(), FeedError> {
+    fn encode(&self, records: &[Record], _: bool, out: &mut Vec<u8>) -> Result {
         let mut writer = writer(out);
         for record in records.iter().filter(|record| self.schema.holds(&record.kind)) {
             for cell in row::cells(&self.schema, record.row()).map_err(FeedError::Failed)? {

@@ -6,10 +6,8 @@
 use std::io::{BufRead, BufReader, Seek, Write};
 
 use super::disk::Draft;
-use super::error::FeedError;
-use super::interface::{
-    BATCH_BYTES, Checked, Context, Existing, Feed, NewItems, SMALL_BATCH, read_log,
-};
+use super::error::{FeedError, Result};
+use super::interface::{self, Checked, Context, Existing, Feed, NewItems, Opened, read_log};
 use super::json::put_line;
 use super::position::Position;
 use super::sql::{Database, POSITIONS, Purpose};
@@ -42,7 +40,7 @@ pub(super) fn check<D: Database>(
     mut database: D,
     schema: &Schema,
     context: &mut Context,
-) -> Result<Checked, FeedError> {
+) -> Result<Checked> {
     let has_job = context.job_id.is_some();
     let mut table = Table::new(schema, context.existing, context.job_id.clone());
     let found = database.transact(&table.name, Purpose::Trial, |database| table.find(database))?;
@@ -72,11 +70,7 @@ pub(super) fn check<D: Database>(
     Ok(Box::new(move || open(database, table, has_job)))
 }
 
-pub(super) fn open<D: Database>(
-    mut database: D,
-    table: Table,
-    has_job: bool,
-) -> Result<Box<dyn Feed>, FeedError> {
+pub(super) fn open<D: Database>(mut database: D, table: Table, has_job: bool) -> Opened {
     database.open()?;
     let set_up = |database: &mut D| table.set_up(database, OldRows::Leave);
     let position = database.transact(&table.name, Purpose::SetUp, set_up)?;
@@ -90,7 +84,7 @@ pub(super) fn open<D: Database>(
 }
 
 impl Spool {
-    fn add(&mut self, rows: &[&str]) -> Result<(), FeedError> {
+    fn add(&mut self, rows: &[&str]) -> Result {
         self.draft.verify(self.length)?;
         let mut lines = Vec::new();
         rows.iter().for_each(|row| put_line(row, &mut lines));
@@ -103,12 +97,12 @@ impl Spool {
         Ok(())
     }
 
-    fn insert_all(&self, database: &mut impl Database, schema: &Schema) -> Result<(), FeedError> {
+    fn insert_all(&self, database: &mut impl Database, schema: &Schema) -> Result {
         let mut file = BufReader::new(&self.draft.file);
         file.rewind()?;
         loop {
             let mut lines = String::new();
-            while lines.len() < BATCH_BYTES && file.read_line(&mut lines)? > 0 {}
+            while lines.len() < interface::BATCH_BYTES && file.read_line(&mut lines)? > 0 {}
             if lines.is_empty() {
                 return self.draft.verify(self.length);
             }
@@ -133,7 +127,7 @@ impl<D: Database> Feed for TableFeed<D> {
         if matches!(self.waiting, Some(Waiting::InLog)) { u64::MAX } else { self.position.count }
     }
 
-    fn write(&mut self, records: &[Record]) -> Result<(), FeedError> {
+    fn write(&mut self, records: &[Record]) -> Result {
         let Self { database, table, position, .. } = self;
         match &mut self.waiting {
             Some(Waiting::InLog) => {}
@@ -151,7 +145,7 @@ impl<D: Database> Feed for TableFeed<D> {
         Ok(())
     }
 
-    fn finish(&mut self) -> Result<(), FeedError> {
+    fn finish(&mut self) -> Result {
         match &self.waiting {
             Some(Waiting::InFile(spool)) => {
                 spool.draft.verify(spool.length).inspect_err(|_| self.waiting = None)?;
@@ -166,14 +160,14 @@ impl<D: Database> Feed for TableFeed<D> {
         true
     }
 
-    fn replace_old(&mut self, store: &mut dyn LogAndNotes, count: u64) -> Result<(), FeedError> {
+    fn replace_old(&mut self, store: &mut dyn LogAndNotes, count: u64) -> Result {
         let Self { database, table, position: spooled, waiting: Some(waiting), .. } = self else {
             return Ok(());
         };
         database.transact(&table.name, Purpose::Replace, |database| {
             // Another worker, or a try whose reply was lost, may have replaced the rows already.
             let mut position = table.set_up(database, OldRows::Delete)?.unwrap_or_default();
-            let mut batch = SMALL_BATCH;
+            let mut batch = interface::SMALL_BATCH;
             while let lacking @ 1.. = count.saturating_sub(position.count) {
                 if let Waiting::InFile(spool) = waiting {
                     spool.insert_all(database, &table.schema)?;
@@ -191,7 +185,7 @@ impl<D: Database> Feed for TableFeed<D> {
         self.database.verify()
     }
 
-    fn keep_old(&mut self) -> Result<Option<NewItems>, FeedError> {
+    fn keep_old(&mut self) -> Result<Option<NewItems>> {
         Ok(match &self.waiting {
             None => None,
             Some(Waiting::InLog) => Some(NewItems::InJob),

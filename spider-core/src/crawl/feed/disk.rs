@@ -4,7 +4,7 @@ use std::fs::{self, File, Metadata, OpenOptions, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::error::FeedError;
+use super::error::{FeedError, Result};
 use super::interface::NewItems;
 
 /// A file that is built as `NAME.part`. It is removed unless it is published or set aside.
@@ -16,7 +16,7 @@ pub(super) struct Draft {
 
 impl Draft {
     /// If the target exists, the draft gets its permissions and goes where its links lead.
-    pub fn create(target: &Path) -> Result<Self, FeedError> {
+    pub fn create(target: &Path) -> Result<Self> {
         let Ok(old) = target.metadata() else { return Self::open(target, OpenOptions::new()) };
         let draft = Self::private(&target.canonicalize()?)?;
         #[cfg(unix)]
@@ -33,7 +33,7 @@ impl Draft {
     }
 
     /// One that only its owner may read.
-    pub fn private(target: &Path) -> Result<Self, FeedError> {
+    pub fn private(target: &Path) -> Result<Self> {
         #[cfg_attr(not(unix), allow(unused_mut))]
         let mut options = OpenOptions::new();
         #[cfg(unix)]
@@ -41,7 +41,7 @@ impl Draft {
         Self::open(target, options)
     }
 
-    fn open(target: &Path, mut options: OpenOptions) -> Result<Self, FeedError> {
+    fn open(target: &Path, mut options: OpenOptions) -> Result<Self> {
         let target = std::path::absolute(target)?;
         let path = target.with_added_extension("part");
         create_parent(&path)?;
@@ -59,7 +59,7 @@ impl Draft {
     }
 
     /// Checks that it is still where and as long as we left it.
-    pub fn verify(&self, length: u64) -> Result<(), FeedError> {
+    pub fn verify(&self, length: u64) -> Result {
         let is_intact = is_at(&self.file, &self.path) && self.file.metadata()?.len() == length;
         if is_intact { Ok(()) } else { Err(FeedError::disturbed(&self.path)) }
     }
@@ -105,7 +105,7 @@ pub(super) fn create_parent(path: &Path) -> io::Result<()> {
 }
 
 /// Keeps two crawls from writing one file. Windows would keep readers out too, so it goes without.
-pub(super) fn lock(file: &File, path: &Path) -> Result<(), FeedError> {
+pub(super) fn lock(file: &File, path: &Path) -> Result {
     let is_held = cfg!(unix) && matches!(file.try_lock(), Err(TryLockError::WouldBlock));
     // The crawl that held it until now may have moved it.
     if is_held || !is_at(file, path) { Err(FeedError::in_use()) } else { Ok(()) }

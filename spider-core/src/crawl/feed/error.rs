@@ -6,6 +6,8 @@ use std::path::Path;
 use crate::crawl::base::CrawlError;
 use crate::extract::{Column, Schema, with_causes};
 
+pub(super) type Result<T = (), E = FeedError> = std::result::Result<T, E>;
+
 pub(super) enum FeedError {
     /// The feed is not one that this command may write to.
     Refused(String),
@@ -47,8 +49,13 @@ impl FeedError {
         ))
     }
 
+    pub fn unless_columns_of(found: Vec<String>, schema: &Schema) -> Result {
+        let is_same = found.iter().eq(schema.names());
+        if is_same { Ok(()) } else { Err(Self::other_columns(&found, schema)) }
+    }
+
     pub fn other_columns(found: &[String], schema: &Schema) -> Self {
-        let wanted: Vec<_> = schema.columns.iter().map(|column| column.name).collect();
+        let wanted: Vec<_> = schema.names().collect();
         Self::Refused(format!(
             "it has the columns {found:?}, but {} has {wanted:?}; choose another feed",
             schema.name

@@ -3,21 +3,14 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::csv::Csv;
-use super::error::FeedError;
-use super::interface::{
-    Checked, Context, Existing, Feed, NewItems, SMALL_BATCH, read_log, table_name,
-};
+use super::error::{FeedError, Result};
+use super::interface::{self, Checked, Context, Existing, Feed, NewItems, read_log, table_name};
 use super::{file, json, row, sqlite, stdout};
 use crate::crawl::base::{CrawlResult, Ending};
 use crate::crawl::settings::{Format, Settings, Target};
 use crate::crawl::store::{LogAndNotes, Note};
 use crate::crawl::summary::{Counts, Summary};
 use crate::extract::Schema;
-
-#[cfg(feature = "parquet")]
-use super::parquet::check as check_parquet;
-#[cfg(feature = "postgres")]
-use super::postgres::check as check_postgres;
 
 /// What becomes of the feeds that `-O` is to replace.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,29 +51,20 @@ impl Feeds {
         store: &mut dyn LogAndNotes,
     ) -> CrawlResult<CheckedFeeds> {
         let marks = store.new_notes(Note::Feed)?.into_iter().collect();
-        let is_named = |part: &Component| *part != Component::CurDir;
         let mut checked: Vec<(String, Checked)> = Vec::new();
-        for target in &settings.output.feeds {
-            let existing =
-                match (target.replace || settings.output.overwrite, settings.output.append) {
-                    (true, _) => Existing::Replace,
-                    (_, true) => Existing::Append,
-                    _ => Existing::Refuse,
-                };
+        let output = &settings.output;
+        for target in &output.feeds {
+            let existing = match (target.replace || output.overwrite, output.append) {
+                (true, _) => Existing::Replace,
+                (_, true) => Existing::Append,
+                _ => Existing::Refuse,
+            };
             let mut context =
                 Context { existing, job_id: store.job_id().map(Into::into), marks: &marks, store };
             for (name, result) in check(target, schemas, settings, &mut context) {
-                let is_repeat = checked.iter().any(|(earlier, _)| {
-                    Path::new(earlier)
-                        .components()
-                        .filter(is_named)
-                        .eq(Path::new(&name).components().filter(is_named))
-                });
-                let result = if is_repeat {
-                    Err(FeedError::Refused("it is given twice".into()))
-                } else {
-                    result
-                };
+                if checked.iter().any(|(earlier, _)| parts_of(earlier).eq(parts_of(&name))) {
+                    return Err(FeedError::Refused("it is given twice".into()).into_error(&name));
+                }
                 let open = result.map_err(|error| error.into_error(&name))?;
                 checked.push((name, open));
             }
@@ -90,7 +74,7 @@ impl Feeds {
 
     pub fn open(checked: CheckedFeeds, store: &mut dyn LogAndNotes) -> CrawlResult<Self> {
         let mut feeds =
-            Self { feeds: Vec::new(), batch: SMALL_BATCH, count: 0, is_unwanted: false };
+            Self { feeds: Vec::new(), batch: interface::SMALL_BATCH, count: 0, is_unwanted: false };
         for (name, open) in checked.0 {
             let feed = open().map_err(|error| error.into_error(&name))?;
             // The job must own a file before anything is written to it.
@@ -121,9 +105,8 @@ impl Feeds {
                 }
             }
         }
-        store.release_items(
-            self.feeds.iter().map(|(_, feed)| feed.position()).fold(count, u64::min),
-        );
+        let positions = self.feeds.iter().map(|(_, feed)| feed.position());
+        store.release_items(positions.fold(count, u64::min));
         Ok(())
     }
 
@@ -168,6 +151,10 @@ impl Feeds {
     }
 }
 
+fn parts_of(path: &str) -> impl Iterator<Item = Component<'_>> {
+    Path::new(path).components().filter(|part| *part != Component::CurDir)
+}
+
 fn save_mark(feed: &dyn Feed, store: &mut dyn LogAndNotes) -> CrawlResult {
     feed.mark().map_or(Ok(()), |(name, mark)| store.put_note(Note::Feed, name, Some(&mark)))
 }
@@ -178,42 +165,36 @@ fn check(
     schemas: &[Schema],
     settings: &Settings,
     context: &mut Context,
-) -> Vec<(String, Result<Checked, FeedError>)> {
+) -> Vec<(String, Result<Checked>)> {
     let path = &target.path;
     let whole = |result| vec![(target.to_string(), result)];
     let is_table = !matches!(target.format, Format::Stdout | Format::JsonLines | Format::Json);
-    if let Some(reason) =
-        schemas.iter().filter(|_| is_table).find_map(|schema| row::check_tabular(schema).err())
-    {
+    if is_table && let Err(reason) = schemas.iter().try_for_each(row::check_tabular) {
         return whole(Err(FeedError::Refused(reason)));
     }
-    let files =
-        schemas.iter().map(|schema| (path_for(path, schema, schemas.len()), schema.clone()));
-    let named = |path: &Path, result| (path.display().to_string(), result);
-    let table = |schema, result| (format!("{target} (table {})", table_name(schema)), result);
-    match &target.format {
-        #[cfg(feature = "postgres")]
-        Format::Postgres(url) => schemas
-            .iter()
-            .map(|schema| table(schema, check_postgres(url, schema, settings, context)))
-            .collect(),
+    let each = |schema: &Schema| {
+        let file = path_for(path, schema, schemas.len());
+        let name = match target.format {
+            Format::Csv | Format::Parquet => file.display().to_string(),
+            _ => format!("{target} (table {})", table_name(schema)),
+        };
+        let is_plain = settings.output.plain_csv;
+        let result = match target.format {
+            Format::Csv => file::check(&file, Csv { schema: schema.clone(), is_plain }, context),
+            Format::Sqlite => sqlite::check(path, schema, context),
+            #[cfg(feature = "parquet")]
+            Format::Parquet => super::parquet::check(&file, schema.clone(), context),
+            #[cfg(feature = "postgres")]
+            Format::Postgres => super::postgres::check(path, schema, settings, context),
+            _ => unreachable!("`Target::parse` refuses a format whose feature is off"),
+        };
+        (name, result)
+    };
+    match target.format {
         Format::Stdout => whole(Ok(stdout::check(context))),
         Format::JsonLines => whole(file::check(path, json::Lines(schemas.to_vec()), context)),
         Format::Json => whole(file::check(path, json::Array(schemas.to_vec()), context)),
-        Format::Sqlite => schemas
-            .iter()
-            .map(|schema| table(schema, sqlite::check(path, schema, context)))
-            .collect(),
-        Format::Csv => {
-            let csv = |schema| Csv { schema, is_plain: settings.output.plain_csv };
-            files
-                .map(|(path, schema)| named(&path, file::check(&path, csv(schema), context)))
-                .collect()
-        }
-        #[cfg(feature = "parquet")]
-        Format::Parquet => files
-            .map(|(path, schema)| named(&path, check_parquet(&path, schema, context)))
-            .collect(),
+        _ => schemas.iter().map(each).collect(),
     }
 }
 

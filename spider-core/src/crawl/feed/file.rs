@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::disk::{self, Draft};
-use super::error::FeedError;
+use super::error::{FeedError, Result};
 use super::interface::{Checked, Context, Existing, Feed, NewItems, SMALL_BATCH};
 use crate::crawl::base::Record;
 use crate::crawl::store::LogAndNotes;
@@ -22,20 +22,15 @@ pub(super) trait Syntax: 'static {
     }
 
     /// Checks that a file holds items like ours.
-    fn check_columns(&self, file: &mut BufReader<&File>) -> Result<(), FeedError>;
+    fn check_columns(&self, file: &mut BufReader<&File>) -> Result;
 
     /// Where to go on in a file that ends with `tail`: how many bytes of that to overwrite, what to
     /// write first, and whether it has items.
-    fn end_of(&self, tail: &[u8]) -> Result<(usize, &'static str, bool), FeedError> {
+    fn end_of(&self, tail: &[u8]) -> Result<(usize, &'static str, bool)> {
         Ok((0, if tail.ends_with(b"\n") { "" } else { "\n" }, true))
     }
 
-    fn encode(
-        &self,
-        records: &[Record],
-        has_items: bool,
-        out: &mut Vec<u8>,
-    ) -> Result<(), FeedError>;
+    fn encode(&self, records: &[Record], has_items: bool, out: &mut Vec<u8>) -> Result;
 }
 
 /// How far a file is written.
@@ -65,11 +60,7 @@ struct TextFile<S> {
     beside: Option<(Draft, File)>,
 }
 
-pub(super) fn check<S: Syntax>(
-    path: &Path,
-    syntax: S,
-    context: &mut Context,
-) -> Result<Checked, FeedError> {
+pub(super) fn check(path: &Path, syntax: impl Syntax, context: &mut Context) -> Result<Checked> {
     let path = std::path::absolute(path)?;
     let name = path.to_string_lossy().into_owned();
     let mut options = OpenOptions::new();
@@ -77,13 +68,11 @@ pub(super) fn check<S: Syntax>(
         Err(error) if error.kind() == ErrorKind::NotFound => None,
         opened => Some(opened?),
     };
-    let mark = match &file {
-        Some(file) => {
-            disk::lock(file, &path)?;
-            find_mark(file, &name, &syntax, context)?
-        }
-        None => None,
-    };
+    let mut mark = None;
+    if let Some(file) = &file {
+        disk::lock(file, &path)?;
+        mark = find_mark(file, &name, &syntax, context)?;
+    }
     let name = context.job_id.is_some().then_some(name);
     Ok(Box::new(move || {
         let (file, beside) = match file {
@@ -119,7 +108,7 @@ fn find_mark(
     name: &str,
     syntax: &impl Syntax,
     context: &mut Context,
-) -> Result<Option<Mark>, FeedError> {
+) -> Result<Option<Mark>> {
     let new = Mark::new(syntax);
     let length = file.metadata()?.len();
     if length == 0 {
@@ -163,13 +152,13 @@ fn find_mark(
     }
 }
 
-fn check_columns(mut file: &File, syntax: &impl Syntax) -> Result<(), FeedError> {
+fn check_columns(mut file: &File, syntax: &impl Syntax) -> Result {
     file.rewind()?;
     syntax.check_columns(&mut BufReader::new(file))
 }
 
 /// A spreadsheet may have saved it in another encoding, and a mixture could not be read at all.
-fn check_utf8(mut file: &File) -> Result<(), FeedError> {
+fn check_utf8(mut file: &File) -> Result {
     file.rewind()?;
     match BufReader::new(file).lines().find_map(Result::err) {
         Some(error) if error.kind() == ErrorKind::InvalidData => {
@@ -185,23 +174,23 @@ fn is_as_marked(
     mark: &Mark,
     syntax: &impl Syntax,
     context: &mut Context,
-) -> Result<bool, FeedError> {
+) -> Result<bool> {
     if !reaches(file, mark)? {
         return Ok(false);
     }
     file.seek(SeekFrom::Start(mark.length))?;
     let mut mark = mark.clone();
     loop {
-        let records = context.store.items(mark.position, SMALL_BATCH).map_err(FeedError::from)?;
-        let (expected, mut found) = (encode(syntax, &mut mark, &records)?, Vec::new());
+        let records = context.store.items(mark.position, SMALL_BATCH)?;
+        let expected = encode(syntax, &mut mark, &records)?;
+        let mut found = Vec::new();
         file.take(expected.len() as u64).read_to_end(&mut found)?;
         if found != expected || records.is_empty() {
             file.take(64).read_to_end(&mut found)?;
             let same = found.iter().zip(&expected).take_while(|(a, b)| a == b).count();
             // A closing may stand there, and a power cut can leave zeros.
-            return Ok(found[same..]
-                .iter()
-                .all(|&byte| byte.is_ascii_whitespace() || matches!(byte, b']' | 0)));
+            let is_padding = |&byte: &u8| byte.is_ascii_whitespace() || matches!(byte, b']' | 0);
+            return Ok(found[same..].iter().all(is_padding));
         }
     }
 }
@@ -213,7 +202,7 @@ fn reaches(file: &File, mark: &Mark) -> std::io::Result<bool> {
 }
 
 /// The bytes for the next items, with `mark` moved past them.
-fn encode(syntax: &impl Syntax, mark: &mut Mark, records: &[Record]) -> Result<Vec<u8>, FeedError> {
+fn encode(syntax: &impl Syntax, mark: &mut Mark, records: &[Record]) -> Result<Vec<u8>> {
     let mut bytes = std::mem::take(&mut mark.lead).into_bytes();
     syntax.encode(records, mark.has_items, &mut bytes)?;
     mark.position += records.len() as u64;
@@ -256,7 +245,7 @@ impl<S: Syntax> TextFile<S> {
     }
 
     /// Checks that the file is still where and as we left it.
-    fn verify(&self) -> Result<(), FeedError> {
+    fn verify(&self) -> Result {
         let path = self.beside.as_ref().map_or(&*self.path, |(draft, _)| draft.path());
         let length = self.file.metadata()?.len();
         let is_intact = disk::is_at(&self.file, path)
@@ -271,7 +260,7 @@ impl<S: Syntax> Feed for TextFile<S> {
         self.mark.position
     }
 
-    fn write(&mut self, records: &[Record]) -> Result<(), FeedError> {
+    fn write(&mut self, records: &[Record]) -> Result {
         self.verify()?;
         let mut mark = self.mark.clone();
         let bytes = encode(&self.syntax, &mut mark, records)?;
@@ -295,11 +284,11 @@ impl<S: Syntax> Feed for TextFile<S> {
         Some((name, serde_json::json!(self.mark).to_string()))
     }
 
-    fn finish(&mut self) -> Result<(), FeedError> {
+    fn finish(&mut self) -> Result {
         self.verify().inspect_err(|_| self.beside = None)
     }
 
-    fn replace_old(&mut self, _: &mut dyn LogAndNotes, _: u64) -> Result<(), FeedError> {
+    fn replace_old(&mut self, _: &mut dyn LogAndNotes, _: u64) -> Result {
         if let Some((draft, _)) = &self.beside {
             draft.publish()?;
             draft.supersede();
@@ -308,7 +297,7 @@ impl<S: Syntax> Feed for TextFile<S> {
         Ok(())
     }
 
-    fn keep_old(&mut self) -> Result<Option<NewItems>, FeedError> {
+    fn keep_old(&mut self) -> Result<Option<NewItems>> {
         let Some((draft, _)) = &self.beside else { return Ok(None) };
         Ok(Some(draft.set_aside(self.mark.has_items)?))
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use foldhash::HashMap;
 use heck::ToSnakeCase;
 
-use super::error::FeedError;
+use super::error::{FeedError, Result};
 use crate::crawl::base::Record;
 use crate::crawl::store::LogAndNotes;
 use crate::extract::Schema;
@@ -20,7 +20,7 @@ pub(super) trait Feed {
     fn position(&self) -> u64;
 
     /// Writes the items that follow those.
-    fn write(&mut self, records: &[Record]) -> Result<(), FeedError>;
+    fn write(&mut self, records: &[Record]) -> Result;
 
     /// Its position as a named note, if it cannot keep that within itself.
     fn mark(&self) -> Option<(&str, String)> {
@@ -28,7 +28,7 @@ pub(super) trait Feed {
     }
 
     /// Completes what it has written, and checks that all of it is still there.
-    fn finish(&mut self) -> Result<(), FeedError> {
+    fn finish(&mut self) -> Result {
         Ok(())
     }
 
@@ -38,12 +38,12 @@ pub(super) trait Feed {
     }
 
     /// Puts the first `count` items of the log in place of the old feed, if it was written beside one.
-    fn replace_old(&mut self, _store: &mut dyn LogAndNotes, _count: u64) -> Result<(), FeedError> {
+    fn replace_old(&mut self, _store: &mut dyn LogAndNotes, _count: u64) -> Result {
         Ok(())
     }
 
     /// Says where its items are, if it has an old feed that it has not replaced.
-    fn keep_old(&mut self) -> Result<Option<NewItems>, FeedError> {
+    fn keep_old(&mut self) -> Result<Option<NewItems>> {
         Ok(None)
     }
 }
@@ -92,7 +92,8 @@ impl Context<'_> {
 }
 
 /// A feed that has been checked without being changed. Calling it opens the feed.
-pub(super) type Checked = Box<dyn FnOnce() -> Result<Box<dyn Feed>, FeedError>>;
+pub(super) type Checked = Box<dyn FnOnce() -> Opened>;
+pub(super) type Opened = Result<Box<dyn Feed>>;
 
 /// A batch of the `lacking` items that follow the first `after`. Sets the size of the next batch.
 pub(super) fn read_log(
@@ -100,7 +101,7 @@ pub(super) fn read_log(
     after: u64,
     lacking: u64,
     batch: &mut usize,
-) -> Result<Vec<Record>, FeedError> {
+) -> Result<Vec<Record>> {
     let records = store.items(after, lacking.min(*batch as u64) as usize)?;
     if records.is_empty() {
         return Err(FeedError::Failed("the job has lost items from its log".into()));

@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::error::FeedError;
+use super::error::{FeedError, Result};
 use super::file::Syntax;
 use crate::crawl::base::Record;
 use crate::extract::Schema;
@@ -15,14 +15,14 @@ pub(super) struct Lines(pub Vec<Schema>);
 pub(super) struct Array(pub Vec<Schema>);
 
 impl Syntax for Lines {
-    fn check_columns(&self, file: &mut BufReader<&File>) -> Result<(), FeedError> {
+    fn check_columns(&self, file: &mut BufReader<&File>) -> Result {
         match skip_padding(file)? {
             None => Ok(()),
             Some(_) => check_first_item(file, &self.0),
         }
     }
 
-    fn encode(&self, records: &[Record], _: bool, out: &mut Vec<u8>) -> Result<(), FeedError> {
+    fn encode(&self, records: &[Record], _: bool, out: &mut Vec<u8>) -> Result {
         records.iter().for_each(|record| put_line(&record.json, out));
         Ok(())
     }
@@ -41,7 +41,7 @@ impl Syntax for Array {
         "[".into()
     }
 
-    fn check_columns(&self, file: &mut BufReader<&File>) -> Result<(), FeedError> {
+    fn check_columns(&self, file: &mut BufReader<&File>) -> Result {
         if skip_padding(file)? != Some(b'[') {
             return Err(not_an_array());
         }
@@ -52,18 +52,13 @@ impl Syntax for Array {
         }
     }
 
-    fn end_of(&self, tail: &[u8]) -> Result<(usize, &'static str, bool), FeedError> {
+    fn end_of(&self, tail: &[u8]) -> Result<(usize, &'static str, bool)> {
         let inside =
             tail.trim_ascii_end().strip_suffix(b"]").ok_or_else(not_an_array)?.trim_ascii_end();
         Ok((tail.len() - inside.len(), "", !inside.ends_with(b"[")))
     }
 
-    fn encode(
-        &self,
-        records: &[Record],
-        mut has_items: bool,
-        out: &mut Vec<u8>,
-    ) -> Result<(), FeedError> {
+    fn encode(&self, records: &[Record], mut has_items: bool, out: &mut Vec<u8>) -> Result {
         for record in records {
             out.extend(if std::mem::replace(&mut has_items, true) { &b",\n"[..] } else { b"\n" });
             out.extend(record.json.as_bytes());
@@ -89,15 +84,14 @@ fn skip_padding(file: &mut BufReader<&File>) -> std::io::Result<Option<u8>> {
 }
 
 /// Serde may leave fields out, so only a field that the item type lacks shows another type.
-fn check_first_item(file: &mut BufReader<&File>, schemas: &[Schema]) -> Result<(), FeedError> {
+fn check_first_item(file: &mut BufReader<&File>, schemas: &[Schema]) -> Result {
     let first = match Value::deserialize(&mut serde_json::Deserializer::from_reader(file)) {
         Ok(first) => first,
         // A kill may have cut it short, which the job mends.
         Err(error) if error.is_eof() => return Ok(()),
         Err(error) => {
-            return Err(FeedError::Refused(format!(
-                "it is not JSON in UTF-8 ({error}); choose another feed"
-            )));
+            let reason = format!("it is not JSON in UTF-8 ({error}); choose another feed");
+            return Err(FeedError::Refused(reason));
         }
     };
     let [schema @ Schema { not_a_table: None, is_variant: false, .. }] = schemas else {
@@ -106,9 +100,6 @@ fn check_first_item(file: &mut BufReader<&File>, schemas: &[Schema]) -> Result<(
     let found: Vec<String> =
         first.as_object().into_iter().flat_map(|fields| fields.keys().cloned()).collect();
     let is_known = |name: &String| schema.columns.iter().any(|column| column.name == name);
-    if first.is_object() && found.iter().all(is_known) {
-        Ok(())
-    } else {
-        Err(FeedError::other_columns(&found, schema))
-    }
+    let fits = first.is_object() && found.iter().all(is_known);
+    if fits { Ok(()) } else { Err(FeedError::other_columns(&found, schema)) }
 }

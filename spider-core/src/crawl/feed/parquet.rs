@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use jiff::civil::{Date, DateTime, Time};
+use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
 use parquet::basic::{Compression, LogicalType, Repetition, TimeUnit, Type as Physical};
 use parquet::column::writer::{ColumnCloseResult, ColumnWriter};
@@ -18,7 +18,7 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
 
 use super::disk::{self, Draft};
-use super::error::FeedError;
+use super::error::{FeedError, Result};
 use super::interface::{Checked, Context, Existing, Feed, NewItems};
 use super::position::Position;
 use super::row::{self, Cell};
@@ -28,10 +28,14 @@ use crate::extract::{Column, ColumnKind, Schema};
 
 /// A row group is written once its items take this much as JSON.
 const GROUP_BYTES: usize = 8 << 20;
+/// In microseconds.
+const DAY: i64 = 86_400_000_000;
 const KEY_PREFIX: &str = "typed-spider.position.";
 
+type Writer = SerializedFileWriter<File>;
+
 struct Parquet {
-    writer: SerializedFileWriter<File>,
+    writer: Writer,
     schema: Schema,
     columns: Vec<Values>,
     pending_bytes: usize,
@@ -63,11 +67,7 @@ struct Kept {
     position: Position,
 }
 
-pub(super) fn check(
-    path: &Path,
-    mut schema: Schema,
-    context: &mut Context,
-) -> Result<Checked, FeedError> {
+pub(super) fn check(path: &Path, mut schema: Schema, context: &mut Context) -> Result<Checked> {
     let key = context.job_id.as_ref().map(|id| format!("{KEY_PREFIX}{id}"));
     let exists = path.metadata().is_ok_and(|file| file.len() > 0);
     let kept = if exists { find_kept(path, key.as_ref(), &mut schema, context)? } else { None };
@@ -82,7 +82,8 @@ pub(super) fn check(
         if !is_as_checked {
             return Err(FeedError::in_use());
         }
-        let root = Type::group_type_builder(schema.name).with_fields(fields(&schema)?).build()?;
+        let fields = schema.columns.iter().map(field).collect::<Result<_>>()?;
+        let root = Type::group_type_builder(schema.name).with_fields(fields).build()?;
         let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
         let file = draft.file.try_clone()?;
         let mut writer = SerializedFileWriter::new(file, Arc::new(root), Arc::new(properties))?;
@@ -112,7 +113,7 @@ fn find_kept(
     key: Option<&String>,
     schema: &mut Schema,
     context: &mut Context,
-) -> Result<Option<Kept>, FeedError> {
+) -> Result<Option<Kept>> {
     let file = File::open(path)?;
     let footer = ParquetMetaDataReader::new().parse_and_finish(&file);
     let own = footer.iter().flat_map(positions).find(|pair| Some(&pair.key) == key);
@@ -138,11 +139,8 @@ fn find_kept(
 }
 
 /// The schema under which items can be added to a file with these columns.
-fn fit(schema: &Schema, found: &[Arc<Type>]) -> Result<Schema, FeedError> {
-    let names: Vec<String> = found.iter().map(|field| field.name().into()).collect();
-    if !names.iter().eq(schema.columns.iter().map(|column| column.name)) {
-        return Err(FeedError::other_columns(&names, schema));
-    }
+fn fit(schema: &Schema, found: &[Arc<Type>]) -> Result<Schema> {
+    FeedError::unless_columns_of(found.iter().map(|field| field.name().into()).collect(), schema)?;
     let mut fitted = schema.clone();
     for (column, found) in fitted.columns.iter_mut().zip(found) {
         let as_json = Column { kind: ColumnKind::Json, ..*column };
@@ -151,12 +149,8 @@ fn fit(schema: &Schema, found: &[Arc<Type>]) -> Result<Schema, FeedError> {
         }
         let wanted = field(column)?;
         if *found != wanted {
-            return Err(FeedError::other_type(
-                schema,
-                column,
-                &describe(found),
-                &describe(&wanted),
-            ));
+            let [found, wanted] = [found, &wanted].map(|field| describe(field));
+            return Err(FeedError::other_type(schema, column, &found, &wanted));
         }
     }
     Ok(fitted)
@@ -169,20 +163,13 @@ fn describe(field: &Type) -> String {
     format!("`{}`", String::from_utf8_lossy(&text).trim().trim_end_matches(';'))
 }
 
-fn fields(schema: &Schema) -> parquet::errors::Result<Vec<Arc<Type>>> {
-    schema.columns.iter().map(field).collect()
-}
-
 fn positions(footer: &ParquetMetaData) -> impl Iterator<Item = &KeyValue> {
-    footer
-        .file_metadata()
-        .key_value_metadata()
-        .into_iter()
-        .flatten()
-        .filter(|pair| pair.key.starts_with(KEY_PREFIX))
+    let pairs = footer.file_metadata().key_value_metadata().into_iter().flatten();
+    pairs.filter(|pair| pair.key.starts_with(KEY_PREFIX))
 }
 
-fn field(column: &Column) -> parquet::errors::Result<Arc<Type>> {
+fn field(column: &Column) -> Result<Arc<Type>> {
+    let timestamp = |is_utc| Some(LogicalType::timestamp(is_utc, TimeUnit::MICROS));
     let (physical, logical) = match column.kind {
         ColumnKind::Text | ColumnKind::Other => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
         ColumnKind::Json => (Physical::BYTE_ARRAY, Some(LogicalType::Json)),
@@ -192,37 +179,27 @@ fn field(column: &Column) -> parquet::errors::Result<Arc<Type>> {
         ColumnKind::Boolean => (Physical::BOOLEAN, None),
         ColumnKind::Date => (Physical::INT32, Some(LogicalType::Date)),
         ColumnKind::Time => (Physical::INT64, Some(LogicalType::time(false, TimeUnit::MICROS))),
-        ColumnKind::DateTime => {
-            (Physical::INT64, Some(LogicalType::timestamp(false, TimeUnit::MICROS)))
-        }
-        ColumnKind::Timestamp => {
-            (Physical::INT64, Some(LogicalType::timestamp(true, TimeUnit::MICROS)))
-        }
+        ColumnKind::DateTime => (Physical::INT64, timestamp(false)),
+        ColumnKind::Timestamp => (Physical::INT64, timestamp(true)),
     };
     let builder = Type::primitive_type_builder(column.name, physical).with_logical_type(logical);
-    builder.with_repetition(Repetition::OPTIONAL).build().map(Arc::new)
+    Ok(Arc::new(builder.with_repetition(Repetition::OPTIONAL).build()?))
 }
 
 /// Copies the compressed columns as they are.
-fn copy_row_groups(
-    from: &File,
-    footer: &ParquetMetaData,
-    to: &mut SerializedFileWriter<File>,
-) -> Result<(), FeedError> {
+fn copy_row_groups(from: &File, footer: &ParquetMetaData, to: &mut Writer) -> Result {
     for group in footer.row_groups() {
         let mut copy = to.next_row_group()?;
         for column in group.columns() {
-            copy.append_column(
-                from,
-                ColumnCloseResult {
-                    bytes_written: column.compressed_size() as u64,
-                    rows_written: group.num_rows() as u64,
-                    metadata: column.clone(),
-                    bloom_filter: None,
-                    column_index: None,
-                    offset_index: None,
-                },
-            )?;
+            let written = ColumnCloseResult {
+                bytes_written: column.compressed_size() as u64,
+                rows_written: group.num_rows() as u64,
+                metadata: column.clone(),
+                bloom_filter: None,
+                column_index: None,
+                offset_index: None,
+            };
+            copy.append_column(from, written)?;
         }
         copy.close()?;
     }
@@ -232,10 +209,6 @@ fn copy_row_groups(
 impl Values {
     /// `None` if the cell is not of the kind.
     fn push(&mut self, cell: &Cell, kind: ColumnKind) -> Option<()> {
-        let micros = |local: DateTime| {
-            Some(local.duration_since(Offset::UTC.to_datetime(Timestamp::UNIX_EPOCH)).as_micros()
-                as i64)
-        };
         match (cell, kind) {
             (Cell::Null, _) => {}
             (Cell::Boolean(truth), _) => self.booleans.push(*truth),
@@ -245,41 +218,39 @@ impl Values {
                 self.integers.push(number.parse::<u64>().ok()?.cast_signed())
             }
             (Cell::Number(number), _) => self.integers.push(number.parse().ok()?),
-            (Cell::Text(text), ColumnKind::Date) => {
-                self.days
-                    .push((micros(text.parse::<Date>().ok()?.into())? / 86_400_000_000) as i32);
-            }
-            (Cell::Text(text), ColumnKind::Time) => {
-                self.integers
-                    .push(text.parse::<Time>().ok()?.duration_since(Time::midnight()).as_micros()
-                        as i64);
-            }
-            (Cell::Text(text), ColumnKind::DateTime) => {
-                self.integers.push(micros(text.parse().ok()?)?)
-            }
-            (Cell::Text(text), ColumnKind::Timestamp) => {
-                self.integers.push(text.parse::<Timestamp>().ok()?.as_microsecond())
-            }
-            (Cell::Text(text), _) => self.bytes.push((**text).into()),
+            (Cell::Text(text), _) => self.push_text(text, kind).ok()?,
         }
         self.is_present.push(i16::from(!matches!(cell, Cell::Null)));
         Some(())
     }
+
+    fn push_text(&mut self, text: &str, kind: ColumnKind) -> Result<(), jiff::Error> {
+        let epoch = Offset::UTC.to_datetime(Timestamp::UNIX_EPOCH);
+        let micros = |local: DateTime| local.duration_since(epoch).as_micros() as i64;
+        match kind {
+            ColumnKind::Date => self.days.push((micros(text.parse::<Date>()?.into()) / DAY) as i32),
+            ColumnKind::Time => self.integers.push(micros(epoch.date().to_datetime(text.parse()?))),
+            ColumnKind::DateTime => self.integers.push(micros(text.parse()?)),
+            ColumnKind::Timestamp => {
+                self.integers.push(text.parse::<Timestamp>()?.as_microsecond())
+            }
+            _ => self.bytes.push(text.into()),
+        }
+        Ok(())
+    }
 }
 
 impl Parquet {
-    fn add(&mut self, records: &[Record]) -> Result<(), FeedError> {
+    fn add(&mut self, records: &[Record]) -> Result {
         for record in records {
             if !self.schema.holds(&record.kind) {
                 continue;
             }
             let cells = row::cells(&self.schema, record.row()).map_err(FeedError::Failed)?;
-            for ((cell, column), values) in
-                cells.iter().zip(&self.schema.columns).zip(&mut self.columns)
-            {
-                values
-                    .push(cell, column.kind)
-                    .ok_or_else(|| FeedError::Failed(row::misfit(&self.schema, column)))?;
+            let columns = self.schema.columns.iter().zip(&mut self.columns);
+            for (cell, (column, values)) in cells.iter().zip(columns) {
+                let misfit = || FeedError::Failed(row::misfit(&self.schema, column));
+                values.push(cell, column.kind).ok_or_else(misfit)?;
             }
             self.has_items = true;
             self.pending_bytes += record.row().len();
@@ -290,11 +261,11 @@ impl Parquet {
         Ok(())
     }
 
-    fn verify(&self) -> Result<(), FeedError> {
+    fn verify(&self) -> Result {
         self.draft.verify((&self.draft.file).stream_position()?)
     }
 
-    fn write_footer(&mut self) -> Result<(), FeedError> {
+    fn write_footer(&mut self) -> Result {
         if self.pending_bytes > 0 {
             self.write_row_group()?;
         }
@@ -306,28 +277,19 @@ impl Parquet {
         Ok(())
     }
 
-    fn write_row_group(&mut self) -> Result<(), FeedError> {
+    fn write_row_group(&mut self) -> Result {
+        use ColumnWriter::*;
         self.verify()?;
         let mut group = self.writer.next_row_group()?;
         for values in self.columns.iter_mut().map(std::mem::take) {
             let Some(mut column) = group.next_column()? else { break };
             let present = Some(&values.is_present[..]);
             match column.untyped() {
-                ColumnWriter::ByteArrayColumnWriter(writer) => {
-                    writer.write_batch(&values.bytes, present, None)
-                }
-                ColumnWriter::Int64ColumnWriter(writer) => {
-                    writer.write_batch(&values.integers, present, None)
-                }
-                ColumnWriter::Int32ColumnWriter(writer) => {
-                    writer.write_batch(&values.days, present, None)
-                }
-                ColumnWriter::DoubleColumnWriter(writer) => {
-                    writer.write_batch(&values.floats, present, None)
-                }
-                ColumnWriter::BoolColumnWriter(writer) => {
-                    writer.write_batch(&values.booleans, present, None)
-                }
+                ByteArrayColumnWriter(out) => out.write_batch(&values.bytes, present, None),
+                Int64ColumnWriter(out) => out.write_batch(&values.integers, present, None),
+                Int32ColumnWriter(out) => out.write_batch(&values.days, present, None),
+                DoubleColumnWriter(out) => out.write_batch(&values.floats, present, None),
+                BoolColumnWriter(out) => out.write_batch(&values.booleans, present, None),
                 _ => unreachable!("`field` makes no other type"),
             }?;
             column.close()?;
@@ -343,13 +305,13 @@ impl Feed for Parquet {
         self.position.count
     }
 
-    fn write(&mut self, records: &[Record]) -> Result<(), FeedError> {
+    fn write(&mut self, records: &[Record]) -> Result {
         self.add(records).inspect_err(|_| self.has_failed = true)?;
         self.position = self.position.after(records);
         Ok(())
     }
 
-    fn finish(&mut self) -> Result<(), FeedError> {
+    fn finish(&mut self) -> Result {
         if !self.has_failed {
             self.write_footer().inspect_err(|_| self.has_failed = true)?;
             if !self.is_beside {
@@ -359,7 +321,7 @@ impl Feed for Parquet {
         Ok(())
     }
 
-    fn replace_old(&mut self, _: &mut dyn LogAndNotes, _: u64) -> Result<(), FeedError> {
+    fn replace_old(&mut self, _: &mut dyn LogAndNotes, _: u64) -> Result {
         if self.is_beside {
             self.draft.publish()?;
             self.draft.supersede();
@@ -368,7 +330,7 @@ impl Feed for Parquet {
         Ok(())
     }
 
-    fn keep_old(&mut self) -> Result<Option<NewItems>, FeedError> {
+    fn keep_old(&mut self) -> Result<Option<NewItems>> {
         if !self.is_beside || self.has_failed {
             return Ok(None);
         }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::error::FeedError;
+use super::error::{FeedError, Result};
 use super::interface::{Context, Existing};
 use crate::crawl::base::Record;
 
@@ -15,7 +15,7 @@ pub(super) struct Position {
 
 impl Position {
     /// Reads what `Display` writes.
-    pub fn parse(text: &str) -> Result<Self, FeedError> {
+    pub fn parse(text: &str) -> Result<Self> {
         let (count, last) = text.split_once(':').unwrap_or_default();
         Ok(Self { count: count.parse()?, last: u64::from_str_radix(last, 16)? })
     }
@@ -26,19 +26,15 @@ impl Position {
     }
 
     /// Whether the job's log still leads up to here. If not, the feed must be replaced.
-    pub fn is_in_log(self, context: &mut Context) -> Result<bool, FeedError> {
-        if self.count == 0
-            || context.store.items(self.count - 1, 1)?.first().map(hash) == Some(self.last)
-        {
+    pub fn is_in_log(self, context: &mut Context) -> Result<bool> {
+        let Some(before_last) = self.count.checked_sub(1) else { return Ok(true) };
+        if context.store.items(before_last, 1)?.first().map(hash) == Some(self.last) {
             return Ok(true);
         }
         let reason = "it has items that the job has since lost; \
             move it away or name a new feed, and the job writes all that it has there";
-        if context.existing == Existing::Replace {
-            Ok(false)
-        } else {
-            Err(FeedError::Refused(reason.into()))
-        }
+        let is_replaced = context.existing == Existing::Replace;
+        if is_replaced { Ok(false) } else { Err(FeedError::Refused(reason.into())) }
     }
 }
 

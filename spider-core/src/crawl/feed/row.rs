@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use serde::de::{self, Deserializer, MapAccess, Visitor};
+use serde::de::{Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::extract::{Column, ColumnKind, Schema};
@@ -29,14 +29,7 @@ pub(crate) fn cells<'a>(schema: &Schema, json: &'a str) -> Result<Vec<Cell<'a>>,
         use ColumnKind::*;
         Ok(match (value.as_bytes()[0], column.kind) {
             (b'n', _) => Cell::Null,
-            (b'"', Text | Other | Date | Time | DateTime | Timestamp) => {
-                Cell::Text(match value.contains('\\') {
-                    true => serde_json::from_str::<String>(value)
-                        .map_err(|error| error.to_string())?
-                        .into(),
-                    false => value[1..value.len() - 1].into(),
-                })
-            }
+            (b'"', Text | Other | Date | Time | DateTime | Timestamp) => Cell::Text(text(value)?),
             (_, Json | Other) => Cell::Json(value),
             (b'-' | b'0'..=b'9', Text) => Cell::Text(value.into()),
             (b'-' | b'0'..=b'9', Integer | Unsigned | Float) => Cell::Number(value),
@@ -45,6 +38,13 @@ pub(crate) fn cells<'a>(schema: &Schema, json: &'a str) -> Result<Vec<Cell<'a>>,
         })
     };
     split(schema, json)?.into_iter().zip(&schema.columns).map(cell).collect()
+}
+
+fn text(json: &str) -> Result<Cow<'_, str>, String> {
+    if !json.contains('\\') {
+        return Ok(json[1..json.len() - 1].into());
+    }
+    serde_json::from_str(json).map(Cow::Owned).map_err(|error| error.to_string())
 }
 
 pub(crate) fn misfit(schema: &Schema, column: &Column) -> String {
@@ -56,10 +56,8 @@ pub(crate) fn misfit(schema: &Schema, column: &Column) -> String {
 
 /// Whether a table can hold items of this schema.
 pub(super) fn check_tabular(schema: &Schema) -> Result<(), String> {
-    let names = || schema.columns.iter().map(|column| column.name);
-    let repeated = names()
-        .enumerate()
-        .find(|(index, name)| names().take(*index).any(|earlier| earlier == *name));
+    let is_repeat = |&(at, name): &_| schema.names().take(at).any(|earlier| earlier == name);
+    let repeated = schema.names().enumerate().find(is_repeat);
     let reason = match (schema.not_a_table, repeated) {
         (Some(reason), _) => reason.into(),
         (_, Some((_, name))) => format!("two of its fields are named `{name}`"),
@@ -83,14 +81,15 @@ impl<'a> Visitor<'a> for Columns<'_> {
 
     fn visit_map<Map: MapAccess<'a>>(self, mut map: Map) -> Result<Self::Value, Map::Error> {
         let Schema { columns, not_a_table, .. } = self.0;
-        let (mut values, mut expected) = (vec!["null"; columns.len()], 0);
+        let mut values = vec!["null"; columns.len()];
+        let mut expected = 0;
         while let Some((Name(name), value)) = map.next_entry::<_, &RawValue>()? {
             let mut likeliest_first = (expected..columns.len()).chain(0..expected);
             match likeliest_first.find(|&index| columns[index].name == name) {
                 Some(index) => (values[index], expected) = (value.get(), index + 1),
                 None if not_a_table.is_some() => {}
                 None => {
-                    return Err(de::Error::custom(format!("it has the unknown field {name:?}")));
+                    return Err(Error::custom(format!("it has the unknown field {name:?}")));
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! What a table needs of its database. Names are quoted, and values are always bound.
 
 use super::disk::Draft;
-use super::error::FeedError;
+use super::error::Result;
 use super::interface::table_name;
 use crate::extract::{Column, ColumnKind, Schema};
 
@@ -23,42 +23,37 @@ pub(super) trait Database: Send + 'static {
         &mut self,
         table: &str,
         purpose: Purpose,
-        work: impl FnMut(&mut Self) -> Result<T, FeedError> + Send,
-    ) -> Result<T, FeedError>;
+        work: impl FnMut(&mut Self) -> Result<T> + Send,
+    ) -> Result<T>;
 
     /// Runs one statement, which takes and gives only text.
-    fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>, FeedError>;
+    fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>>;
 
     /// A table's columns, or none if there is no such table.
-    fn columns(&mut self, table: &str) -> Result<Vec<FoundColumn>, FeedError>;
+    fn columns(&mut self, table: &str) -> Result<Vec<FoundColumn>>;
 
     /// Another table that has a foreign key to this one.
-    fn referrer(&mut self, table: &str) -> Result<Option<String>, FeedError>;
+    fn referrer(&mut self, table: &str) -> Result<Option<String>>;
 
     /// Whether this user may write the table of positions, or make it if there is none.
-    fn may_keep_positions(&mut self, exists: bool) -> Result<bool, FeedError>;
+    fn may_keep_positions(&mut self, exists: bool) -> Result<bool>;
 
     /// Changes and removes columns of an empty table, and keeps all else about it.
-    fn alter(
-        &mut self,
-        schema: &Schema,
-        retyped: &[&Column],
-        removed: &[&str],
-    ) -> Result<(), FeedError>;
+    fn alter(&mut self, schema: &Schema, retyped: &[&Column], removed: &[&str]) -> Result;
 
     /// Adds rows, each given as JSON.
-    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result<(), FeedError>;
+    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result;
 
     /// A file for the rows that are to replace a table's.
-    fn spool(&self, table: &str) -> Result<Draft, FeedError>;
+    fn spool(&self, table: &str) -> Result<Draft>;
 
     /// Readies it for writing, once every feed has been checked.
-    fn open(&mut self) -> Result<(), FeedError> {
+    fn open(&mut self) -> Result {
         Ok(())
     }
 
     /// Checks that what was written is still there.
-    fn verify(&mut self) -> Result<(), FeedError> {
+    fn verify(&mut self) -> Result {
         Ok(())
     }
 }
@@ -113,6 +108,6 @@ pub(super) fn create_table<D: Database>(schema: &Schema) -> String {
 
 /// `"table" ("a", "b")`.
 pub(super) fn table_and_columns(schema: &Schema) -> String {
-    let columns: Vec<_> = schema.columns.iter().map(|column| quoted(column.name)).collect();
+    let columns: Vec<_> = schema.names().map(quoted).collect();
     format!("{} ({})", quoted(&table_name(schema)), columns.join(", "))
 }

@@ -2,7 +2,7 @@
 
 use std::io::{ErrorKind, Write};
 
-use super::error::FeedError;
+use super::error::{FeedError, Result};
 use super::interface::{Checked, Context, Feed};
 use super::json::put_line;
 use crate::crawl::base::Record;
@@ -24,7 +24,7 @@ impl Feed for Stdout {
         self.position
     }
 
-    fn write(&mut self, records: &[Record]) -> Result<(), FeedError> {
+    fn write(&mut self, records: &[Record]) -> Result {
         let mut lines = Vec::new();
         records.iter().for_each(|record| put_line(&record.json, &mut lines));
         let mut stdout = std::io::stdout().lock();

@@ -1,7 +1,7 @@
 //! One table of a database. Its position is a row that is locked and written in the same
 //! transaction as its items, so any number of workers may write at once.
 
-use super::error::FeedError;
+use super::error::{FeedError, Result};
 use super::interface::{Existing, table_name};
 use super::position::Position;
 use super::sql::{self, Database, FoundColumn, POSITIONS};
@@ -62,9 +62,8 @@ pub(super) enum OldRows {
 }
 
 pub(super) fn create_positions() -> String {
-    format!(
-        "CREATE TABLE {POSITIONS} (feed TEXT, job TEXT, position TEXT NOT NULL, PRIMARY KEY (feed, job))"
-    )
+    let columns = "feed TEXT, job TEXT, position TEXT NOT NULL, PRIMARY KEY (feed, job)";
+    format!("CREATE TABLE {POSITIONS} ({columns})")
 }
 
 impl Table {
@@ -72,7 +71,7 @@ impl Table {
         Self { schema: schema.clone(), name: table_name(schema), existing, owner, lost: None }
     }
 
-    pub fn find<D: Database>(&self, database: &mut D) -> Result<Found, FeedError> {
+    pub fn find<D: Database>(&self, database: &mut D) -> Result<Found> {
         let columns = database.columns(&self.name)?;
         let has_positions = !database.columns(POSITIONS)?.is_empty();
         let may_keep_positions = database.may_keep_positions(has_positions)?;
@@ -95,7 +94,7 @@ impl Table {
         &self,
         database: &mut D,
         old_rows: OldRows,
-    ) -> Result<Option<Position>, FeedError> {
+    ) -> Result<Option<Position>> {
         let found = self.find(database)?;
         if self.owner.is_some() && !found.has_positions {
             database.run(&create_positions(), &[])?;
@@ -109,7 +108,7 @@ impl Table {
                 if found.has_rows {
                     self.delete_rows(database, old_rows == OldRows::Try && difference.is_empty())?;
                 }
-                self.change_columns(database, &difference)?;
+                self.alter(database, &difference)?;
             }
             Start::GoOn(_) => {}
         }
@@ -140,11 +139,7 @@ impl Table {
         difference
     }
 
-    fn start<D: Database>(
-        &self,
-        found: &Found,
-        difference: &Difference,
-    ) -> Result<Start, FeedError> {
+    fn start<D: Database>(&self, found: &Found, difference: &Difference) -> Result<Start> {
         let own = found.own.filter(|&own| Some(own) != self.lost);
         let is_emptied =
             own.is_some_and(|own| own.count > 0) && !found.has_rows && !self.schema.is_variant;
@@ -166,7 +161,7 @@ impl Table {
         }
     }
 
-    fn delete_rows(&self, database: &mut impl Database, is_probe: bool) -> Result<(), FeedError> {
+    fn delete_rows(&self, database: &mut impl Database, is_probe: bool) -> Result {
         // A foreign key would forbid it, or carry it on into the other table.
         if let Some(other) = database.referrer(&self.name)? {
             return Err(FeedError::Refused(format!(
@@ -178,16 +173,12 @@ impl Table {
         database.run(&format!("DELETE FROM {}{condition}", sql::quoted(&self.name)), &[]).map(drop)
     }
 
-    fn change_columns<D: Database>(
-        &self,
-        database: &mut D,
-        difference: &Difference,
-    ) -> Result<(), FeedError> {
+    fn alter<D: Database>(&self, database: &mut D, difference: &Difference) -> Result {
+        let table = sql::quoted(&self.name);
         let mut change = || {
             for column in &difference.added {
                 let column = sql::definition::<D>(column);
-                database
-                    .run(&format!("ALTER TABLE {} ADD {column}", sql::quoted(&self.name)), &[])?;
+                database.run(&format!("ALTER TABLE {table} ADD {column}"), &[])?;
             }
             let retyped: Vec<_> = difference.retyped.iter().map(|(column, _)| *column).collect();
             if retyped.is_empty() && difference.removed.is_empty() {
@@ -211,7 +202,7 @@ impl Table {
         database: &mut impl Database,
         after: Position,
         records: &[Record],
-    ) -> Result<Position, FeedError> {
+    ) -> Result<Position> {
         let stored = if self.owner.is_some() { self.read_position(database)? } else { Some(after) };
         let Some(stored) = stored.filter(|stored| stored.count >= after.count) else {
             let reason = "it has lost this crawl's items, as when another crawl replaces its rows";
@@ -230,32 +221,26 @@ impl Table {
         records.iter().filter(|record| self.schema.holds(&record.kind)).map(Record::row).collect()
     }
 
-    fn read_position<D: Database>(&self, database: &mut D) -> Result<Option<Position>, FeedError> {
+    fn read_position<D: Database>(&self, database: &mut D) -> Result<Option<Position>> {
         let Some(owner) = &self.owner else { return Ok(None) };
-        let sql = format!(
-            "SELECT position FROM {POSITIONS} WHERE feed = $1 AND job = $2{}",
-            D::FOR_UPDATE
-        );
+        let lock = D::FOR_UPDATE;
+        let sql = format!("SELECT position FROM {POSITIONS} WHERE feed = $1 AND job = $2{lock}");
         let text = sql::first(database.run(&sql, &[&self.name, owner])?);
         text.as_deref().map(Position::parse).transpose()
     }
 
-    pub fn save_position(
-        &self,
-        database: &mut impl Database,
-        position: Position,
-    ) -> Result<Position, FeedError> {
+    pub fn save_position(&self, database: &mut impl Database, at: Position) -> Result<Position> {
         if let Some(owner) = &self.owner {
             let sql = format!(
                 "INSERT INTO {POSITIONS} VALUES ($1, $2, $3) \
                  ON CONFLICT (feed, job) DO UPDATE SET position = excluded.position"
             );
-            database.run(&sql, &[&self.name, owner, &position.to_string()])?;
+            database.run(&sql, &[&self.name, owner, &at.to_string()])?;
         }
-        Ok(position)
+        Ok(at)
     }
 
-    pub fn forget_position(&self, database: &mut impl Database) -> Result<(), FeedError> {
+    pub fn forget_position(&self, database: &mut impl Database) -> Result {
         let Some(owner) = &self.owner else { return Ok(()) };
         let sql = format!("DELETE FROM {POSITIONS} WHERE feed = $1 AND job = $2");
         database.run(&sql, &[&self.name, owner]).map(drop)

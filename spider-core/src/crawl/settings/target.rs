@@ -6,9 +6,12 @@ use std::path::{Path, PathBuf};
 
 use crate::extract::redacted;
 
+const NO_PARQUET: &str = "Parquet needs the `parquet` feature of typed-spider, in Cargo.toml";
+
 #[derive(Clone)]
 pub(crate) struct Target {
     pub format: Format,
+    /// For Postgres, its URL.
     pub path: PathBuf,
     /// Whether it was given with `-O`.
     pub replace: bool,
@@ -21,10 +24,8 @@ pub(crate) enum Format {
     Json,
     Csv,
     Sqlite,
-    #[cfg(feature = "parquet")]
     Parquet,
-    #[cfg(feature = "postgres")]
-    Postgres(String),
+    Postgres,
 }
 
 impl Target {
@@ -39,19 +40,13 @@ impl Target {
     pub fn parse(text: &OsStr) -> Result<Self, String> {
         let path = Path::new(text);
         if let Some((scheme, _)) = text.to_str().and_then(|text| text.split_once("://")) {
-            return match scheme {
-                #[cfg(feature = "postgres")]
-                "postgres" | "postgresql" => Ok(Self {
-                    format: Format::Postgres(text.to_string_lossy().into()),
-                    ..Self::stdout()
-                }),
-                #[cfg(not(feature = "postgres"))]
-                "postgres" | "postgresql" => {
-                    Err("this needs the `postgres` feature of typed-spider".into())
-                }
-                _ => Err(format!(
-                    "a feed cannot be written to a {scheme}:// address; name a file or postgres://"
-                )),
+            let advice = "name a file or postgres://";
+            return if !matches!(scheme, "postgres" | "postgresql") {
+                Err(format!("a feed cannot be written to a {scheme}:// address; {advice}"))
+            } else if cfg!(feature = "postgres") {
+                Ok(Self { format: Format::Postgres, path: path.into(), replace: false })
+            } else {
+                Err("this needs the `postgres` feature of typed-spider".into())
             };
         }
         let format = match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
@@ -60,20 +55,12 @@ impl Target {
             "json" => Format::Json,
             "csv" => Format::Csv,
             "db" | "sqlite" | "sqlite3" => Format::Sqlite,
-            #[cfg(feature = "parquet")]
-            "parquet" => Format::Parquet,
-            #[cfg(not(feature = "parquet"))]
-            "parquet" => {
-                return Err(
-                    "Parquet needs the `parquet` feature of typed-spider, in Cargo.toml".into()
-                );
-            }
+            "parquet" if cfg!(feature = "parquet") => Format::Parquet,
+            "parquet" => return Err(NO_PARQUET.into()),
             _ => {
                 let formats = "end it in .jsonl, .json, .csv, .db or .parquet, or write - for standard output";
-                return Err(format!(
-                    "the format of {} is not known; {formats}",
-                    redacted(&text.to_string_lossy())
-                ));
+                let name = redacted(&text.to_string_lossy());
+                return Err(format!("the format of {name} is not known; {formats}"));
             }
         };
         Ok(Self { format, path: path.into(), replace: false })
@@ -83,8 +70,7 @@ impl Target {
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.format {
-            #[cfg(feature = "postgres")]
-            Format::Postgres(url) => f.write_str(&redacted(url)),
+            Format::Postgres => f.write_str(&redacted(&self.path.to_string_lossy())),
             Format::Stdout => f.write_str("standard output"),
             _ => self.path.display().fmt(f),
         }

@@ -50,6 +50,10 @@ impl Schema {
         !self.is_variant || self.name == kind
     }
 
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.columns.iter().map(|column| column.name)
+    }
+
     pub fn column(&mut self, name: &'static str, kind: ColumnKind) {
         self.columns.push(Column { name, kind });
     }

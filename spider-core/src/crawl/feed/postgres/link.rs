@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use tokio::runtime::Handle;
-
 use tokio_postgres::types::{ToSql, Type};
-use tokio_postgres::{Client, Row};
+use tokio_postgres::{Client, Error, Row};
 
 use super::options::Options;
 use super::servers::{Servers, feed_error};
 use crate::crawl::base::wait_out;
-use crate::crawl::feed::error::FeedError;
+use crate::crawl::feed::error::{FeedError, Result};
 use crate::crawl::feed::sql::Purpose;
 use crate::crawl::settings::Settings;
 use crate::extract::redacted;
@@ -29,7 +28,7 @@ pub(super) struct Link {
 }
 
 impl Link {
-    pub fn new(url: &str, settings: &Settings) -> Result<Self, FeedError> {
+    pub fn new(url: &str, settings: &Settings) -> Result<Self> {
         let options = Options::read(url).map_err(FeedError::Refused)?;
         let servers = Servers::new(&options, settings).map_err(FeedError::Refused)?;
         let runtime = Handle::current();
@@ -41,8 +40,8 @@ impl Link {
         &mut self,
         begin: &str,
         purpose: Purpose,
-        mut work: impl FnMut(&mut Self) -> Result<T, FeedError> + Send,
-    ) -> Result<T, FeedError> {
+        mut work: impl FnMut(&mut Self) -> Result<T> + Send,
+    ) -> Result<T> {
         self.timeout = if purpose == Purpose::Replace { REPLACE_TIMEOUT } else { TIMEOUT };
         let place = self.place.clone();
         let is_patient = !matches!(purpose, Purpose::Trial | Purpose::CleanUp);
@@ -59,8 +58,8 @@ impl Link {
         &mut self,
         begin: &str,
         purpose: Purpose,
-        work: &mut impl FnMut(&mut Self) -> Result<T, FeedError>,
-    ) -> Result<T, FeedError> {
+        work: &mut impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         // The server may have closed a connection that was idle for long.
         if self.client.as_ref().is_none_or(Client::is_closed) {
             self.client = Some(self.runtime.block_on(self.servers.connect())?);
@@ -77,18 +76,11 @@ impl Link {
     }
 
     /// The statement is sent without a name, so none stays on the server.
-    pub fn query(
-        &self,
-        sql: &str,
-        values: &[(&(dyn ToSql + Sync), Type)],
-    ) -> Result<Vec<Row>, FeedError> {
+    pub fn query(&self, sql: &str, values: &[(&(dyn ToSql + Sync), Type)]) -> Result<Vec<Row>> {
         self.call(async |client| client.query_typed(sql, values).await)
     }
 
-    fn call<T>(
-        &self,
-        call: impl AsyncFnOnce(&Client) -> Result<T, tokio_postgres::Error>,
-    ) -> Result<T, FeedError> {
+    fn call<T>(&self, call: impl AsyncFnOnce(&Client) -> Result<T, Error>) -> Result<T> {
         let silent = || FeedError::Transient("it does not answer".into());
         let client = self.client.as_ref().ok_or_else(silent)?;
         let timed = async { tokio::time::timeout(self.timeout, call(client)).await };

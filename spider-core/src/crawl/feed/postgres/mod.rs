@@ -8,11 +8,13 @@ mod servers;
 mod tls;
 mod values;
 
+use std::path::Path;
+
 use tokio_postgres::types::{ToSql, Type};
 
 use self::link::Link;
 use super::disk::Draft;
-use super::error::FeedError;
+use super::error::{FeedError, Result};
 use super::interface::{Checked, Context, table_name};
 use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose};
 use super::{database, row};
@@ -26,37 +28,35 @@ const MAX_NAME_LEN: usize = 63;
 const SETUP_LOCK: i64 = 0x5453_706a;
 
 pub(super) fn check(
-    url: &str,
+    url: &Path,
     schema: &Schema,
     settings: &Settings,
     context: &mut Context,
-) -> Result<Checked, FeedError> {
+) -> Result<Checked> {
     let name = table_name(schema);
-    let names = || schema.columns.iter().map(|column| column.name).chain([&*name]);
-    if let Some(name) = names().find(|name| name.len() > MAX_NAME_LEN) {
-        return Err(FeedError::Refused(format!(
-            "the name `{name}` is over {MAX_NAME_LEN} bytes; shorten it"
-        )));
+    let is_long = |name: &&str| name.len() > MAX_NAME_LEN;
+    if let Some(name) = schema.names().find(|name| is_long(name)).or(Some(&*name).filter(is_long)) {
+        let reason = format!("the name `{name}` is over {MAX_NAME_LEN} bytes; shorten it");
+        return Err(FeedError::Refused(reason));
     }
     let mut schema = schema.clone();
     // `jsonb` takes a string with its quotes.
     for column in schema.columns.iter_mut().filter(|column| column.kind == ColumnKind::Other) {
         column.kind = ColumnKind::Json;
     }
-    database::check(Link::new(url, settings)?, &schema, context)
+    database::check(Link::new(&url.to_string_lossy(), settings)?, &schema, context)
 }
 
 /// Starts a transaction. Writers share the table's lock, and whoever may replace its rows has it alone.
 fn begin(table: &str, purpose: Purpose) -> String {
     let key = xxhash_rust::xxh3::xxh3_64(table.as_bytes()) >> 1;
+    let alone = format!("SELECT pg_advisory_xact_lock({key})");
     let locks = match purpose {
-        Purpose::Trial | Purpose::SetUp => format!(
-            "SELECT pg_advisory_xact_lock({key}); SELECT pg_advisory_xact_lock({SETUP_LOCK})"
-        ),
-        Purpose::Replace => format!("SELECT pg_advisory_xact_lock({key})"),
-        Purpose::Write | Purpose::WriteUntracked | Purpose::CleanUp => {
-            format!("SELECT pg_advisory_xact_lock_shared({key})")
+        Purpose::Trial | Purpose::SetUp => {
+            format!("{alone}; SELECT pg_advisory_xact_lock({SETUP_LOCK})")
         }
+        Purpose::Replace => alone,
+        _ => format!("SELECT pg_advisory_xact_lock_shared({key})"),
     };
     // A worker that stalls in a transaction must not hold up the others for long.
     format!(
@@ -108,12 +108,12 @@ impl Database for Link {
         &mut self,
         table: &str,
         purpose: Purpose,
-        work: impl FnMut(&mut Self) -> Result<T, FeedError> + Send,
-    ) -> Result<T, FeedError> {
+        work: impl FnMut(&mut Self) -> Result<T> + Send,
+    ) -> Result<T> {
         self.transaction(&begin(table, purpose), purpose, work)
     }
 
-    fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>, FeedError> {
+    fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>> {
         let values: Vec<_> =
             values.iter().map(|value| (value as &(dyn ToSql + Sync), Type::TEXT)).collect();
         let rows = self.query(sql, &values)?;
@@ -121,7 +121,7 @@ impl Database for Link {
         Ok(rows.iter().map(texts).collect::<Result<_, tokio_postgres::Error>>()?)
     }
 
-    fn columns(&mut self, table: &str) -> Result<Vec<FoundColumn>, FeedError> {
+    fn columns(&mut self, table: &str) -> Result<Vec<FoundColumn>> {
         let sql = "SELECT attname::text, \
             CASE typtype WHEN 'd' THEN format_type(typbasetype, typtypmod) ELSE format_type(atttypid, atttypmod) END, \
             CASE WHEN atthasdef OR attidentity <> '' THEN 'y' ELSE '' END \
@@ -130,30 +130,23 @@ impl Database for Link {
         self.run(sql, &[&sql::quoted(table)]).map(FoundColumn::from_rows)
     }
 
-    fn referrer(&mut self, table: &str) -> Result<Option<String>, FeedError> {
+    fn referrer(&mut self, table: &str) -> Result<Option<String>> {
         let sql = "SELECT conrelid::regclass::text FROM pg_constraint \
             WHERE confrelid = to_regclass($1) AND conrelid <> confrelid";
         self.run(sql, &[&sql::quoted(table)]).map(sql::first)
     }
 
-    fn may_keep_positions(&mut self, exists: bool) -> Result<bool, FeedError> {
+    fn may_keep_positions(&mut self, exists: bool) -> Result<bool> {
         let condition = if exists {
-            let rights = ["SELECT", "INSERT", "UPDATE"];
-            rights
-                .map(|right| format!("has_table_privilege('{POSITIONS}', '{right}')"))
-                .join(" AND ")
+            let has = |right| format!("has_table_privilege('{POSITIONS}', '{right}')");
+            ["SELECT", "INSERT", "UPDATE"].map(has).join(" AND ")
         } else {
             "has_schema_privilege(current_schema(), 'CREATE')".into()
         };
         Ok(!self.run(&format!("SELECT ''::text WHERE {condition}"), &[])?.is_empty())
     }
 
-    fn alter(
-        &mut self,
-        schema: &Schema,
-        retyped: &[&Column],
-        removed: &[&str],
-    ) -> Result<(), FeedError> {
+    fn alter(&mut self, schema: &Schema, retyped: &[&Column], removed: &[&str]) -> Result {
         let retyped = retyped.iter().map(|column| {
             let sql_type = Self::sql_type(column.kind);
             format!("ALTER {} TYPE {sql_type} USING NULL", sql::quoted(column.name))
@@ -165,7 +158,7 @@ impl Database for Link {
     }
 
     /// One statement takes a whole batch, as an array of text for each column.
-    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result<(), FeedError> {
+    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result {
         let mut arrays = vec![Vec::new(); schema.columns.len()];
         for row in rows {
             let cells = row::cells(schema, row).map_err(FeedError::Failed)?;
@@ -184,7 +177,7 @@ impl Database for Link {
         self.query(&sql, &arrays).map(drop)
     }
 
-    fn spool(&self, table: &str) -> Result<Draft, FeedError> {
+    fn spool(&self, table: &str) -> Result<Draft> {
         let name = format!("typed-spider-{}.{table}.jsonl", unique_id());
         Draft::private(&std::env::temp_dir().join(name))
     }

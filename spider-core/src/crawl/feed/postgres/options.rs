@@ -16,6 +16,7 @@ enum Values {
 use Values::{Any, Only};
 
 const NONE: Values = Only(&[]);
+const SSL_MODES: &[&str] = &["disable", "allow", "prefer", "require", "verify-ca", "verify-full"];
 
 /// Each keyword, with its variable.
 const KEYWORDS: &[(&str, &str, Values)] = &[
@@ -39,11 +40,7 @@ const KEYWORDS: &[(&str, &str, Values)] = &[
     ("channel_binding", "PGCHANNELBINDING", Only(&["disable", "prefer", "require"])),
     ("target_session_attrs", "PGTARGETSESSIONATTRS", Only(&["any", "read-write", "primary"])),
     ("load_balance_hosts", "PGLOADBALANCEHOSTS", Only(&["disable", "random"])),
-    (
-        "sslmode",
-        "PGSSLMODE",
-        Only(&["disable", "allow", "prefer", "require", "verify-ca", "verify-full"]),
-    ),
+    ("sslmode", "PGSSLMODE", Only(SSL_MODES)),
     ("requiressl", "PGREQUIRESSL", Only(&["0", "1"])),
     ("sslnegotiation", "PGSSLNEGOTIATION", Only(&["postgres", "direct"])),
     ("sslrootcert", "PGSSLROOTCERT", Any),
@@ -137,14 +134,9 @@ fn parse_url(url: &str) -> Result<Vec<(String, String)>, String> {
     let (hosts, ports): (Vec<_>, Vec<_>) = addresses.split(',').map(host_and_port).unzip();
     let hosts = hosts.join(",");
     let ports = ports.join(",");
-    let parts = [
-        ("user", user),
-        ("password", password),
-        ("host", &hosts),
-        ("port", &ports),
-        ("dbname", dbname),
-    ];
-    let mut pairs: Vec<_> = parts.into_iter().filter(|(_, value)| !value.is_empty()).collect();
+    let keywords = ["user", "password", "host", "port", "dbname"];
+    let parts = keywords.into_iter().zip([user, password, &hosts, &ports, dbname]);
+    let mut pairs: Vec<_> = parts.filter(|(_, value)| !value.is_empty()).collect();
     for pair in query.split('&').filter(|pair| !pair.is_empty()) {
         pairs.push(match pair.split_once('=') {
             Some(("ssl", "true")) => ("sslmode", "require"),

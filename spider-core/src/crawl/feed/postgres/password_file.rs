@@ -10,10 +10,8 @@ pub(super) fn read(options: &Options) -> Option<String> {
     let path = named.or_else(|| options::own_file(".pgpass", "pgpass.conf"))?;
     #[cfg(unix)]
     if std::os::unix::fs::MetadataExt::mode(&path.metadata().ok()?) & 0o077 != 0 {
-        tracing::warn!(
-            "{} is not used, since others have access to it; chmod 600 it",
-            path.display()
-        );
+        let name = path.display();
+        tracing::warn!("{name} is not used, since others have access to it; chmod 600 it");
         return None;
     }
     Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into())

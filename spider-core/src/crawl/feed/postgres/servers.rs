@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use tokio::time::timeout;
 use tokio_postgres::config::{SslMode, SslNegotiation, TargetSessionAttrs};
 use tokio_postgres::error::SqlState;
 use tokio_postgres::{Client, Config};
@@ -11,7 +12,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use super::options::Options;
 use super::{password_file, tls};
 use crate::crawl::base::unique_id;
-use crate::crawl::feed::error::FeedError;
+use crate::crawl::feed::error::{FeedError, Result};
 use crate::crawl::settings::Settings;
 use crate::extract::with_causes;
 
@@ -20,20 +21,10 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The whole of a login may take this much longer than the connection.
 const LOGIN_TIMEOUT: Duration = Duration::from_secs(50);
 
-/// The options that tokio-postgres reads as libpq does, each with its name there.
-const PASSED_ON: &[(&str, &str)] = &[
-    ("options", "options"),
-    ("connect_timeout", "connect_timeout"),
-    ("tcp_user_timeout", "tcp_user_timeout"),
-    ("keepalives", "keepalives"),
-    ("keepalives_idle", "keepalives_idle"),
-    ("keepalives_interval", "keepalives_interval"),
-    ("keepalives_retries", "keepalives_retries"),
-    ("keepalives_count", "keepalives_retries"),
-    ("channel_binding", "channel_binding"),
-    ("sslnegotiation", "sslnegotiation"),
-    ("load_balance_hosts", "load_balance_hosts"),
-];
+/// The options that tokio-postgres reads as libpq does.
+const PASSED_ON: &str = "options connect_timeout tcp_user_timeout keepalives keepalives_idle \
+    keepalives_interval keepalives_retries keepalives_count channel_binding sslnegotiation \
+    load_balance_hosts";
 
 pub(super) struct Servers {
     /// In the order in which they are tried.
@@ -75,15 +66,13 @@ impl Servers {
     }
 
     /// Connects to the first that will do, or gives the last one's error.
-    pub async fn connect(&self) -> Result<Client, FeedError> {
+    pub async fn connect(&self) -> Result<Client> {
         let silent = || FeedError::Transient("it does not answer".into());
         let mut result = Err(silent());
         for config in &self.configs {
             let limit = config.get_connect_timeout().unwrap_or(&CONNECT_TIMEOUT);
-            let login =
-                tokio::time::timeout(limit.saturating_add(LOGIN_TIMEOUT), self.log_in(config));
-            result =
-                login.await.map_err(|_| silent()).and_then(|client| client.map_err(feed_error));
+            let login = timeout(limit.saturating_add(LOGIN_TIMEOUT), self.log_in(config)).await;
+            result = login.map_or(Err(silent()), |client| client.map_err(feed_error));
             if result.is_ok() {
                 break;
             }
@@ -103,11 +92,12 @@ impl Servers {
 }
 
 fn shared_config(options: &Options, mode: &str) -> Result<Config, String> {
-    let pair = |(keyword, name): &(&str, &str)| {
+    let pair = |keyword| {
+        let name = if keyword == "keepalives_count" { "keepalives_retries" } else { keyword };
         let value = options.get(keyword)?.replace('\\', r"\\").replace('\'', r"\'");
         Some(format!("{name}='{value}' "))
     };
-    let text: String = PASSED_ON.iter().filter_map(pair).collect();
+    let text: String = PASSED_ON.split(' ').filter_map(pair).collect();
     let mut config: Config = text.parse().map_err(|error| with_causes(&error))?;
     let user = options.get("user").map_or_else(whoami::username, |user| Ok(user.into()));
     let user = user.map_err(|error| format!("name a user, since yours is not known ({error})"))?;
@@ -126,9 +116,8 @@ fn shared_config(options: &Options, mode: &str) -> Result<Config, String> {
         "prefer" => SslMode::Prefer,
         _ => SslMode::Require,
     });
-    if config.get_ssl_negotiation() == SslNegotiation::Direct
-        && config.get_ssl_mode() != SslMode::Require
-    {
+    let is_direct = config.get_ssl_negotiation() == SslNegotiation::Direct;
+    if is_direct && config.get_ssl_mode() != SslMode::Require {
         return Err("sslnegotiation=direct needs sslmode=require".into());
     }
     Ok(config)

@@ -1,11 +1,9 @@
 //! A cell as the text that Postgres reads.
 
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
+use regex::Captures;
 
 use crate::crawl::feed::row::Cell;
-use crate::extract::ColumnKind;
+use crate::extract::{ColumnKind, LazyRegex};
 
 /// Postgres cannot hold a NUL, so that becomes U+FFFD.
 pub(super) fn as_text(cell: Cell, kind: ColumnKind) -> Option<String> {
@@ -23,12 +21,10 @@ pub(super) fn as_text(cell: Cell, kind: ColumnKind) -> Option<String> {
 
 /// `jsonb` refuses an escaped NUL, and half of a surrogate pair, which a `RawValue` may hold.
 fn as_jsonb(json: &str) -> String {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?i)\\(?:ud[89ab]..\\ud[c-f]..|(u0000|ud[89a-f]..)|.)";
-        Regex::new(pattern).expect("this is a regex")
-    });
+    static ESCAPE: LazyRegex =
+        LazyRegex::new(r"(?i)\\(?:ud[89ab]..\\ud[c-f]..|(u0000|ud[89a-f]..)|.)");
     let mend = |escape: &Captures| escape.get(1).map_or(&escape[0], |_| r"\ufffd").to_owned();
-    ESCAPE.replace_all(json, mend).into()
+    ESCAPE.get().replace_all(json, mend).into()
 }
 
 /// ISO 8601 has a year 0 and counts on below it. Postgres has years BC, back to 4713.

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use crate::crawl::base::unique_id;
 use crate::crawl::feed::disk;
-use crate::crawl::feed::error::FeedError;
+use crate::crawl::feed::error::{FeedError, Result};
 use crate::crawl::feed::interface::{Context, Existing};
 
 const APPENDERS: &str = "append";
@@ -20,16 +20,16 @@ pub(super) struct TableLock {
 }
 
 impl TableLock {
-    pub fn take(path: PathBuf, context: &Context) -> Result<Self, FeedError> {
+    pub fn take(path: PathBuf, context: &Context) -> Result<Self> {
         let job = context.job_id.clone().unwrap_or_else(unique_id);
         let mut groups = vec![&*job];
         if context.existing == Existing::Append {
             groups.push(APPENDERS);
         }
+        let mut options = OpenOptions::new();
+        options.read(true).write(true).create(true).truncate(false);
         loop {
-            let mut options = OpenOptions::new();
-            let mut file =
-                options.read(true).write(true).create(true).truncate(false).open(&path)?;
+            let mut file = options.open(&path)?;
             match file.try_lock() {
                 Ok(()) => {
                     file.set_len(0)?;

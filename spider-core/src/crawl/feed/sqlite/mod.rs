@@ -12,7 +12,7 @@ use rusqlite::{Connection, ErrorCode, params_from_iter};
 use self::lock::TableLock;
 use super::database;
 use super::disk::{self, Draft};
-use super::error::FeedError;
+use super::error::{FeedError, Result};
 use super::interface::{Checked, Context, Existing, table_name};
 use super::row::{self, Cell};
 use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose};
@@ -31,11 +31,7 @@ struct Sqlite {
     _lock: TableLock,
 }
 
-pub(super) fn check(
-    path: &Path,
-    schema: &Schema,
-    context: &mut Context,
-) -> Result<Checked, FeedError> {
+pub(super) fn check(path: &Path, schema: &Schema, context: &mut Context) -> Result<Checked> {
     // A relative name that starts with `file:` would be read as a URI.
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     disk::create_parent(&path)?;
@@ -61,14 +57,14 @@ fn beside(database: &Path, table: &str, extension: &str) -> PathBuf {
 }
 
 impl Sqlite {
-    fn connect(path: PathBuf, lock: TableLock) -> Result<Self, FeedError> {
+    fn connect(path: PathBuf, lock: TableLock) -> Result<Self> {
         let connection = Connection::open(&path)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         Ok(Self { connection, file: path.metadata()?, path, _lock: lock })
     }
 
     /// Whether it has any table, and the jobs that have written to it.
-    fn contents(&mut self) -> Result<(bool, Vec<String>), FeedError> {
+    fn contents(&mut self) -> Result<(bool, Vec<String>)> {
         let names = self.run("SELECT name FROM sqlite_schema", &[])?.concat();
         let mut jobs = Vec::new();
         if names.iter().any(|name| name == POSITIONS) {
@@ -77,15 +73,12 @@ impl Sqlite {
         Ok((!names.is_empty(), jobs))
     }
 
-    fn when_unlocked<T>(
-        &mut self,
-        mut attempt: impl FnMut(&mut Self) -> Result<T, FeedError>,
-    ) -> Result<T, FeedError> {
+    fn when_unlocked<T>(&mut self, mut attempt: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
         wait_out(&self.path.display().to_string(), FeedError::is_transient, || attempt(self))
     }
 
     /// SQLite would go on writing to a file that has been removed or cut short.
-    fn check_file(&mut self) -> Result<(), FeedError> {
+    fn check_file(&mut self) -> Result {
         let is_whole = || {
             let check =
                 |fresh: Connection| fresh.query_row("PRAGMA quick_check", [], |row| row.get(0));
@@ -144,8 +137,8 @@ impl Database for Sqlite {
         &mut self,
         _: &str,
         purpose: Purpose,
-        mut work: impl FnMut(&mut Self) -> Result<T, FeedError> + Send,
-    ) -> Result<T, FeedError> {
+        mut work: impl FnMut(&mut Self) -> Result<T> + Send,
+    ) -> Result<T> {
         self.when_unlocked(|sqlite| {
             sqlite.check_file()?;
             sqlite.run("BEGIN IMMEDIATE", &[])?;
@@ -161,7 +154,7 @@ impl Database for Sqlite {
         })
     }
 
-    fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>, FeedError> {
+    fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>> {
         let mut statement = self.connection.prepare_cached(sql).map_err(feed_error)?;
         let texts = |row: &rusqlite::Row| -> rusqlite::Result<Vec<String>> {
             (0..row.as_ref().column_count()).map(|index| row.get(index)).collect()
@@ -170,26 +163,26 @@ impl Database for Sqlite {
         rows.and_then(Iterator::collect).map_err(feed_error)
     }
 
-    fn columns(&mut self, table: &str) -> Result<Vec<FoundColumn>, FeedError> {
+    fn columns(&mut self, table: &str) -> Result<Vec<FoundColumn>> {
         let sql = "SELECT name, type, iif(dflt_value NOT NULL OR pk AND type LIKE 'INTEGER', 'y', '') \
             FROM pragma_table_info(?)";
         self.run(sql, &[table]).map(FoundColumn::from_rows)
     }
 
-    fn referrer(&mut self, table: &str) -> Result<Option<String>, FeedError> {
+    fn referrer(&mut self, table: &str) -> Result<Option<String>> {
         let sql = "SELECT other.name FROM sqlite_schema other, pragma_foreign_key_list(other.name) link \
             WHERE other.type = 'table' AND link.\"table\" = ?1 COLLATE NOCASE \
             AND other.name <> ?1 COLLATE NOCASE";
         self.run(sql, &[table]).map(sql::first)
     }
 
-    fn may_keep_positions(&mut self, _: bool) -> Result<bool, FeedError> {
+    fn may_keep_positions(&mut self, _: bool) -> Result<bool> {
         Ok(true)
     }
 
     /// SQLite cannot change a column's type, so the table is made again, with its indexes and
     /// triggers. Its views need nothing.
-    fn alter(&mut self, schema: &Schema, _: &[&Column], removed: &[&str]) -> Result<(), FeedError> {
+    fn alter(&mut self, schema: &Schema, _: &[&Column], removed: &[&str]) -> Result {
         let table = table_name(schema);
         let sql = "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE";
         let definition = sql::first(self.run(sql, &[&table])?).unwrap_or_default().to_uppercase();
@@ -208,7 +201,7 @@ impl Database for Sqlite {
         parts.iter().try_for_each(|sql| self.run(sql, &[]).map(drop))
     }
 
-    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result<(), FeedError> {
+    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result {
         let marks = vec!["?"; schema.columns.len()].join(", ");
         let insert = format!("INSERT INTO {} VALUES ({marks})", sql::table_and_columns(schema));
         let mut insert = self.connection.prepare_cached(&insert).map_err(feed_error)?;
@@ -219,16 +212,16 @@ impl Database for Sqlite {
         Ok(())
     }
 
-    fn spool(&self, table: &str) -> Result<Draft, FeedError> {
+    fn spool(&self, table: &str) -> Result<Draft> {
         Draft::private(&beside(&self.path, table, "jsonl"))
     }
 
-    fn open(&mut self) -> Result<(), FeedError> {
+    fn open(&mut self) -> Result {
         self.when_unlocked(|sqlite| sqlite.run("PRAGMA journal_mode = WAL", &[]))?;
         self.check_file()
     }
 
-    fn verify(&mut self) -> Result<(), FeedError> {
+    fn verify(&mut self) -> Result {
         self.check_file()?;
         // Closing does this only if no other program has it open. The rows are safe either way.
         let _ = self.connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()));
