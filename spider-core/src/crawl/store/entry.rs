@@ -1,6 +1,7 @@
 //! A request in the queue, and the form in which jobs store it.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
+use http::HeaderName;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -85,14 +86,11 @@ impl Entry {
 
     pub fn into_json(self) -> String {
         let Self { request: Parts { url, extras }, route, depth, emitted, claimed } = self;
+        let encode = |(name, value): (&HeaderName, &_)| (name.to_string(), BASE64.encode(value));
         let extras = extras.map(|extras| StoredExtras {
             method: extras.method.to_string(),
-            headers: extras
-                .headers
-                .iter()
-                .map(|(name, value)| (name.to_string(), BASE64_STANDARD.encode(value)))
-                .collect(),
-            body: BASE64_STANDARD.encode(&extras.body),
+            headers: extras.headers.iter().map(encode).collect(),
+            body: BASE64.encode(&extras.body),
             priority: extras.priority,
             allow_duplicate: extras.allow_duplicate,
             offsite: extras.offsite,
@@ -106,29 +104,19 @@ impl Entry {
     pub fn from_json(json: &str) -> Result<Self> {
         let Stored { url, route, depth, emitted, claimed, extras } = serde_json::from_str(json)?;
         let mut request = Parts::get(url);
-        if let Some(StoredExtras {
-            method,
-            headers,
-            body,
-            priority,
-            allow_duplicate,
-            offsite,
-            render,
-            carried,
-        }) = extras
-        {
-            let headers = headers.into_iter().map(|(name, value)| {
-                parse_header(&name, &BASE64_STANDARD.decode(value)?).map_err(Error::new)
+        if let Some(stored) = extras {
+            let headers = stored.headers.into_iter().map(|(name, value)| {
+                parse_header(&name, &BASE64.decode(value)?).map_err(Error::new)
             });
             *request.extras_mut() = Extras {
-                method: method.parse()?,
+                method: stored.method.parse()?,
                 headers: headers.collect::<Result<_>>()?,
-                body: BASE64_STANDARD.decode(body)?.into(),
-                priority,
-                allow_duplicate,
-                offsite,
-                render,
-                carried,
+                body: BASE64.decode(stored.body)?.into(),
+                priority: stored.priority,
+                allow_duplicate: stored.allow_duplicate,
+                offsite: stored.offsite,
+                render: stored.render,
+                carried: stored.carried,
                 error: None,
             };
         }

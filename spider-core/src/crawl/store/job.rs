@@ -24,20 +24,20 @@ pub(crate) trait Store: Queue + LogAndNotes {
 }
 
 pub(super) fn check_format(place: &str, format: u32) -> CrawlResult {
-    match format <= FORMAT {
-        true => Ok(()),
-        false => Err(CrawlError::usage(format!(
-            "the job {place} has format {format}, and this program reads up to {FORMAT}; \
-             build it with a newer typed-spider"
-        ))),
+    if format <= FORMAT {
+        return Ok(());
     }
+    Err(CrawlError::usage(format!(
+        "the job {place} has format {format}, and this program reads up to {FORMAT}; \
+             build it with a newer typed-spider"
+    )))
 }
 
 pub(super) fn check_owner(place: &str, owner: &str, spider: &str) -> CrawlResult {
-    match owner == spider {
-        true => Ok(()),
-        false => Err(CrawlError::usage(format!(
-            "the job {place} belongs to the spider {owner:?}, not {spider:?}; give this one a job of its own"
-        ))),
+    if owner == spider {
+        return Ok(());
     }
+    Err(CrawlError::usage(format!(
+        "the job {place} belongs to the spider {owner:?}, not {spider:?}; give this one a job of its own"
+    )))
 }

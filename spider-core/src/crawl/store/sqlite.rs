@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use foldhash::HashSet;
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, params};
+use rusqlite::{CachedStatement, Connection, OpenFlags, OptionalExtension, Params, Row, params};
 
 use super::entry::Entry;
 use super::job::{FORMAT, Store, check_format, check_owner};
@@ -21,11 +21,13 @@ use crate::extract::Fingerprint;
 
 const DATABASE: &str = "job.db";
 /// "TSpj", which marks the file as ours.
-const APPLICATION_ID: i32 = 0x5453_706a;
-const BATCH: usize = 1000;
+const APPLICATION_ID: i64 = 0x5453_706a;
+const BATCH: u32 = 1000;
 /// In a large table, each new fingerprint would rewrite a page of its own. So this many gather in a
 /// table that fits the cache, and then move over in order.
 const SEEN_LATELY: u32 = if cfg!(test) { 2 } else { 400_000 };
+
+type ReadRow<T> = fn(&Row) -> rusqlite::Result<T>;
 
 /// A row's id, fingerprint, tag and entry.
 type Parked = (i64, Option<[u8; 16]>, Option<i64>, String);
@@ -59,35 +61,21 @@ impl Database {
         self.connection.execute_batch(sql).map_err(|error| self.error(error))
     }
 
+    fn prepare(&self, sql: &str) -> CrawlResult<CachedStatement<'_>> {
+        self.connection.prepare_cached(sql).map_err(|error| self.error(error))
+    }
+
     fn run(&self, sql: &str, values: impl Params) -> CrawlResult<u64> {
-        let changed =
-            self.connection.prepare_cached(sql).and_then(|mut statement| statement.execute(values));
-        changed.map(|rows| rows as u64).map_err(|error| self.error(error))
+        self.prepare(sql)?.execute(values).map(|rows| rows as u64).map_err(|e| self.error(e))
     }
 
-    fn one<T>(
-        &self,
-        sql: &str,
-        values: impl Params,
-        read: fn(&Row) -> rusqlite::Result<T>,
-    ) -> CrawlResult<Option<T>> {
-        let row = self
-            .connection
-            .prepare_cached(sql)
-            .and_then(|mut statement| statement.query_row(values, read));
-        row.optional().map_err(|error| self.error(error))
+    fn one<T>(&self, sql: &str, values: impl Params, read: ReadRow<T>) -> CrawlResult<Option<T>> {
+        self.prepare(sql)?.query_row(values, read).optional().map_err(|error| self.error(error))
     }
 
-    fn all<T>(
-        &self,
-        sql: &str,
-        values: impl Params,
-        read: fn(&Row) -> rusqlite::Result<T>,
-    ) -> CrawlResult<Vec<T>> {
-        let statement = self.connection.prepare_cached(sql);
-        statement
-            .and_then(|mut statement| statement.query_map(values, read)?.collect())
-            .map_err(|e| self.error(e))
+    fn all<T>(&self, sql: &str, values: impl Params, read: ReadRow<T>) -> CrawlResult<Vec<T>> {
+        let mut statement = self.prepare(sql)?;
+        statement.query_map(values, read).and_then(Iterator::collect).map_err(|e| self.error(e))
     }
 
     fn entry(&self, json: &str) -> CrawlResult<Entry> {
@@ -99,15 +87,11 @@ impl Database {
     fn format(&self) -> CrawlResult<Option<u32>> {
         let number =
             |sql| self.one(sql, [], |row| row.get::<_, i64>(0)).map(Option::unwrap_or_default);
+        let place = &self.place;
         match (number("PRAGMA application_id")?, number("SELECT count(*) FROM sqlite_schema")?) {
             (0, 0) => Ok(None),
-            (id, _) if id == i64::from(APPLICATION_ID) => {
-                Ok(Some(number("PRAGMA user_version")? as u32))
-            }
-            _ => Err(CrawlError::usage(format!(
-                "{} holds a {DATABASE} that is not a job",
-                self.place
-            ))),
+            (APPLICATION_ID, _) => Ok(Some(number("PRAGMA user_version")? as u32)),
+            _ => Err(CrawlError::usage(format!("{place} holds a {DATABASE} that is not a job"))),
         }
     }
 
@@ -131,11 +115,11 @@ impl Sqlite {
         let database = Database { connection, place: place.clone() };
         check_format(&place, database.format()?.ok_or_else(none)?)?;
         let (_, spider, counts, _) = database.header()?;
-        let failures = database.all(
-            "SELECT url, cause, detail FROM failures ORDER BY id LIMIT ?",
-            [failures],
-            |row| Ok(FailedPage { url: row.get(0)?, cause: row.get(1)?, detail: row.get(2)? }),
-        )?;
+        let sql = "SELECT url, cause, detail FROM failures ORDER BY id LIMIT ?";
+        let read = |row: &Row| {
+            Ok(FailedPage { url: row.get(0)?, cause: row.get(1)?, detail: row.get(2)? })
+        };
+        let failures = database.all(sql, [failures], read)?;
         Ok(JobStatus { spider, counts, failures })
     }
 
@@ -146,11 +130,9 @@ impl Sqlite {
         };
         let [lock, journal] = create_private_files(folder).map_err(|error| cannot_open(&error))?;
         take_lock(&lock, &place)?;
-        let connection = Connection::open(
-            std::path::absolute(folder.join(DATABASE)).map_err(|e| cannot_open(&e))?,
-        );
-        let database =
-            Database { connection: connection.map_err(|error| cannot_open(&error))?, place };
+        let path = std::path::absolute(folder.join(DATABASE)).map_err(|e| cannot_open(&e))?;
+        let connection = Connection::open(path).map_err(|error| cannot_open(&error))?;
+        let database = Database { connection, place };
         database.connection.set_prepared_statement_cache_capacity(32);
 
         let format = database.format()?;
@@ -159,27 +141,22 @@ impl Sqlite {
         database.batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -24000; BEGIN")?;
         if format.is_none() {
             database.batch(include_str!("sqlite.sql"))?;
-            database.batch(&format!(
-                "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}"
-            ))?;
+            database.batch(&format!("PRAGMA application_id = {APPLICATION_ID}"))?;
+            database.batch(&format!("PRAGMA user_version = {FORMAT}"))?;
             let counts = serde_json::json!(Counts::default()).to_string();
             database.run("INSERT INTO job VALUES (?, ?, ?, 0)", [&unique_id(), spider, &counts])?;
         }
         let (id, owner, mut counts, last_entry) = database.header()?;
         check_owner(&database.place, &owner, spider)?;
 
-        database.batch(
-            "INSERT INTO queue SELECT host, priority, id, entry FROM active; DELETE FROM active",
-        )?;
+        database.batch("INSERT INTO queue SELECT host, priority, id, entry FROM active")?;
+        database.batch("DELETE FROM active")?;
         counts.waiting += std::mem::take(&mut counts.active);
         // Each step jumps to the next host, where DISTINCT would read the whole queue.
         let mut woken = HashSet::default();
         let mut host = String::new();
-        while let Some(next) = database.one(
-            "SELECT host FROM queue WHERE host > ? ORDER BY host LIMIT 1",
-            [&host],
-            |row| row.get(0),
-        )? {
+        let sql = "SELECT host FROM queue WHERE host > ? ORDER BY host LIMIT 1";
+        while let Some(next) = database.one(sql, [&host], |row| row.get(0))? {
             host = next;
             woken.insert(host.clone());
         }
@@ -209,7 +186,8 @@ impl Sqlite {
 
 /// A job holds cookies and headers, so only its owner may read it. Gives the lock and the journal.
 fn create_private_files(folder: &Path) -> std::io::Result<[File; 2]> {
-    let (mut folders, mut files) = (DirBuilder::new(), OpenOptions::new());
+    let mut folders = DirBuilder::new();
+    let mut files = OpenOptions::new();
     #[cfg(unix)]
     {
         std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
@@ -226,18 +204,15 @@ fn create_private_files(folder: &Path) -> std::io::Result<[File; 2]> {
 
 /// A crawl that has just been told to stop gets a moment to let go.
 fn take_lock(lock: &File, place: &str) -> CrawlResult {
+    let failed = |message| Err(CrawlError::failed(message));
     for _ in 0..20 {
         match lock.try_lock() {
             Ok(()) => return Ok(()),
             Err(std::fs::TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(25)),
-            Err(error) => {
-                return Err(CrawlError::failed(format!("cannot lock the job {place}: {error}")));
-            }
+            Err(error) => return failed(format!("cannot lock the job {place}: {error}")),
         }
     }
-    Err(CrawlError::failed(format!(
-        "the job {place} is in use by another process; stop that one first"
-    )))
+    failed(format!("the job {place} is in use by another process; stop that one first"))
 }
 
 /// A callback that is still running then is stuck, and has killed nothing.
@@ -250,17 +225,12 @@ impl Drop for Sqlite {
 impl Tables for Sqlite {
     fn see(&mut self, key: Key, remember: bool) -> CrawlResult<Seen> {
         let fingerprint = key.fingerprint.0.to_be_bytes();
-        let tag = self.database.one(
-            "SELECT tag FROM seen_lately WHERE fingerprint = ?1 \
-             UNION ALL SELECT tag FROM seen WHERE fingerprint = ?1",
-            [fingerprint],
-            |row| row.get(0),
-        )?;
+        let sql = "SELECT tag FROM seen_lately WHERE fingerprint = ?1 \
+             UNION ALL SELECT tag FROM seen WHERE fingerprint = ?1";
+        let tag = self.database.one(sql, [fingerprint], |row| row.get(0))?;
         if tag.is_none() && remember {
-            self.database.run(
-                "INSERT INTO seen_lately VALUES (?, ?)",
-                params![fingerprint, i64::from(key.tag)],
-            )?;
+            let sql = "INSERT INTO seen_lately VALUES (?, ?)";
+            self.database.run(sql, params![fingerprint, i64::from(key.tag)])?;
             self.seen_lately += 1;
             if self.seen_lately >= SEEN_LATELY {
                 self.database
@@ -272,9 +242,9 @@ impl Tables for Sqlite {
     }
 
     fn enqueue(&mut self, entry: Entry) -> CrawlResult {
-        let (host, priority) = (entry.host().to_owned(), entry.priority());
+        let host = entry.host().to_owned();
         self.last_entry += 1;
-        let values = params![host, priority, self.last_entry, entry.into_json()];
+        let values = params![host, entry.priority(), self.last_entry, entry.into_json()];
         self.counts.waiting +=
             self.database.run("INSERT INTO queue VALUES (?, ?, ?, ?)", values)?;
         self.woken.insert(host);
@@ -282,21 +252,18 @@ impl Tables for Sqlite {
     }
 
     fn park(&mut self, key: Option<Key>, entry: Entry) -> CrawlResult {
-        let (fingerprint, tag, depth) = (
-            key.map(|key| key.fingerprint.0.to_be_bytes()),
-            key.map(|key| i64::from(key.tag)),
-            entry.depth,
-        );
+        let fingerprint = key.map(|key| key.fingerprint.0.to_be_bytes());
+        let tag = key.map(|key| i64::from(key.tag));
         let sql = "INSERT OR IGNORE INTO parked VALUES (NULL, ?, ?, ?, ?)";
-        self.counts.parked +=
-            self.database.run(sql, params![fingerprint, tag, depth, entry.into_json()])?;
+        let depth = entry.depth;
+        let values = params![fingerprint, tag, depth, entry.into_json()];
+        self.counts.parked += self.database.run(sql, values)?;
         Ok(())
     }
 
     fn log(&mut self, Record { kind, json, row }: Record) -> CrawlResult {
-        self.counts.items += self
-            .database
-            .run("INSERT INTO items VALUES (NULL, ?, ?, ?)", params![kind, json, row])?;
+        let sql = "INSERT INTO items VALUES (NULL, ?, ?, ?)";
+        self.counts.items += self.database.run(sql, params![kind, json, row])?;
         Ok(())
     }
 
@@ -339,10 +306,8 @@ impl Queue for Sqlite {
         let first: Option<(i32, i64, String)> =
             self.database.one(sql, [host], |row| row.try_into())?;
         let Some((priority, id, json)) = first else { return Ok(None) };
-        self.database.run(
-            "DELETE FROM queue WHERE host = ? AND priority = ? AND id = ?",
-            params![host, priority, id],
-        )?;
+        let sql = "DELETE FROM queue WHERE host = ? AND priority = ? AND id = ?";
+        self.database.run(sql, params![host, priority, id])?;
         self.database
             .run("INSERT INTO active VALUES (?, ?, ?, ?)", params![id, host, priority, json])?;
         self.counts.waiting -= 1;
@@ -365,36 +330,27 @@ impl Queue for Sqlite {
     }
 
     fn requeue(&mut self, failed: bool, max_depth: Option<u32>) -> CrawlResult {
-        let sql = format!(
-            "SELECT id, fingerprint, tag, entry FROM parked WHERE id > ? AND depth <= ? LIMIT {BATCH}"
-        );
+        let sql =
+            "SELECT id, fingerprint, tag, entry FROM parked WHERE id > ? AND depth <= ? LIMIT ?";
+        let depth = max_depth.unwrap_or(u32::MAX);
         let mut last = 0;
-        while let batch @ [_, ..] =
-            &self
-                .database
-                .all(&sql, params![last, max_depth.unwrap_or(u32::MAX)], |row| row.try_into())?[..]
+        let read = |row: &Row| Parked::try_from(row);
+        while let batch @ [_, ..] = &self.database.all(sql, params![last, depth, BATCH], read)?[..]
         {
-            let batch: &[Parked] = batch;
             for (id, fingerprint, tag, json) in batch {
                 let key = fingerprint.zip(*tag).map(|(bytes, tag)| Key {
                     fingerprint: Fingerprint(u128::from_be_bytes(bytes)),
                     tag: tag.into(),
                 });
-                self.offer_one(Candidate {
-                    entry: self.database.entry(json)?,
-                    key,
-                    is_parked: false,
-                })?;
+                let entry = self.database.entry(json)?;
+                self.offer_one(Candidate { entry, key, is_parked: false })?;
                 self.counts.parked -= self.database.run("DELETE FROM parked WHERE id = ?", [id])?;
                 last = *id;
             }
         }
-        let first_failure =
-            "DELETE FROM failures WHERE id = (SELECT min(id) FROM failures) RETURNING entry";
-        while failed
-            && let Some(json) =
-                self.database.one(first_failure, [], |row| row.get::<_, String>(0))?
-        {
+        let sql = "DELETE FROM failures WHERE id = (SELECT min(id) FROM failures) RETURNING entry";
+        let read = |row: &Row| row.get::<_, String>(0);
+        while failed && let Some(json) = self.database.one(sql, [], read)? {
             self.enqueue(self.database.entry(&json)?)?;
             self.counts.failed -= 1;
         }
@@ -414,11 +370,8 @@ impl Log for Sqlite {
     fn items(&mut self, after: u64, limit: usize) -> CrawlResult<Vec<Record>> {
         let sql = "SELECT kind, json, row FROM items WHERE number > ? ORDER BY number LIMIT ?";
         self.database.all(sql, [after as i64, limit as i64], |row| {
-            Ok(Record {
-                kind: row.get::<_, String>(0)?.into(),
-                json: row.get(1)?,
-                row: row.get(2)?,
-            })
+            let (kind, json, row): (String, _, _) = row.try_into()?;
+            Ok(Record { kind: kind.into(), json, row })
         })
     }
 
@@ -429,35 +382,27 @@ impl Log for Sqlite {
 
 impl Notes for Sqlite {
     fn put_note(&mut self, note: Note, name: &str, value: Option<&str>) -> CrawlResult {
-        let changed = match value {
-            Some(value) => {
-                self.database.run("REPLACE INTO notes VALUES (?, ?, ?)", [note.name(), name, value])
-            }
-            None => self
-                .database
-                .run("DELETE FROM notes WHERE kind = ? AND name = ?", [note.name(), name]),
+        let kind = note.name();
+        let Some(value) = value else {
+            let sql = "DELETE FROM notes WHERE kind = ? AND name = ?";
+            return self.database.run(sql, [kind, name]).map(drop);
         };
-        changed.map(drop)
+        self.database.run("REPLACE INTO notes VALUES (?, ?, ?)", [kind, name, value]).map(drop)
     }
 
     fn new_notes(&mut self, note: Note) -> CrawlResult<Vec<(String, Option<String>)>> {
-        match self.read_notes.insert(note) {
-            true => self.database.all(
-                "SELECT name, value FROM notes WHERE kind = ?",
-                [note.name()],
-                |row| row.try_into(),
-            ),
-            false => Ok(Vec::new()),
+        if !self.read_notes.insert(note) {
+            return Ok(Vec::new());
         }
+        let sql = "SELECT name, value FROM notes WHERE kind = ?";
+        self.database.all(sql, [note.name()], |row| row.try_into())
     }
 
     fn commit(&mut self) -> CrawlResult {
         if self.database.connection.total_changes() != self.committed_changes {
             let counts = serde_json::json!(self.counts).to_string();
-            self.database.run(
-                "UPDATE job SET counts = ?, last_entry = ?",
-                params![counts, self.last_entry],
-            )?;
+            let sql = "UPDATE job SET counts = ?, last_entry = ?";
+            self.database.run(sql, params![counts, self.last_entry])?;
             self.database.batch("COMMIT; BEGIN")?;
             self.committed_changes = self.database.connection.total_changes();
         }
