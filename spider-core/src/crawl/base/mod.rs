@@ -12,11 +12,23 @@ pub(crate) mod tls;
 pub(crate) mod verifier;
 mod workers;
 
+/// Implements a `Debug` that shows the type's name and nothing else.
+macro_rules! opaque_debug {
+    ($name:ident $(<$($parameter:tt),*>)?) => {
+        impl$(<$($parameter),*>)? std::fmt::Debug for $name$(<$($parameter),*>)? {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    };
+}
+
 pub use cause::{Cause, Skip};
 pub use control::Ending;
 pub(crate) use control::{Control, Stage};
 pub(crate) use failure::CrawlResult;
 pub use failure::{CrawlError, Failure};
+pub(crate) use opaque_debug;
 pub(crate) use reconnect::wait_out;
 pub(crate) use record::Record;
 pub(crate) use scope::{Scope, domains_of, is_plain_https, parse_domain, site_of};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
-use crate::crawl::base::CrawlResult;
+use crate::crawl::base::{CrawlResult, opaque_debug};
 use crate::crawl::settings::{FLAGS, Flag, Given, Settings, Takes, Target};
 use crate::extract::parse_web_url;
 
@@ -53,12 +53,8 @@ impl Args {
     }
 }
 
-/// Leaves out the values, which may hold secrets.
-impl std::fmt::Debug for Args {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Args").finish_non_exhaustive()
-    }
-}
+// The values are left out, since they may hold secrets.
+opaque_debug!(Args);
 
 /// clap takes each value as it is, since it would repeat a bad one that holds a password.
 #[derive(Clone, Default)]

@@ -1,7 +1,6 @@
 //! A crawl inside an application.
 
 use std::any::Any;
-use std::fmt;
 use std::marker::PhantomData;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
@@ -12,7 +11,7 @@ use futures_util::{FutureExt, Stream, TryFutureExt};
 use tokio::sync::mpsc;
 
 use super::records::{Records, SAMPLE_EVERY};
-use crate::crawl::base::{CrawlError, CrawlResult, Ending, Stage};
+use crate::crawl::base::{CrawlError, CrawlResult, Ending, Stage, opaque_debug};
 use crate::crawl::engine::{Plan, start};
 use crate::crawl::net::Transport;
 use crate::crawl::settings::Settings;
@@ -161,8 +160,4 @@ impl<T> Drop for Crawl<T> {
     }
 }
 
-impl<T> fmt::Debug for Crawl<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Crawl").finish_non_exhaustive()
-    }
-}
+opaque_debug!(Crawl<T>);

@@ -3,7 +3,7 @@
 use url::Url;
 
 use super::{RedirectPolicy, Session};
-use crate::crawl::base::{Failure, Scope, Skip, lock};
+use crate::crawl::base::{Failure, Scope, Skip, lock, opaque_debug};
 use crate::crawl::net::error::NoPage;
 use crate::crawl::net::transport::Purpose;
 use crate::extract::{LazySelector, Page, Parts, Request, Result};
@@ -57,11 +57,7 @@ impl Session {
     }
 }
 
-impl std::fmt::Debug for Session {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Session").finish_non_exhaustive()
-    }
-}
+opaque_debug!(Session);
 
 /// A login may pass through other sites, but a redirect may not take its password to them.
 struct BodiesStayHome<'a> {

@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
 use super::Session;
-use crate::crawl::base::{Cause, lock};
+use crate::crawl::base::{Cause, lock, opaque_debug};
 use crate::crawl::net::error::FetchError;
 use crate::crawl::net::retry::Tries;
 use crate::crawl::net::transport::{Attempt, Exchange, Purpose, Transport};
@@ -39,11 +39,7 @@ impl Next<'_> {
     }
 }
 
-impl std::fmt::Debug for Next<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Next").finish_non_exhaustive()
-    }
-}
+opaque_debug!(Next<'a>);
 
 impl Session {
     /// One try, through the spider's own `fetch`. The time that it takes apart from its exchanges

@@ -1,12 +1,12 @@
 //! Start requests that are made as the crawl needs them.
 
-use std::fmt;
 use std::marker::PhantomData;
 
 use futures_util::stream::{self, LocalBoxStream, Stream, StreamExt};
 
 use super::Spider;
 use super::output::Carries;
+use crate::crawl::base::opaque_debug;
 use crate::extract::{Error, Parts, Request, Result};
 
 /// The result of [`Spider::starts`].
@@ -63,8 +63,4 @@ impl<S, R: Start<S>, E: Into<Box<dyn std::error::Error + Send + Sync>>> Start<S>
     }
 }
 
-impl<S> fmt::Debug for Starts<'_, S> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Starts").finish_non_exhaustive()
-    }
-}
+opaque_debug!(Starts<'a, S>);
