@@ -11,7 +11,6 @@ mod program;
 mod progress;
 mod records;
 mod report;
-mod signals;
 mod timeline;
 mod watch;
 

@@ -1,13 +1,14 @@
 //! Runs a crawl for a person: shows its progress, heeds signals, and sums it up.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::stream::{self, Stream, StreamExt};
+
 use super::progress::Progress;
 use super::records::{Records, SAMPLE_EVERY};
-use super::signals::Signals;
 use crate::crawl::base::{CrawlError, CrawlResult, Ending, Stage};
 use crate::crawl::engine::{Plan, start};
 use crate::crawl::settings::{Settings, Target};
@@ -41,12 +42,10 @@ pub(super) async fn crawl(
     let listen = move || {
         let own = tokio::runtime::Builder::new_current_thread().enable_all().build();
         own.map_err(cannot_listen)?.block_on(async {
-            let signals = Signals::new().map_err(cannot_listen)?;
+            let signals = signals().map_err(cannot_listen)?;
             let plan =
                 Plan { spider, settings, status: status.clone(), stream: None, transport: None };
-            let crawl = start(plan, runtime);
-            let watch = Watch { status, progress, records };
-            watch.until_it_ends(crawl, signals).await
+            Watch { status, progress, records }.until_it_ends(start(plan, runtime), signals).await
         })
     };
     std::thread::Builder::new().spawn(move || _ = done.send(listen())).map_err(cannot_listen)?;
@@ -57,7 +56,7 @@ impl Watch {
     async fn until_it_ends(
         mut self,
         crawl: impl Future<Output = CrawlResult>,
-        mut signals: Signals,
+        mut signals: impl Stream + Unpin,
     ) -> CrawlResult<u8> {
         let mut crawl = pin!(crawl);
         let mut has_signalled = false;
@@ -65,7 +64,7 @@ impl Watch {
             tokio::select! {
                 result = &mut crawl => break result,
                 () = tokio::time::sleep(SAMPLE_EVERY) => self.sample(),
-                () = signals.next() => {
+                _ = signals.next() => {
                     if std::mem::replace(&mut has_signalled, true) {
                         self.status.control.stop(Stage::Aborting, Ending::Interrupted);
                         // Closing the feeds takes a moment, unless one is blocked.
@@ -93,14 +92,27 @@ impl Watch {
         self.progress.clear();
         let summary = self.status.summary().clone();
         if summary.has_run(&result) && summary.ending != Ending::OutputClosed {
-            let _ = writeln!(std::io::stderr(), "{summary}");
+            let _ = writeln!(io::stderr(), "{summary}");
         }
         self.records.conclude(result)?;
         Ok(if summary.ending == Ending::Interrupted { INTERRUPTED } else { 0 })
     }
 }
 
-/// Code that never yields would keep the runtime from ending, so the process cannot wait for that.
+/// The signals that ask a crawl to stop.
+#[cfg(unix)]
+fn signals() -> io::Result<impl Stream + Unpin> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let listen = |kind| signal(kind).map(|mut own| stream::poll_fn(move |cx| own.poll_recv(cx)));
+    Ok(stream::select(listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?))
+}
+
+#[cfg(windows)]
+fn signals() -> io::Result<impl Stream + Unpin> {
+    tokio::signal::windows::ctrl_c().map(|mut own| stream::poll_fn(move |cx| own.poll_recv(cx)))
+}
+
+/// Ends the process without waiting for the runtime, which code that never yields would hold up.
 fn exit(status: CrawlResult<u8>) -> ! {
     std::process::exit(exit_status(status).into())
 }
@@ -109,7 +121,7 @@ fn exit(status: CrawlResult<u8>) -> ! {
 pub(super) fn exit_status(status: CrawlResult<u8>) -> u8 {
     status.unwrap_or_else(|error| {
         // Standard error may be closed, and then there is no one to tell.
-        let _ = writeln!(std::io::stderr(), "error: {error}");
+        let _ = writeln!(io::stderr(), "error: {error}");
         if error.is_usage() { 2 } else { 1 }
     })
 }

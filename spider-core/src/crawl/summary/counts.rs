@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::job_counts::Counts;
 use super::tally::Tally;
 use crate::crawl::base::{Cause, CrawlError, CrawlResult, Ending, Failure, Skip};
 use crate::extract::Schema;
@@ -71,6 +70,17 @@ pub struct Summary {
     /// The job's counts before this run, and now.
     #[serde(skip)]
     pub(super) job: Option<[Counts; 2]>,
+}
+
+/// How far a job is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Counts {
+    pub waiting: u64,
+    pub active: u64,
+    pub parked: u64,
+    pub done: u64,
+    pub failed: u64,
+    pub items: u64,
 }
 
 /// How often a rule ran.
