@@ -7,7 +7,7 @@ use url::Url;
 use super::context::Engine;
 use super::process::{self, PageOutput};
 use super::visit;
-use crate::crawl::base::{CrawlError, CrawlResult, Failure};
+use crate::crawl::base::{CrawlError, CrawlResult};
 use crate::crawl::net::NoPage;
 use crate::crawl::settings::Settings;
 use crate::crawl::spider::Handler;
@@ -52,8 +52,7 @@ impl Engine {
         }
         let checked = self.look_at(entry, saved).await;
         self.renderer.stop().await;
-        let checked = checked.map_or_else(NoPage::into_result, |checked| Ok(Ok(checked)))?;
-        checked.map_err(|failure: Failure| CrawlError::failed(failure.to_string()))
+        NoPage::split(checked)?.map_err(|failure| CrawlError::failed(failure.to_string()))
     }
 
     async fn look_at(&self, mut entry: Entry, saved: Option<Vec<u8>>) -> Result<Checked, NoPage> {

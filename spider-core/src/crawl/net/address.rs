@@ -13,11 +13,8 @@ pub(crate) struct PrivateAddress(String);
 
 impl std::fmt::Display for PrivateAddress {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "{} is not on the public internet; name it in `allowed_domains` to crawl it",
-            self.0
-        )
+        let Self(host) = self;
+        write!(f, "{host} is not on the public internet; name it in `allowed_domains` to crawl it")
     }
 }
 

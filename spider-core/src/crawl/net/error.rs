@@ -114,13 +114,14 @@ impl NoPage {
     }
 
     /// For a request outside a crawl, whose caller hears of every reason.
-    pub fn into_result<T>(self) -> Result<Result<T, Failure>, CrawlError> {
-        match self {
-            Self::Failed(failure) => Ok(Err(failure)),
-            Self::Skipped(skip, url) => Ok(Err(Failure::of_skip(&url, skip))),
-            Self::Later(_) => Err(CrawlError::failed(FetchError::Paused.to_string())),
-            Self::Stopping => Err(CrawlError::failed(FetchError::Stopping.to_string())),
-            Self::Fatal(error) => Err(error),
+    pub fn split<T>(result: Result<T, Self>) -> Result<Result<T, Failure>, CrawlError> {
+        match result {
+            Ok(value) => Ok(Ok(value)),
+            Err(Self::Failed(failure)) => Ok(Err(failure)),
+            Err(Self::Skipped(skip, url)) => Ok(Err(Failure::of_skip(&url, skip))),
+            Err(Self::Later(_)) => Err(CrawlError::failed(FetchError::Paused.to_string())),
+            Err(Self::Stopping) => Err(CrawlError::failed(FetchError::Stopping.to_string())),
+            Err(Self::Fatal(error)) => Err(error),
         }
     }
 }
@@ -131,7 +132,7 @@ pub(super) fn cause_of<E: Error + 'static>(error: &reqwest::Error) -> Option<&E>
         .find_map(|cause| cause.downcast_ref())
 }
 
-/// reqwest's own words only say "error sending request", with the URL.
+/// Gives the error's causes, since reqwest's own words only say "error sending request".
 pub(super) fn describe(error: reqwest::Error) -> String {
     let error = error.without_url();
     let text = with_causes(error.source().unwrap_or(&error));

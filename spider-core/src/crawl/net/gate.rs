@@ -48,10 +48,7 @@ pub(super) struct Permit<'a> {
 
 impl Permit<'_> {
     pub async fn give_back(self) -> Result<(), FetchError> {
-        match self.turn {
-            Some(turn) => turn.end().await,
-            None => Ok(()),
-        }
+        if let Some(turn) = self.turn { turn.end().await } else { Ok(()) }
     }
 }
 
@@ -64,12 +61,8 @@ impl Gate {
             adapted_delay: Duration::ZERO,
             refusals: 0,
         };
-        Self {
-            shared,
-            slots: Semaphore::new(settings.fetching.concurrency),
-            turn: Default::default(),
-            pace: Mutex::new(pace),
-        }
+        let slots = Semaphore::new(settings.fetching.concurrency);
+        Self { shared, slots, turn: Default::default(), pace: Mutex::new(pace) }
     }
 
     /// Waits for the host. One of the crawl's `connections` is taken last, so that a paused host
@@ -131,7 +124,8 @@ impl Gate {
 
     /// Pauses for as long as the host asked, or else twice as long as the last time.
     pub fn pause(&self, asked: Option<Duration>, permit: &mut Permit) -> Duration {
-        let (mut pace, now) = (lock(&self.pace), Instant::now());
+        let mut pace = lock(&self.pace);
+        let now = Instant::now();
         // Requests that were in flight together are one refusal.
         pace.refusals += u32::from(pace.paused_until <= now);
         let pause =
@@ -150,10 +144,9 @@ impl Gate {
     pub fn adapt(&self, latency: Duration, has_failed: bool) {
         let mut pace = lock(&self.pace);
         let current = pace.delay();
-        pace.adapted_delay = MAX_ADAPTED_DELAY.min(match has_failed {
-            true => (current * 2).max(latency).max(Duration::from_millis(250)),
-            false => latency.max((current + latency) / 2),
-        });
+        let doubled = (current * 2).max(latency).max(Duration::from_millis(250));
+        let delay = if has_failed { doubled } else { latency.max((current + latency) / 2) };
+        pace.adapted_delay = delay.min(MAX_ADAPTED_DELAY);
     }
 }
 

@@ -49,10 +49,8 @@ impl Identity {
             }
         }
         let mut credentials = self.settings.credentials.iter().skip(overridden);
-        if sends_secrets(access)
-            && let Some(credential) =
-                credentials.rfind(|one| one.applies_to(&request.url, &self.scope))
-        {
+        let credential = credentials.rfind(|one| one.applies_to(&request.url, &self.scope));
+        if let Some(credential) = credential.filter(|_| sends_secrets(access)) {
             headers.insert(header::AUTHORIZATION, credential.header.clone());
         }
         headers
@@ -85,13 +83,7 @@ fn sends_secrets(access: Access) -> bool {
 
 fn default_headers(user_agent: &str) -> HeaderMap {
     let accept = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8";
-    let headers = [
-        (header::USER_AGENT, user_agent),
-        (header::ACCEPT, accept),
-        (header::ACCEPT_ENCODING, ACCEPTED),
-    ];
-    headers
-        .into_iter()
-        .filter_map(|(name, value)| Some((name, HeaderValue::from_bytes(value.as_bytes()).ok()?)))
-        .collect()
+    let names = [header::USER_AGENT, header::ACCEPT, header::ACCEPT_ENCODING];
+    let headers = names.into_iter().zip([user_agent, accept, ACCEPTED]);
+    headers.filter_map(|(name, text)| Some((name, text.as_bytes().try_into().ok()?))).collect()
 }

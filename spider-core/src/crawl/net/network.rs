@@ -31,11 +31,10 @@ impl Network {
     ) -> CrawlResult<Arc<Self>> {
         let scope = Arc::new(settings.scope());
         let hosts = Arc::new(Hosts::new(Arc::clone(&settings)));
+        let wire = || Wire::new(&settings, &scope, &hosts, &status);
         let transport = match transport {
             Some(transport) => transport,
-            None => {
-                Cache::around(Wire::new(&settings, &scope, &hosts, &status)?, &settings, &status)
-            }
+            None => Cache::around(wire()?, &settings, &status),
         };
         let parsers = Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from));
         Ok(Arc::new(Self { settings, scope, status, hosts, transport, parsers }))

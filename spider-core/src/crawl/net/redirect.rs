@@ -26,14 +26,8 @@ pub(super) fn location(page: &Page) -> Result<Option<Url>, Failure> {
     };
     let text = escaped(header);
     let target = join(page.url(), &text).ok().filter(is_web);
-    let error = || {
-        Failure::new(
-            page.url(),
-            Cause::BadRedirect,
-            format!("{} is not a web address", quoted(&text)),
-        )
-    };
-    target.map(Some).ok_or_else(error)
+    let detail = || format!("{} is not a web address", quoted(&text));
+    target.map(Some).ok_or_else(|| Failure::new(page.url(), Cause::BadRedirect, detail()))
 }
 
 /// The target of a refresh that stands for a redirect: an immediate one, or a prompt one from a
@@ -105,7 +99,8 @@ pub(crate) fn follow(request: &mut Parts, status: u16, mut target: Url) {
             _ => extras.method == Method::HEAD,
         };
         if !keeps_method {
-            (extras.method, extras.body) = (Method::GET, Default::default());
+            extras.method = Method::GET;
+            extras.body.clear();
             extras.headers.remove(CONTENT_TYPE);
         }
         if !is_same_origin(&request.url, &target) {

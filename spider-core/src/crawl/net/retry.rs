@@ -60,13 +60,12 @@ pub(super) fn back_off(retries_made: u32) -> Duration {
 pub(super) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = |name| Some(headers.get(name)?.to_str().ok()?.trim());
     let date = |name| httpdate::parse_http_date(text(name)?).ok();
+    let longest = MAX_RETRY_AFTER.as_secs_f64();
     let wait = match text(RETRY_AFTER)?.parse::<f64>() {
-        Ok(seconds) => {
-            Duration::try_from_secs_f64(seconds.min(MAX_RETRY_AFTER.as_secs_f64())).ok()?
-        }
+        Ok(seconds) => Duration::try_from_secs_f64(seconds.min(longest)).ok()?,
         // The server's clock may differ from ours.
         Err(_) => {
-            date(RETRY_AFTER)?.duration_since(date(DATE).unwrap_or_else(SystemTime::now)).ok()?
+            date(RETRY_AFTER)?.duration_since(date(DATE).unwrap_or(SystemTime::now())).ok()?
         }
     };
     Some(wait.min(MAX_RETRY_AFTER))

@@ -65,11 +65,8 @@ pub(crate) struct Attempt {
 impl Exchange<'_> {
     /// Ask at the last moment, since cookies may change while a request waits for its turn.
     pub fn headers(&self) -> HeaderMap {
-        self.identity.headers_for(
-            self.request,
-            self.access(),
-            matches!(self.purpose, Purpose::File(_)),
-        )
+        let is_file = matches!(self.purpose, Purpose::File(_));
+        self.identity.headers_for(self.request, self.access(), is_file)
     }
 
     pub fn access(&self) -> Access {

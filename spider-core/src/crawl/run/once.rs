@@ -19,5 +19,5 @@ pub fn fetch_one(url: &str) -> Result<Result<Page, Failure>, CrawlError> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|error| CrawlError::failed(error.to_string()))?;
     let fetched = runtime.block_on(session.fetch(&mut request, Purpose::Page, &mut FollowAll));
-    fetched.map_or_else(NoPage::into_result, |page| Ok(Ok(page)))
+    NoPage::split(fetched)
 }

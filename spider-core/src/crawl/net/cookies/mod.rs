@@ -119,11 +119,11 @@ impl Jar {
     #[cfg(feature = "browser")]
     pub fn cookies_for(&self, url: &Url, access: Access) -> Vec<(String, Cookie)> {
         let now = Timestamp::now().as_second();
-        let mut cookies: Vec<_> = read(&self.0)
-            .matches(url)
-            .filter(|(_, cookie)| cookie.is_live(now) && access.may_read(cookie))
-            .map(|(domain, cookie)| (domain.to_owned(), cookie.clone()))
-            .collect();
+        let state = read(&self.0);
+        let sent =
+            state.matches(url).filter(|(_, cookie)| cookie.is_live(now) && access.may_read(cookie));
+        let mut cookies: Vec<_> =
+            sent.map(|(at, cookie)| (at.to_owned(), cookie.clone())).collect();
         cookies.sort_by_key(|(_, cookie)| cookie.created);
         cookies
     }
@@ -195,14 +195,10 @@ impl State {
     /// Plain http may not displace a Secure cookie, nor a script an HttpOnly one.
     fn is_shielded(&self, url: &Url, new: &Cookie, access: Access, now: Timestamp) -> bool {
         self.near(url).any(|(_, old)| {
-            let shields_from_http =
-                || old.flags.secure && !is_secure(url) && old.covers(new.path());
-            let shields_from_script = || {
-                access == Access::Script && old.flags.http_only && old.identity() == new.identity()
-            };
-            old.name() == new.name()
-                && old.is_live(now.as_second())
-                && (shields_from_http() || shields_from_script())
+            let is_rival = old.name() == new.name() && old.is_live(now.as_second());
+            let is_secured = || old.flags.secure && !is_secure(url) && old.covers(new.path());
+            let is_hidden = access == Access::Script && old.flags.http_only;
+            is_rival && (is_secured() || is_hidden && old.identity() == new.identity())
         })
     }
 

@@ -67,11 +67,8 @@ pub(super) struct Browser {
 
 impl Browser {
     pub async fn launch(settings: &Settings) -> Result<Self, String> {
-        let program = settings
-            .fetching
-            .browser
-            .clone()
-            .map_or_else(|| default_executable(Default::default()), Ok)?;
+        let named = settings.fetching.browser.clone();
+        let program = named.map_or_else(|| default_executable(Default::default()), Ok)?;
         let mut command = Command::new(program);
         command.args(FLAGS).arg(format!("--user-agent={}", settings.fetching.user_agent));
         // Chromium refuses to run its sandbox as root.
@@ -128,10 +125,8 @@ pub(super) struct Context<'a> {
 
 impl Context<'_> {
     pub async fn new_tab(&self) -> Result<Tab, CdpError> {
-        let blank = CreateTargetParams {
-            browser_context_id: Some(self.id.clone()),
-            ..CreateTargetParams::new("about:blank")
-        };
+        let mut blank = CreateTargetParams::new("about:blank");
+        blank.browser_context_id = Some(self.id.clone());
         self.connection.new_page(blank).await
     }
 

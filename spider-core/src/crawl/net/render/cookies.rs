@@ -12,7 +12,7 @@ use url::Url;
 use super::RenderError;
 use super::browser::Context;
 use crate::crawl::net::cookies::Access;
-use crate::crawl::net::cookies::cookie::SameSite;
+use crate::crawl::net::cookies::cookie::{self, SameSite};
 use crate::crawl::net::session::Session;
 use crate::extract::Parts;
 
@@ -90,21 +90,20 @@ impl<'a> Cookies<'a> {
 
     fn visible_at(&self, url: &Url) -> Vec<SetCookieParams> {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let cookies = self.session.identity.jar.cookies_for(url, Access::Script).into_iter();
-        cookies
-            .map(|(domain, cookie)| SetCookieParams {
-                url: Some(url.as_str().into()),
-                domain: Some(if cookie.flags.host_only { domain } else { format!(".{domain}") }),
-                path: Some(text(cookie.path())),
-                secure: Some(cookie.flags.secure),
-                same_site: Some(match cookie.flags.same_site {
-                    SameSite::None => CookieSameSite::None,
-                    SameSite::Lax => CookieSameSite::Lax,
-                    SameSite::Strict => CookieSameSite::Strict,
-                }),
-                ..SetCookieParams::new(text(cookie.name()), text(cookie.value()))
-            })
-            .collect()
+        let for_tab = |(domain, cookie): (String, cookie::Cookie)| SetCookieParams {
+            url: Some(url.as_str().into()),
+            domain: Some(if cookie.flags.host_only { domain } else { format!(".{domain}") }),
+            path: Some(text(cookie.path())),
+            secure: Some(cookie.flags.secure),
+            same_site: Some(match cookie.flags.same_site {
+                SameSite::None => CookieSameSite::None,
+                SameSite::Lax => CookieSameSite::Lax,
+                SameSite::Strict => CookieSameSite::Strict,
+            }),
+            ..SetCookieParams::new(text(cookie.name()), text(cookie.value()))
+        };
+        let cookies = self.session.identity.jar.cookies_for(url, Access::Script);
+        cookies.into_iter().map(for_tab).collect()
     }
 
     fn store(&self, cookie: &Cookie, max_age: Option<i64>) {

@@ -20,10 +20,9 @@ const ANY_SITE: &str = "typed-spider-any-site";
 /// Marks the URL's site, and its host too, in case the browser's list of public suffixes differs.
 pub(super) async fn mark(tab: &Tab, url: &Url) {
     let site = url.domain().map(|host| format!(".{}", site_of(host)));
+    let markers = [(SAME_SITE, CookieSameSite::Strict), (ANY_SITE, CookieSameSite::None)];
     for domain in std::iter::once(None).chain(site.map(Some)) {
-        for (name, same_site) in
-            [(SAME_SITE, CookieSameSite::Strict), (ANY_SITE, CookieSameSite::None)]
-        {
+        for (name, same_site) in markers.clone() {
             let marker = SetCookieParams {
                 url: Some(url.as_str().into()),
                 domain: domain.clone(),

@@ -13,12 +13,12 @@ mod tab;
 use std::sync::Arc;
 
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
-use typed_spider_select::Format;
-use typed_spider_select::Selector;
+use typed_spider_select::{Format, Selector};
 
 use self::browser::Browser;
 use self::relay::Scripts;
 use super::error::NoPage;
+use super::network::Network;
 use super::session::Session;
 use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure};
 use crate::extract::{Page, Render};
@@ -32,8 +32,10 @@ pub(crate) struct Renderer {
     scripts: Scripts,
 }
 
+type Drawn = Result<Page, RenderError>;
+
 enum RenderError {
-    /// The browser is at fault, so another may do better.
+    /// The browser is to blame, so another may do better.
     Crash(String),
     NoPage(NoPage),
 }
@@ -52,9 +54,8 @@ impl Renderer {
 
     /// If a rule renders, a missing browser is found out before the first request.
     pub async fn start(&self, has_rules: bool) -> CrawlResult {
-        let network = &self.session.network;
-        if network.transport.is_live() && (has_rules || network.settings.fetching.browser.is_some())
-        {
+        let Network { transport, settings, .. } = &*self.session.network;
+        if transport.is_live() && (has_rules || settings.fetching.browser.is_some()) {
             self.browser().await?;
         }
         Ok(())
@@ -80,23 +81,22 @@ impl Renderer {
         };
         let until = until.transpose().map_err(|error| failure(error.to_string()))?;
         let (page, _tab) = self.wait_for_tab(page).await?;
+        let retries = network.settings.fetching.retries.unwrap_or(2);
         let mut crashes = 0;
         loop {
             let browser = self.browser().await.map_err(NoPage::Fatal)?;
             let drawn = tokio::select! {
-                drawn = tab::draw(&self.session, &self.scripts, &browser, &page, until.as_ref()) => drawn,
+                drawn = self.draw(&browser, &page, until.as_ref()) => drawn,
                 () = browser.exit() => Err(RenderError::Crash("it has exited".into())),
             };
             match drawn {
                 Ok(drawn) => return Ok(drawn),
-                Err(RenderError::NoPage(no_page)) => return Err(no_page),
+                Err(RenderError::NoPage(error)) => return Err(error),
                 // A signal to all of a service's processes reaches the browser too.
                 Err(RenderError::Crash(_)) if network.status.control.is_stopping() => {
                     return Err(NoPage::Stopping);
                 }
-                Err(RenderError::Crash(reason))
-                    if crashes >= network.settings.fetching.retries.unwrap_or(2) =>
-                {
+                Err(RenderError::Crash(reason)) if crashes >= retries => {
                     return Err(failure(format!("the browser failed: {reason}")));
                 }
                 Err(RenderError::Crash(reason)) => {
@@ -108,8 +108,16 @@ impl Renderer {
         }
     }
 
-    /// The requests of open tabs may queue behind bodies that wait for this page's share of memory,
-    /// so it gives that up, and waits on disk.
+    /// A context of its own leaves a page nothing from earlier ones but the crawl's cookies.
+    async fn draw(&self, browser: &Browser, page: &Page, until: Option<&Selector>) -> Drawn {
+        let context = browser.new_context().await?;
+        let drawn = tab::load(&self.session, &self.scripts, &context, page, until).await;
+        context.dispose().await?;
+        drawn
+    }
+
+    /// A page that waits for a tab gives up its share of memory, and waits on disk. Otherwise the
+    /// requests of open tabs could queue behind bodies that wait for that share.
     async fn wait_for_tab(&self, page: Page) -> Result<(Page, SemaphorePermit<'_>), NoPage> {
         let on_disk = |error| {
             NoPage::Fatal(CrawlError::failed(format!("cannot use a temporary file: {error}")))

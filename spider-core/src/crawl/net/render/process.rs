@@ -79,8 +79,8 @@ impl Process {
     }
 }
 
-/// Only another process can act once this one is killed. It is in a group of its own, so that it
-/// outlives a signal to the spider's.
+/// Starts the watchdog, since only another process can act once this one is killed. It is in a
+/// group of its own, so that it outlives a signal to the spider's.
 fn watch(group: u32, profile: &Path) -> Option<Child> {
     let mut shell = Command::new("/bin/sh");
     shell.args(["-c", WATCHDOG, "watchdog", &group.to_string()]).arg(profile);

@@ -27,6 +27,9 @@ use crate::crawl::net::session::{FollowAll, Session};
 use crate::crawl::net::transport::Purpose;
 use crate::extract::{Page, Parts, Request};
 
+/// What a page may fetch, besides its document.
+const NEEDED: [ResourceType; 4] =
+    [ResourceType::Script, ResourceType::Xhr, ResourceType::Fetch, ResourceType::Preflight];
 const MAX_REQUESTS: usize = 500;
 const MAX_SCRIPT_BYTES: usize = 32 << 20;
 
@@ -139,33 +142,26 @@ impl<'a> Relay<'a> {
         let is_document = paused.resource_type == ResourceType::Document;
         let is_wanted = match paused.resource_type {
             ResourceType::Document => Some(&paused.frame_id) == self.main_frame.as_ref(),
-            ResourceType::Script
-            | ResourceType::Xhr
-            | ResourceType::Fetch
-            | ResourceType::Preflight => true,
-            _ => false,
+            ref kind => NEEDED.contains(kind),
         };
-        let answer = match request_of(&paused.request).filter(|_| is_wanted && self.count_request())
-        {
+        let request = request_of(&paused.request).filter(|_| is_wanted && self.count_request());
+        let answer = match request {
             Some(request) => {
                 let answer = self.fetch(request, &paused).await;
                 let mut state = lock(&self.state);
-                (state.pending, state.last_answer) = (state.pending - 1, Instant::now());
+                state.pending -= 1;
+                state.last_answer = Instant::now();
                 answer?
             }
             // Scripts often wait for their styles, and give up if one fails.
             None if paused.resource_type == ResourceType::Stylesheet => Some(Answer::empty_style()),
             None => None,
         };
+        // Only `Aborted` leaves the present document in place.
+        let reason = if is_document { ErrorReason::Aborted } else { ErrorReason::BlockedByClient };
         match answer {
             Some(answer) => _ = self.tab.execute(answer.fulfil(id)).await,
-            // Only this reason leaves the present document in place.
-            None if is_document => {
-                _ = self.tab.execute(FailRequestParams::new(id, ErrorReason::Aborted)).await
-            }
-            None => {
-                _ = self.tab.execute(FailRequestParams::new(id, ErrorReason::BlockedByClient)).await
-            }
+            None => _ = self.tab.execute(FailRequestParams::new(id, reason)).await,
         }
         Ok(())
     }
@@ -183,10 +179,9 @@ impl<'a> Relay<'a> {
             return Some(access);
         }
         let state = lock(&self.state);
-        let is_marked = request
-            .url
-            .host_str()
-            .is_some_and(|host| state.shown.contains(site_of(host)))
+        let is_shown =
+            request.url.host_str().is_some_and(|host| state.shown.contains(site_of(host)));
+        let is_marked = is_shown
             || paused.redirected_request_id.as_ref().is_some_and(|id| state.repeated.contains(id));
         let is_preflight =
             request.extras().headers.contains_key(header::ACCESS_CONTROL_REQUEST_METHOD);
@@ -234,11 +229,9 @@ impl<'a> Relay<'a> {
         let purpose = Purpose::Resource(&self.on_the_wire, access);
         // What a refusal of data means is for the page's own script to say.
         let is_needed = is_document || *kind == ResourceType::Script;
-        let page = match self
-            .session
-            .fetch_once(&request, purpose, &mut FollowAll, Default::default())
-            .await
-        {
+        let fetched =
+            self.session.fetch_once(&request, purpose, &mut FollowAll, Default::default()).await;
+        let page = match fetched {
             Ok(page) if retry::is_transient(page.status()) || is_needed && page.status() >= 400 => {
                 Err(Failure::of_status(url, page.status()))
             }
@@ -275,14 +268,12 @@ impl<'a> Relay<'a> {
     }
 }
 
-/// The session adds the cookies, and says for itself who it is and what it can decompress.
+/// Leaves out what the session says for itself: its cookies, who it is and what it can decompress.
 fn request_of(sent: &network::Request) -> Option<Parts> {
     let mut request = Request::new(&sent.method, &sent.url);
+    let own = ["cookie", "user-agent", "accept-encoding", "content-length"];
     for (name, value) in sent.headers.inner().as_object()? {
-        if !matches!(
-            &*name.to_ascii_lowercase(),
-            "cookie" | "user-agent" | "accept-encoding" | "content-length"
-        ) {
+        if !own.contains(&&*name.to_ascii_lowercase()) {
             request = request.header(name, value.as_str()?);
         }
     }
@@ -296,16 +287,9 @@ fn request_of(sent: &network::Request) -> Option<Parts> {
 impl Answer {
     fn of(page: &Page) -> Self {
         let mut headers = page.headers().clone();
-        for name in [
-            "content-encoding",
-            "content-length",
-            "transfer-encoding",
-            "content-disposition",
-            "set-cookie",
-            "clear-site-data",
-        ] {
-            headers.remove(name);
-        }
+        let framing = ["content-encoding", "content-length", "transfer-encoding"];
+        let actions = ["content-disposition", "set-cookie", "clear-site-data"];
+        framing.into_iter().chain(actions).for_each(|name| _ = headers.remove(name));
         Self { status: page.status(), headers, body: page.body().clone() }
     }
 

@@ -5,17 +5,16 @@ use std::time::{Duration, Instant};
 use chromiumoxide::Page as Tab;
 use chromiumoxide::cdp::browser_protocol::fetch::EventRequestPaused;
 use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
-use futures_util::StreamExt;
+use futures_util::{StreamExt, TryStreamExt};
 use http::HeaderValue;
 use http::header::CONTENT_TYPE;
 use serde_json::Value;
 use typed_spider_select::Selector;
 
 use super::RenderError;
-use super::browser::{Browser, Context};
+use super::browser::Context;
 use super::relay::{Relay, Scripts};
 use crate::crawl::base::{Cause, Failure};
-use crate::crawl::net::error::NoPage;
 use crate::crawl::net::session::Session;
 use crate::extract::Page;
 
@@ -29,21 +28,7 @@ const IS_READY: &str = "location.protocol.startsWith('http') && document.readySt
 const MARKUP: &str = "((document.doctype ? new XMLSerializer().serializeToString(document.doctype) : '') + \
     document.documentElement.outerHTML).toWellFormed()";
 
-/// A context of its own leaves a page nothing from earlier ones but the crawl's cookies.
-pub(super) async fn draw(
-    session: &Session,
-    scripts: &Scripts,
-    browser: &Browser,
-    page: &Page,
-    until: Option<&Selector>,
-) -> Result<Page, RenderError> {
-    let context = browser.new_context().await?;
-    let drawn = load(session, scripts, &context, page, until).await;
-    context.dispose().await?;
-    drawn
-}
-
-async fn load(
+pub(super) async fn load(
     session: &Session,
     scripts: &Scripts,
     context: &Context<'_>,
@@ -60,7 +45,8 @@ async fn load(
     let watch = async {
         // `Page.navigate` would give up on a page that politeness makes slow.
         evaluate(tab, &format!("location.href = {}", Value::from(page.url().as_str()))).await;
-        let (snapshot, mut ready_since) = (format!("{IS_READY} && {MARKUP}"), None);
+        let snapshot = format!("{IS_READY} && {MARKUP}");
+        let mut ready_since = None;
         loop {
             tokio::time::sleep(LOOK_EVERY).await;
             if until.is_none() {
@@ -83,9 +69,8 @@ async fn load(
             let drawn = Page::from_response(url, status, headers, html);
             match (until, relay.lacking()) {
                 (None, Some(lacking)) => {
-                    return Err(failure(format!(
-                        "it needs {lacking}; if it does not, give `render` a selector to wait for"
-                    )));
+                    let advice = "if it does not, give `render` a selector to wait for";
+                    return Err(failure(format!("it needs {lacking}; {advice}")));
                 }
                 (Some(selector), _) if drawn.select(selector).is_empty() => {}
                 _ => return relay.cookies.take_from_tab().await.map(|()| drawn),
@@ -105,13 +90,8 @@ async fn load(
             relay.lacking().map(|lacking| format!("; it needs {lacking}")).unwrap_or_default();
         failure(format!("{awaited} within --timeout{lacking}"))
     };
-    let mut answers = requests.map(|request| relay.answer(request)).buffer_unordered(64);
-    let serve = async {
-        while let Some(answered) = answers.next().await {
-            answered?;
-        }
-        Ok::<_, NoPage>(())
-    };
+    let answers = requests.map(|request| relay.answer(request)).buffer_unordered(64);
+    let serve = answers.try_collect::<()>();
     tokio::select! {
         drawn = watch => drawn,
         late = clock => Err(late),

@@ -46,9 +46,7 @@ impl Session {
         }
         let mut policy = BodiesStayHome { first: request.url.clone(), scope };
         let fetched = self.fetch(&mut request, Purpose::Login, &mut policy).await;
-        let page = fetched
-            .map_or_else(NoPage::into_result, |page| Ok(Ok(page)))?
-            .map_err(Failure::without_query)?;
+        let page = NoPage::split(fetched)?.map_err(Failure::without_query)?;
         static PASSWORD: LazySelector = LazySelector::css("input[type=password i]");
         if !page.select(PASSWORD.get()).is_empty() {
             lock(&self.login).forms.push(page.url().clone());
@@ -70,9 +68,7 @@ impl RedirectPolicy for BodiesStayHome<'_> {
         let url = &request.url;
         let is_home = url.host() == self.first.host() || self.scope.contains(url);
         let is_downgrade = self.first.scheme() == "https" && url.scheme() == "http";
-        match request.extras().body.is_empty() || is_home && !is_downgrade {
-            true => Ok(()),
-            false => Err(NoPage::Skipped(Skip::OutOfScope, url.clone())),
-        }
+        let may_go = request.extras().body.is_empty() || is_home && !is_downgrade;
+        if may_go { Ok(()) } else { Err(NoPage::Skipped(Skip::OutOfScope, url.clone())) }
     }
 }

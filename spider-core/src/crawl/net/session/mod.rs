@@ -90,10 +90,8 @@ impl Session {
                 location => location?,
             };
             let Some(target) = target else { return Ok(page) };
-            let target = match Mirror::of(&self.network.settings.fetching.mirrors, &request.url) {
-                Some(mirror) => mirror.to_real(target),
-                None => target,
-            };
+            let mirror = Mirror::of(&self.network.settings.fetching.mirrors, &request.url);
+            let target = if let Some(mirror) = mirror { mirror.to_real(target) } else { target };
             redirect::follow(request, status, target);
             policy.hop(request)?;
             // A POST that has been accepted must not be sent again.
@@ -121,9 +119,8 @@ impl Session {
         }
         self.network.transport.check(url).map_err(|error| error.at(url))?;
         let host = self.network.hosts.get(url);
-        if self.network.settings.fetching.obey_robots
-            && !matches!(purpose, Purpose::Robots | Purpose::Login)
-        {
+        let settings = &self.network.settings.fetching;
+        if settings.obey_robots && !matches!(purpose, Purpose::Robots | Purpose::Login) {
             host.robots.check(url, tries, self.fetch_robots(&host, url, tries)).await?;
         }
         loop {
@@ -139,12 +136,12 @@ impl Session {
             let is_patient =
                 tries.may_leave && (!tries.is_seed || self.network.hosts.was_answering(&host));
             let default = if is_patient { retry::QUEUED_RETRIES } else { retry::QUICK_RETRIES };
-            let retries = self.network.settings.fetching.retries.unwrap_or(default);
+            let retries = settings.retries.unwrap_or(default);
             if !is_transient || retries == 0 {
                 return answer.map_err(|error| error.at(url));
             }
             // The body is dropped first, since a probe may need its share of memory.
-            let no_page = match answer {
+            let error = match answer {
                 Ok(page) => Failure::of_status(url, page.status()).into(),
                 Err(error) => error.at(url),
             };
@@ -152,7 +149,7 @@ impl Session {
             if Box::pin(self.is_outage(&host, url, is_last)).await? {
                 continue;
             } else if is_last {
-                return Err(no_page);
+                return Err(error);
             }
             self.network.status.summary().retries += 1;
             let until = Instant::now() + retry::back_off(tries.retries);

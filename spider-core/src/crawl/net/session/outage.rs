@@ -65,15 +65,8 @@ impl Session {
         let robots = || url.join("/robots.txt").ok().filter(|_| !is_network);
         let Some(known_good) = health.known_good().or_else(robots) else { return Ok(false) };
         // A host that has asked for a rest gets no probe. Its asking shows that the network works.
-        let is_down = if self
-            .network
-            .hosts
-            .get(&known_good)
-            .gate
-            .not_before()
-            .as_ref()
-            .is_some_and(retry::is_far)
-        {
+        let ready = self.network.hosts.get(&known_good).gate.not_before();
+        let is_down = if ready.as_ref().is_some_and(retry::is_far) {
             !is_network
         } else {
             let status = self.probe(known_good).await?;
@@ -90,22 +83,15 @@ impl Session {
 
     /// The status that `url` gives now, if it gives any.
     async fn probe(&self, url: Url) -> Result<Option<u16>, NoPage> {
-        let request = Parts::get(url);
+        let request = &Parts::get(url);
+        let identity = &self.identity;
         // As a retry, it gets a new connection.
         let tries = Tries { retries: 1, ..Tries::default() };
         let attempt = &Attempt::default();
-        let exchange = Exchange {
-            request: &request,
-            purpose: Purpose::Probe,
-            tries,
-            identity: &self.identity,
-            attempt,
-        };
+        let exchange = Exchange { request, purpose: Purpose::Probe, tries, identity, attempt };
         match self.network.transport.send(exchange).await {
             Ok(page) => Ok(Some(page.status())),
-            Err(error @ (FetchError::Stopping | FetchError::Fatal(_))) => {
-                Err(error.at(&request.url))
-            }
+            Err(end @ (FetchError::Stopping | FetchError::Fatal(_))) => Err(end.at(&request.url)),
             Err(_) => Ok(None),
         }
     }

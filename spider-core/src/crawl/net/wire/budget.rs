@@ -25,10 +25,8 @@ pub(crate) struct Share {
 
 impl Budget {
     pub fn new() -> Self {
-        Self {
-            shared: Arc::new(Semaphore::new(SHARED as usize)),
-            overdraft: Arc::new(Semaphore::new(1)),
-        }
+        let shared = Arc::new(Semaphore::new(SHARED as usize));
+        Self { shared, overdraft: Arc::new(Semaphore::new(1)) }
     }
 
     pub fn share(&self) -> Share {

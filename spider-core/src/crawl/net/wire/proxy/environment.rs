@@ -59,18 +59,15 @@ impl NoProxy {
             }
             _ => false,
         };
-        is_loopback(url)
-            || self.0.iter().any(|(hosts, port)| {
-                has_host(hosts) && (port.is_none() || *port == url.port_or_known_default())
-            })
+        let has_port = |port: &Option<u16>| port.is_none() || *port == url.port_or_known_default();
+        is_loopback(url) || self.0.iter().any(|(hosts, port)| has_host(hosts) && has_port(port))
     }
 }
 
 fn parse_entry(entry: &str) -> (Hosts, Option<u16>) {
-    let with_port = entry
-        .rsplit_once(':')
-        .filter(|(host, _)| host.ends_with(']') || !host.contains(':'))
-        .and_then(|(host, port)| Some((host, Some(port.parse().ok()?))));
+    let is_host = |(host, _): &(&str, _)| host.ends_with(']') || !host.contains(':');
+    let with_port = entry.rsplit_once(':').filter(is_host);
+    let with_port = with_port.and_then(|(host, port)| Some((host, Some(port.parse().ok()?))));
     let (host, port) = with_port.unwrap_or((entry, None));
     let host = host.trim_matches(['[', ']']);
     let hosts = match host.parse().or_else(|_| host.parse::<IpAddr>().map(IpNet::from)) {

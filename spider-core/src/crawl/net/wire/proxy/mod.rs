@@ -58,7 +58,8 @@ impl Pool {
 
     /// The next one that is not resting, or else the one whose rest ends first.
     pub fn pick(&self) -> usize {
-        let ((next, health), now) = (&mut *lock(&self.state), Instant::now());
+        let (next, health) = &mut *lock(&self.state);
+        let now = Instant::now();
         let in_turn = (*next..health.len()).chain(0..*next);
         let picked = in_turn.min_by_key(|&index| health[index].rests_until.max(now)).unwrap_or(0);
         *next = picked + 1;
@@ -73,15 +74,12 @@ impl Pool {
         lock(&self.state).1[index] = Health { errors_in_a_row: 0, rests_until: Instant::now() };
     }
 
-    /// Notes a failed request, and says whether the proxy is to blame. The site may be at fault
+    /// Notes a failed request, and says whether the proxy is to blame. The site may be to blame
     /// instead, so it takes a refusal, a closed port or three errors in a row.
     pub async fn note_error(&self, index: usize, was_refused: bool) -> bool {
         let url = &self.urls[index];
-        let address = format!(
-            "{}:{}",
-            url.host_str().unwrap_or_default(),
-            url.port_or_known_default().unwrap_or(1080)
-        );
+        let port = url.port_or_known_default().unwrap_or(1080);
+        let address = format!("{}:{port}", url.host_str().unwrap_or_default());
         let probe =
             tokio::time::timeout(Duration::from_secs(5), tokio::net::TcpStream::connect(&address));
         let is_dead = was_refused || !matches!(probe.await, Ok(Ok(_)));
