@@ -12,20 +12,19 @@ pub(crate) fn wait_out<T, E: std::fmt::Display>(
 ) -> Result<T, E> {
     let mut since = None;
     loop {
-        match attempt() {
-            Err(error)
-                if is_transient(&error)
-                    && since.is_none_or(|since: Instant| since.elapsed() < LIMIT) =>
-            {
-                since.get_or_insert_with(|| {
-                    tracing::warn!(
-                        "{server} cannot be used for now ({error}); waiting up to 5 minutes for it"
-                    );
-                    Instant::now()
-                });
-                std::thread::sleep(Duration::from_millis(250));
-            }
+        let error = match attempt() {
+            Err(error) if is_transient(&error) => error,
             result => return result,
+        };
+        let since = since.get_or_insert_with(|| {
+            tracing::warn!(
+                "{server} cannot be used for now ({error}); waiting up to 5 minutes for it"
+            );
+            Instant::now()
+        });
+        if since.elapsed() >= LIMIT {
+            return Err(error);
         }
+        std::thread::sleep(Duration::from_millis(250));
     }
 }

@@ -137,22 +137,14 @@ fn endpoint(domain: &str, url: &Url) -> String {
 pub(crate) fn parse_domain(text: &str) -> Result<String, String> {
     let text = text.trim();
     let host = Host::parse(text).or_else(|_| Host::parse(&format!("[{text}]")));
-    match host.ok().filter(|_| !text.starts_with(['.', '*'])) {
-        Some(host) => Ok(host.to_string().trim_end_matches('.').into()),
-        None => {
-            let after_scheme =
-                text.rsplit(['@']).next().unwrap_or(text).rsplit("://").next().unwrap_or(text);
-            let bare = after_scheme
-                .trim_start_matches(['*', '.'])
-                .split([':', '/'])
-                .next()
-                .unwrap_or_default();
-            let advice = if bare.is_empty() { "such as example.com".into() } else { quoted(bare) };
-            Err(format!(
-                "a domain has no scheme, port, path or wildcard, and includes its subdomains: write {advice}"
-            ))
-        }
+    if let Some(host) = host.ok().filter(|_| !text.starts_with(['.', '*'])) {
+        return Ok(host.to_string().trim_end_matches('.').into());
     }
+    let address = text.rsplit('@').next().unwrap_or(text).rsplit("://").next().unwrap_or(text);
+    let bare = address.trim_start_matches(['*', '.']).split([':', '/']).next().unwrap_or_default();
+    let advice = if bare.is_empty() { "such as example.com".into() } else { quoted(bare) };
+    let rule = "a domain has no scheme, port, path or wildcard, and includes its subdomains";
+    Err(format!("{rule}: write {advice}"))
 }
 
 #[cfg(test)]

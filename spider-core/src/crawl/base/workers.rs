@@ -20,7 +20,7 @@ const CHECK_EVERY: Duration = Duration::from_millis(250);
 const LINGER: Duration = Duration::from_secs(2);
 /// How long a callback may still take once the crawl is stopping.
 pub(crate) const GRACE: Duration = Duration::from_secs(5);
-/// Each blocked callback keeps a thread, so there must be an end to them.
+/// The most threads beyond the cores. Each blocked callback keeps one.
 const MAX_THREADS: usize = 256;
 
 #[derive(Clone)]
@@ -118,9 +118,8 @@ impl Workers {
             if control.is_stopping() {
                 stopping_since.get_or_insert_with(Instant::now);
             }
-            if since.elapsed() >= limit
-                || stopping_since.is_some_and(|then| then.elapsed() >= GRACE)
-            {
+            let is_past_grace = stopping_since.is_some_and(|then| then.elapsed() >= GRACE);
+            if since.elapsed() >= limit || is_past_grace {
                 return Err(if current == 0 { Stuck::NoThread } else { Stuck::In(name) });
             }
         }

@@ -28,14 +28,8 @@ impl Arrivals {
     }
 
     /// Whether a redirect from `first` to `next` need not be followed.
-    pub fn is_known(
-        &self,
-        first: &Parts,
-        next: &Parts,
-        route: &Route,
-        rule: Option<usize>,
-    ) -> bool {
-        let target = next.fingerprint();
+    pub fn is_known(&self, first: &Parts, to: &Parts, route: &Route, rule: Option<usize>) -> bool {
+        let target = to.fingerprint();
         keys::is_known_by_url(first)
             && !route.is_seed
             && self.redirected_action(route, rule).is_none()
@@ -98,9 +92,8 @@ impl Arrivals {
         if entry.claimed == Some(key.fingerprint.0) {
             return Ok(Seen::New);
         }
-        self.inbox
-            .ask(|reply| Message::Claim { lease, key, moved: moved.clone().into(), reply })
-            .await
+        let moved = moved.clone().into();
+        self.inbox.ask(|reply| Message::Claim { lease, key, moved, reply }).await
     }
 
     /// The callback that a redirect has brought to a URL which its rule does not claim.

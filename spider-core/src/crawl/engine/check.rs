@@ -37,13 +37,13 @@ impl Engine {
         self.scope.add_start(&url, true);
         self.scope.check_secrets()?;
         let mut entry = self.router.start(url).entry;
-        if entry.route.rule.is_some()
-            && !self.settings.starts.start_urls.contains(&entry.request.url)
-        {
+        let is_start = self.settings.starts.start_urls.contains(&entry.request.url);
+        if entry.route.rule.is_some() && !is_start {
             entry.route.role = Role::Link;
         }
         if let Some((rule, json)) = carry {
-            (entry.route.role, entry.route.rule) = (Role::Link, Some(self.router.key_of(rule)));
+            entry.route.role = Role::Link;
+            entry.route.rule = Some(self.router.key_of(rule));
             entry.request.extras_mut().carried = Some(json.into());
         }
         if saved.is_none() {

@@ -37,8 +37,7 @@ impl Mark {
 
 impl Crashes {
     pub fn new(inbox: Inbox) -> Self {
-        let (deaths, alone, journal) = Default::default();
-        Self { inbox, deaths, alone, journal }
+        Self { inbox, deaths: Mutex::default(), alone: RwLock::default(), journal: OnceLock::new() }
     }
 
     pub fn restore(&self, name: String, deaths: Option<String>) {

@@ -11,73 +11,72 @@ use crate::extract::Page;
 /// How much of a file is looked at.
 pub(super) const HEAD_LEN: u64 = 4096;
 
+type Names = &'static [&'static str];
+/// Each is an offset and the bytes there.
+type Signatures = &'static [(usize, &'static [u8])];
+
 struct Type {
     /// The first is the one that files get.
-    extensions: &'static [&'static str],
+    extensions: Names,
     /// Media subtypes, without any `x-`.
-    subtypes: &'static [&'static str],
-    /// Each is an offset and the bytes there. A file of this type has one of them.
-    signatures: &'static [(usize, &'static [u8])],
+    subtypes: Names,
+    /// A file of this type has one of them.
+    signatures: Signatures,
 }
 
-const ZIP: &[(usize, &[u8])] = &[(0, b"PK\x03\x04"), (0, b"PK\x05\x06")];
+const ZIP: Signatures = &[(0, b"PK\x03\x04"), (0, b"PK\x05\x06")];
 
 /// The only types that a file can get. None of them is run by a shell or a browser, except SVG,
 /// which is too common to leave out. Of those that share a signature, the most general is first.
 #[rustfmt::skip]
-const TYPES: &[Type] = {
-    const fn of(
-        extensions: &'static [&'static str],
-        subtypes: &'static [&'static str],
-        signatures: &'static [(usize, &'static [u8])],
-    ) -> Type {
-        Type { extensions, subtypes, signatures }
-    }
-    &[
-        of(&["jpg", "jpeg", "jpe", "jfif"], &["jpeg", "jpg", "pjpeg"], &[(0, b"\xff\xd8\xff")]),
-        of(&["png"], &["png", "apng"], &[(0, b"\x89PNG")]),
-        of(&["gif"], &["gif"], &[(0, b"GIF87a"), (0, b"GIF89a")]),
-        of(&["webp"], &["webp"], &[(8, b"WEBPVP")]),
-        of(&["avif"], &["avif"], &[(4, b"ftypavi")]),
-        of(&["heic", "heif"], &["heic", "heif"], &[(4, b"ftyphei")]),
-        of(&["svg"], &["svg+xml", "svg"], &[]),
-        of(&["tif", "tiff"], &["tiff", "tif"], &[(0, b"II*\0"), (0, b"MM\0*")]),
-        of(&["bmp"], &["bmp", "ms-bmp"], &[]),
-        of(&["ico"], &["icon", "vnd.microsoft.icon"], &[]),
-        of(&["pdf"], &["pdf"], &[(0, b"%PDF-")]),
-        of(&["zip"], &["zip", "zip-compressed"], ZIP),
-        of(&["epub"], &["epub+zip"], ZIP),
-        of(&["docx"], &["vnd.openxmlformats-officedocument.wordprocessingml.document"], ZIP),
-        of(&["xlsx"], &["vnd.openxmlformats-officedocument.spreadsheetml.sheet"], ZIP),
-        of(&["pptx"], &["vnd.openxmlformats-officedocument.presentationml.presentation"], ZIP),
-        of(&["odt"], &["vnd.oasis.opendocument.text"], ZIP),
-        of(&["ods"], &["vnd.oasis.opendocument.spreadsheet"], ZIP),
-        of(&["gz", "tgz"], &["gzip"], &[(0, b"\x1f\x8b")]),
-        of(&["bz2"], &["bzip2"], &[(4, b"1AY&SY")]),
-        of(&["xz"], &["xz"], &[(0, b"\xfd7zXZ\0")]),
-        of(&["zst"], &["zstd"], &[(0, b"\x28\xb5\x2f\xfd")]),
-        of(&["7z"], &["7z-compressed"], &[(0, b"7z\xbc\xaf\x27\x1c")]),
-        of(&["rar"], &["vnd.rar", "rar-compressed"], &[(0, b"Rar!\x1a\x07")]),
-        of(&["tar"], &["tar"], &[(257, b"ustar\0"), (257, b"ustar  \0")]),
-        of(&["json"], &["json", "ld+json", "geo+json"], &[]),
-        of(&["xml"], &["xml", "rss+xml", "atom+xml"], &[]),
-        of(&["csv"], &["csv", "comma-separated-values"], &[]),
-        of(&["tsv"], &["tab-separated-values"], &[]),
-        of(&["txt"], &["plain"], &[]),
-        of(&["rtf"], &["rtf"], &[]),
-        of(&["doc"], &["msword"], &[]),
-        of(&["xls"], &["vnd.ms-excel", "msexcel"], &[]),
-        of(&["ppt"], &["vnd.ms-powerpoint"], &[]),
-        of(&["mp3"], &["mpeg", "mp3"], &[]),
-        of(&["wav"], &["wav", "wave"], &[(8, b"WAVEfmt ")]),
-        of(&["ogg"], &["ogg"], &[(0, b"OggS\0")]),
-        of(&["flac"], &["flac"], &[(0, b"fLaC")]),
-        of(&["mp4"], &["mp4"], &[(4, b"ftypisom"), (4, b"ftypmp4")]),
-        of(&["m4a"], &["m4a"], &[(4, b"ftypM4A"), (4, b"ftypisom"), (4, b"ftypmp4")]),
-        of(&["mov"], &["quicktime"], &[(4, b"ftypqt")]),
-        of(&["webm"], &["webm"], &[]),
-    ]
-};
+const TYPES: &[Type] = &[
+    of(&["jpg", "jpeg", "jpe", "jfif"], &["jpeg", "jpg", "pjpeg"], &[(0, b"\xff\xd8\xff")]),
+    of(&["png"], &["png", "apng"], &[(0, b"\x89PNG")]),
+    of(&["gif"], &["gif"], &[(0, b"GIF87a"), (0, b"GIF89a")]),
+    of(&["webp"], &["webp"], &[(8, b"WEBPVP")]),
+    of(&["avif"], &["avif"], &[(4, b"ftypavi")]),
+    of(&["heic", "heif"], &["heic", "heif"], &[(4, b"ftyphei")]),
+    of(&["svg"], &["svg+xml", "svg"], &[]),
+    of(&["tif", "tiff"], &["tiff", "tif"], &[(0, b"II*\0"), (0, b"MM\0*")]),
+    of(&["bmp"], &["bmp", "ms-bmp"], &[]),
+    of(&["ico"], &["icon", "vnd.microsoft.icon"], &[]),
+    of(&["pdf"], &["pdf"], &[(0, b"%PDF-")]),
+    of(&["zip"], &["zip", "zip-compressed"], ZIP),
+    of(&["epub"], &["epub+zip"], ZIP),
+    of(&["docx"], &["vnd.openxmlformats-officedocument.wordprocessingml.document"], ZIP),
+    of(&["xlsx"], &["vnd.openxmlformats-officedocument.spreadsheetml.sheet"], ZIP),
+    of(&["pptx"], &["vnd.openxmlformats-officedocument.presentationml.presentation"], ZIP),
+    of(&["odt"], &["vnd.oasis.opendocument.text"], ZIP),
+    of(&["ods"], &["vnd.oasis.opendocument.spreadsheet"], ZIP),
+    of(&["gz", "tgz"], &["gzip"], &[(0, b"\x1f\x8b")]),
+    of(&["bz2"], &["bzip2"], &[(4, b"1AY&SY")]),
+    of(&["xz"], &["xz"], &[(0, b"\xfd7zXZ\0")]),
+    of(&["zst"], &["zstd"], &[(0, b"\x28\xb5\x2f\xfd")]),
+    of(&["7z"], &["7z-compressed"], &[(0, b"7z\xbc\xaf\x27\x1c")]),
+    of(&["rar"], &["vnd.rar", "rar-compressed"], &[(0, b"Rar!\x1a\x07")]),
+    of(&["tar"], &["tar"], &[(257, b"ustar\0"), (257, b"ustar  \0")]),
+    of(&["json"], &["json", "ld+json", "geo+json"], &[]),
+    of(&["xml"], &["xml", "rss+xml", "atom+xml"], &[]),
+    of(&["csv"], &["csv", "comma-separated-values"], &[]),
+    of(&["tsv"], &["tab-separated-values"], &[]),
+    of(&["txt"], &["plain"], &[]),
+    of(&["rtf"], &["rtf"], &[]),
+    of(&["doc"], &["msword"], &[]),
+    of(&["xls"], &["vnd.ms-excel", "msexcel"], &[]),
+    of(&["ppt"], &["vnd.ms-powerpoint"], &[]),
+    of(&["mp3"], &["mpeg", "mp3"], &[]),
+    of(&["wav"], &["wav", "wave"], &[(8, b"WAVEfmt ")]),
+    of(&["ogg"], &["ogg"], &[(0, b"OggS\0")]),
+    of(&["flac"], &["flac"], &[(0, b"fLaC")]),
+    of(&["mp4"], &["mp4"], &[(4, b"ftypisom"), (4, b"ftypmp4")]),
+    of(&["m4a"], &["m4a"], &[(4, b"ftypM4A"), (4, b"ftypisom"), (4, b"ftypmp4")]),
+    of(&["mov"], &["quicktime"], &[(4, b"ftypqt")]),
+    of(&["webm"], &["webm"], &[]),
+];
+
+const fn of(extensions: Names, subtypes: Names, signatures: Signatures) -> Type {
+    Type { extensions, subtypes, signatures }
+}
 
 const UNKNOWN: &str = "bin";
 
@@ -119,8 +118,7 @@ pub(super) fn extensions() -> impl Iterator<Item = &'static str> {
 pub(super) fn extension(asked: &Url, response: &Page, head: &[u8]) -> Option<&'static str> {
     let header = |name| {
         let value = response.headers().get_all(name).iter().next_back();
-        value
-            .map_or(String::new(), |value| String::from_utf8_lossy(value.as_bytes()).to_lowercase())
+        String::from_utf8_lossy(value.map_or(&[], |value| value.as_bytes())).to_lowercase()
     };
     let content_type = header(CONTENT_TYPE);
     let media_type = content_type.split([';', ',']).next().unwrap_or_default().trim();

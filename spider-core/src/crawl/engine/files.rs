@@ -60,20 +60,16 @@ pub(super) async fn download_all(
 ) -> Result<(), NoPage> {
     let one =
         |download: Download| async move { (fetch(files, download.url(), page).await, download) };
-    let mut results = stream::iter(downloads)
-        .map(one)
-        .buffer_unordered(files.settings().fetching.concurrency.min(16));
+    let at_once = files.settings().fetching.concurrency.min(16);
+    let mut results = stream::iter(downloads).map(one).buffer_unordered(at_once);
     while let Some((result, download)) = results.next().await {
         match result.map_err(NoPage::skip_as_failure) {
             Ok(outcome) => _ = download.settle(outcome),
             Err(NoPage::Failed(failure)) => {
                 let error = Some(failure.cause().into());
                 if download.settle(Outcome { error, ..Outcome::default() }) {
-                    tally.failed_files.push(Failure::new(
-                        failure.url(),
-                        Cause::Download(failure.kind().clone().into()),
-                        failure.detail(),
-                    ));
+                    let cause = Cause::Download(failure.kind().clone().into());
+                    tally.failed_files.push(Failure::new(failure.url(), cause, failure.detail()));
                 }
             }
             Err(other) => return Err(other),
@@ -102,15 +98,11 @@ async fn fetch(files: &Files, url: &Url, page: &Url) -> Result<Outcome, NoPage> 
     let folder = &files.settings().output.files;
     let stem = folder.join(&name);
     let on_disk = |error: io::Error| {
-        NoPage::Fatal(CrawlError::failed(format!(
-            "cannot keep files in {}: {error}",
-            folder.display()
-        )))
+        let message = format!("cannot keep files in {}: {error}", folder.display());
+        NoPage::Fatal(CrawlError::failed(message))
     };
-    let path = match file_type::extensions()
-        .map(|extension| stem.with_extension(extension))
-        .find(|path| path.exists())
-    {
+    let mut names = file_type::extensions().map(|extension| stem.with_extension(extension));
+    let path = match names.find(|path| path.exists()) {
         Some(path) => path,
         None => {
             tokio::fs::create_dir_all(folder).await.map_err(on_disk)?;
@@ -120,8 +112,8 @@ async fn fetch(files: &Files, url: &Url, page: &Url) -> Result<Outcome, NoPage> 
             let draft = stem.with_extension(unique_id() + DRAFT_ENDING);
             let draft = TempPath::try_from_path(draft).map_err(on_disk)?;
             let fetch = || async {
-                let (mut request, mut policy) =
-                    (request.parts.clone(), StaysLoggedIn(&files.login, url));
+                let mut request = request.parts.clone();
+                let mut policy = StaysLoggedIn(&files.login, url);
                 files.login.session.fetch(&mut request, Purpose::File(&draft), &mut policy).await
             };
             let response = if is_inline {
@@ -191,8 +183,9 @@ fn check(url: &Url, response: &Page, head: Option<Vec<u8>>) -> Result<&'static s
 }
 
 fn checksum(path: &Path) -> io::Result<String> {
-    let (mut file, mut hasher, mut buffer) =
-        (std::fs::File::open(path)?, Sha256::new(), vec![0; 1 << 16]);
+    let mut file = std::fs::File::open(path)?;
+    let mut hasher = Sha256::new();
+    let mut buffer = vec![0; 1 << 16];
     while let read @ 1.. = file.read(&mut buffer)? {
         hasher.update(&buffer[..read]);
     }

@@ -33,9 +33,7 @@ pub(crate) fn start(plan: Plan, runtime: Handle) -> impl Future<Output = CrawlRe
     let thread = std::thread::Builder::new().name("typed-spider".into());
     let spawned = thread.spawn(move || _ = done.send(runtime.block_on(crawl(plan))));
     async move {
-        spawned.map_err(|error| {
-            CrawlError::failed(format!("cannot start the crawl's thread: {error}"))
-        })?;
+        spawned.map_err(|e| CrawlError::failed(format!("cannot start the crawl's thread: {e}")))?;
         result.await.unwrap_or_else(|_| Err(CrawlError::failed("the crawl panicked")))
     }
 }
@@ -58,10 +56,8 @@ async fn crawl(Plan { spider, settings, status, stream, transport }: Plan) -> Cr
         if earlier.done > 0 && earlier.waiting > 0 {
             session.network.hosts.expect_answers();
         }
-        store.requeue(
-            settings.limits.retry_failed || earlier.done + earlier.items == 0,
-            settings.limits.max_depth,
-        )?;
+        let retries_failed = settings.limits.retry_failed || earlier.done + earlier.items == 0;
+        store.requeue(retries_failed, settings.limits.max_depth)?;
         engine.read_notes(store)?;
         // A login that fails must leave no empty feed behind.
         tokio::select! {

@@ -12,7 +12,8 @@ use crate::crawl::net::{NoPage, RedirectPolicy, Session};
 use crate::crawl::spider::Handler;
 use crate::extract::Parts;
 
-/// A page may be closed to this user for good, and a site may lock an account that keeps logging in.
+/// Logins rest after this many that did not help. A page may be closed to this user for good, and a
+/// site may lock an account that keeps logging in.
 const USELESS_BEFORE_REST: u32 = 3;
 const REST: Duration = Duration::from_secs(300);
 
@@ -28,8 +29,7 @@ pub(super) struct Login {
 
 impl Login {
     pub fn new(session: Arc<Session>, spider: Arc<dyn Handler>) -> Self {
-        let (forms, count, useless) = Default::default();
-        Self { session, spider, forms, count, useless }
+        Self { session, spider, forms: Mutex::default(), count: 0.into(), useless: None.into() }
     }
 
     pub async fn log_in(&self) -> CrawlResult {
@@ -49,10 +49,10 @@ impl Login {
         let forms = lock(&self.forms);
         let is_form = |url| forms.iter().any(|form| is_page_of(form, url));
         let is_spelling = target.path().strip_suffix('/') == Some(asked.path());
-        match is_form(target) && !is_form(asked) && !is_spelling {
-            true => Err(Failure::new(asked, Cause::LoggedOut, "it leads to the login form")),
-            false => Ok(()),
+        if is_form(target) && !is_form(asked) && !is_spelling {
+            return Err(Failure::new(asked, Cause::LoggedOut, "it leads to the login form"));
         }
+        Ok(())
     }
 
     /// Runs `fetch`, and once more after a new login if it finds the session over.
@@ -63,28 +63,26 @@ impl Login {
         let is_out = |result: &Result<T, NoPage>| matches!(result, Err(NoPage::Failed(failure)) if *failure.kind() == Cause::LoggedOut);
         let logins = || self.count.load(Ordering::Relaxed);
         loop {
-            let (before, result) = (logins(), fetch().await);
+            let before = logins();
+            let result = fetch().await;
             if !is_out(&result) {
                 return result;
             }
             let mut useless = self.useless.lock().await;
+            let is_resting = useless
+                .is_some_and(|(count, then)| count >= USELESS_BEFORE_REST && then.elapsed() < REST);
             if logins() > before {
                 continue;
-            } else if useless
-                .is_some_and(|(count, then)| count >= USELESS_BEFORE_REST && then.elapsed() < REST)
-            {
+            } else if is_resting {
                 return result;
             }
             tracing::info!("the session has ended; logging in again");
             let login = Box::pin(self.log_in()).await;
             // The next run logs in afresh, and has this page still in its queue.
-            login.map_err(|error| {
-                if self.session.network.status.control.is_stopping() {
-                    NoPage::Stopping
-                } else {
-                    NoPage::Fatal(error)
-                }
-            })?;
+            let is_stopping = self.session.network.status.control.is_stopping();
+            login.map_err(
+                |error| if is_stopping { NoPage::Stopping } else { NoPage::Fatal(error) },
+            )?;
             let result = Box::pin(fetch()).await;
             *useless = is_out(&result)
                 .then(|| (useless.map_or(1, |(count, _)| count + 1), Instant::now()));
@@ -107,8 +105,7 @@ impl RedirectPolicy for StaysLoggedIn<'_> {
 fn is_page_of(form: &Url, url: &Url) -> bool {
     let is_front_door = form.path() == "/" || form.path().contains("/index.");
     let picking: Vec<_> = form.query_pairs().filter(|(_, value)| !value.contains('/')).collect();
-    let is_picked = || {
-        !picking.is_empty() && picking.iter().all(|pair| url.query_pairs().any(|own| own == *pair))
-    };
-    (form.host(), form.path()) == (url.host(), url.path()) && (!is_front_door || is_picked())
+    let is_in_url = |pair: &_| url.query_pairs().any(|own| own == *pair);
+    let is_picked = !picking.is_empty() && picking.iter().all(is_in_url);
+    (form.host(), form.path()) == (url.host(), url.path()) && (!is_front_door || is_picked)
 }

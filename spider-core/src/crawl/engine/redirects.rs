@@ -27,10 +27,8 @@ impl<'a> Redirects<'a> {
 
     fn rules(&self) -> impl Iterator<Item = &'static Rule> {
         let router = &self.engine.router;
-        self.rule
-            .into_iter()
-            .chain(router.start_rule(&self.route))
-            .map(|rule| &router.table.rules[rule])
+        let rules = self.rule.into_iter().chain(router.start_rule(&self.route));
+        rules.map(|rule| &router.table.rules[rule])
     }
 
     /// How the page is to be drawn, if its request or one of its rules asks for that.
@@ -52,7 +50,8 @@ impl RedirectPolicy for Redirects<'_> {
     }
 
     fn hop(&mut self, request: &Parts) -> Result<(), NoPage> {
-        let (url, router) = (&request.url, &self.engine.router);
+        let url = &request.url;
+        let router = &self.engine.router;
         let skip = |skip| Err(NoPage::Skipped(skip, url.clone()));
         self.engine.login.check_logged_in(&self.first.url, url)?;
         let stays_at_seed = self.route.is_seed && url.host() == self.first.url.host();
@@ -70,20 +69,20 @@ impl RedirectPolicy for Redirects<'_> {
         match router.claim(url, false) {
             Ok(_) if is_carrying => {}
             Ok(claimant) if is_denied || router.table.rules[claimant].has_callback => {
-                (self.rule, self.route.rule, self.route.matched) =
-                    (Some(claimant), Some(router.key_of(claimant)), None);
+                self.rule = Some(claimant);
+                self.route.rule = Some(router.key_of(claimant));
+                self.route.matched = None;
             }
-            claim if is_denied || matches!(claim, Err(Unclaimed::Denied(_))) => match self.route {
-                Route { role: Role::Start, is_seed: true, .. } => {
-                    (self.rule, self.route.rule) = (None, None)
+            claim if is_denied || matches!(claim, Err(Unclaimed::Denied(_))) => {
+                if !(self.route.role == Role::Start && self.route.is_seed) {
+                    return skip(Skip::Denied);
                 }
-                _ => return skip(Skip::Denied),
-            },
+                self.rule = None;
+                self.route.rule = None;
+            }
             _ => _ = self.route.matched.get_or_insert(previous.into()),
         }
-        match self.engine.arrivals.is_known(self.first, request, &self.route, self.rule) {
-            true => skip(Skip::Duplicate),
-            false => Ok(()),
-        }
+        let is_known = self.engine.arrivals.is_known(self.first, request, &self.route, self.rule);
+        if is_known { skip(Skip::Duplicate) } else { Ok(()) }
     }
 }

@@ -1,5 +1,8 @@
 //! Where a crawl starts: its settings, a list of URLs, and the spider's own requests.
 
+use futures_util::stream::{self, LocalBoxStream, StreamExt};
+use url::Url;
+
 use super::context::{Engine, LISTED};
 use super::keys;
 use crate::crawl::base::{Cause, CrawlResult, Failure};
@@ -8,9 +11,6 @@ use crate::crawl::spider::HandMade;
 use crate::crawl::store::{Candidate, Note, Role, Seen, Store};
 use crate::crawl::summary::Tally;
 use crate::extract::{Error, Result};
-use futures_util::StreamExt;
-use futures_util::stream::{self, LocalBoxStream};
-use url::Url;
 
 const BATCH: usize = 1000;
 
@@ -26,7 +26,7 @@ pub(super) enum Seed {
 pub(super) type Batch = Vec<(usize, Result<Seed>)>;
 
 pub(super) fn stream(engine: &Engine) -> CrawlResult<LocalBoxStream<'_, Batch>> {
-    let (settings, scope) = (&engine.settings, &engine.scope);
+    let Engine { settings, scope, .. } = engine;
     let note = |url: &Url| _ = scope.add_start(url, true);
     let listed = settings.starts.urls.as_deref().map(|path| read(path, &note)).transpose()?;
     let starts = settings.starts.start_urls.iter().cloned().map(Seed::Start);
@@ -34,12 +34,8 @@ pub(super) fn stream(engine: &Engine) -> CrawlResult<LocalBoxStream<'_, Batch>> 
     let listed = stream::iter(listed).flatten().map(|url| url.map(Seed::Listed));
     let own = settings.replaced_starts.is_none().then(|| engine.spider.starts());
     let own = stream::iter(own).flatten().map(|request| request.map(Seed::HandMade));
-    Ok(stream::iter(starts.chain(sitemaps).map(Ok))
-        .chain(listed)
-        .chain(own)
-        .enumerate()
-        .ready_chunks(BATCH)
-        .boxed_local())
+    let seeds = stream::iter(starts.chain(sitemaps).map(Ok)).chain(listed).chain(own);
+    Ok(seeds.enumerate().ready_chunks(BATCH).boxed_local())
 }
 
 /// Queues the seeds that the job has not seen, and gives the failures of those that are no request.
@@ -49,7 +45,8 @@ pub(super) fn offer(
     batch: Batch,
     tally: &mut Tally,
 ) -> CrawlResult<Vec<Failure>> {
-    let (mut candidates, mut failures) = (Vec::new(), Vec::new());
+    let mut candidates = Vec::new();
+    let mut failures = Vec::new();
     for (place, seed) in batch {
         tally.seeds += 1;
         let seed = seed.and_then(|seed| match &seed {
@@ -57,7 +54,7 @@ pub(super) fn offer(
                 "its URL holds a password, which its links would lack; use `Settings::basic_auth`",
             )),
             Seed::HandMade((request, _)) => {
-                request.extras().error.clone().map_or(Ok(seed), |reason| Err(Error::new(reason)))
+                request.extras().error.clone().map_or(Ok(seed), |error| Err(Error::new(error)))
             }
             _ => Ok(seed),
         });
@@ -75,7 +72,7 @@ pub(super) fn offer(
         let Some(mut candidate) = candidate else { continue };
         let repeatable = || keys::repeatable_seed(candidate.entry.request.fingerprint(), place);
         candidate.key = Some(candidate.key.unwrap_or_else(repeatable));
-        // A later run may not come to this seed before it meets the host in the queue.
+        // The job notes each new origin, since a later run may meet the host before this seed.
         let url = &candidate.entry.request.url;
         if engine.scope.add_start(url, is_listed) {
             let note = if is_listed { LISTED } else { "" };
@@ -84,21 +81,19 @@ pub(super) fn offer(
         candidates.push(candidate);
     }
 
-    let starts: Vec<_> = candidates
-        .iter()
-        .map(|c| (c.entry.route.role == Role::Start).then(|| (c.entry.clone(), c.key)))
-        .collect();
+    let start =
+        |c: &Candidate| (c.entry.route.role == Role::Start).then(|| (c.entry.clone(), c.key));
+    let starts: Vec<_> = candidates.iter().map(start).collect();
     let carried = keys::carried_urls(&candidates);
     let seen = store.offer(candidates)?;
     keys::count_duplicates(tally, &seen, &carried);
-    // A start URL that a link reached first has had its rule, but not `start`.
-    let late = starts.into_iter().zip(seen).filter(|(_, seen)| *seen == Seen::Differs).filter_map(
-        |(start, _)| {
-            let (mut entry, key) = start?;
-            entry.route.rule = None;
-            Some(Candidate { entry, key: Some(keys::late_start(key?)), is_parked: false })
-        },
-    );
+    // A start URL that a link reached first is queued again, since it has yet to run `start`.
+    let reached = starts.into_iter().zip(seen).filter(|(_, seen)| *seen == Seen::Differs);
+    let late = reached.filter_map(|(start, _)| {
+        let (mut entry, key) = start?;
+        entry.route.rule = None;
+        Some(Candidate { entry, key: Some(keys::late_start(key?)), is_parked: false })
+    });
     store.offer(late.collect())?;
     Ok(failures)
 }

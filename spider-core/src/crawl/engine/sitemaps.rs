@@ -27,9 +27,10 @@ pub(super) async fn read(
 }
 
 fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> Result<PageOutput, NoPage> {
-    let (router, settings) = (&engine.router, &engine.settings);
+    let Engine { router, settings, .. } = engine;
     let mut sitemap = Sitemap::new(page.url(), page.body(), settings.fetching.max_body_size);
-    let (mut output, mut entries) = (PageOutput::default(), 0);
+    let mut output = PageOutput::default();
+    let mut entries = 0;
     let PageOutput { requests, tally, .. } = &mut output;
     let is_robots = page.url().path() == "/robots.txt";
     tally.page(false);
@@ -42,10 +43,8 @@ fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> Result<PageOutp
         let is_wanted = |url: &Url| {
             settings.sitemap_pattern.as_ref().is_none_or(|pattern| pattern.is_match(url.as_str()))
         };
-        let is_old = entry
-            .modified
-            .zip(settings.starts.modified_since)
-            .is_some_and(|(day, since)| day < since);
+        let days = entry.modified.zip(settings.starts.modified_since);
+        let is_old = days.is_some_and(|(day, since)| day < since);
         // A sitemap is read whatever its date, since indexes often keep the day that it was made.
         if entry.is_sitemap && is_wanted(&url) {
             // The protocol lets a robots.txt name a sitemap on any host. Its pages still keep to the scope.
@@ -55,12 +54,10 @@ fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> Result<PageOutp
             tally.skip(Skip::NoRule);
         } else if may_be_a_sitemap(engine, &url) && is_wanted(&url) {
             let may_leave = url.host() == page.url().host();
-            requests.extend(router.sitemap(url.clone(), false, may_leave, tally).map(
-                |mut found| {
-                    found.entry.route.matched = Some(url.into());
-                    found
-                },
-            ));
+            if let Some(mut found) = router.sitemap(url.clone(), false, may_leave, tally) {
+                found.entry.route.matched = Some(url.into());
+                requests.push(found);
+            }
         } else if is_old {
             tally.skip(Skip::Unchanged);
         } else {
@@ -75,26 +72,18 @@ fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> Result<PageOutp
         requests.extend(router.listed(listed.clone(), tally));
         return Ok(output);
     }
-    match sitemap.damage() {
-        Some(damage) if entries == 0 => {
-            return Err(Failure::new(page.url(), Cause::BadSitemap, damage).into());
+    let bad = |detail| Err(Failure::new(page.url(), Cause::BadSitemap, detail).into());
+    let mut warn = |message: &str| tally.warn(page.url(), message);
+    match (sitemap.damage(), entries) {
+        (Some(damage), 0) => return bad(damage),
+        (Some(damage), _) => {
+            warn(&format!("the sitemap is damaged, and {entries} URLs were kept: {damage}"))
         }
-        Some(damage) => tally.warn(
-            page.url(),
-            &format!("the sitemap is damaged, and {entries} URLs were kept: {damage}"),
-        ),
-        None if entries == 0 && !is_robots && !sitemap.is_xml() => {
-            return Err(Failure::new(
-                page.url(),
-                Cause::BadSitemap,
-                "it is neither XML nor a list of URLs",
-            )
-            .into());
+        (None, 0) if !is_robots && !sitemap.is_xml() => {
+            return bad("it is neither XML nor a list of URLs");
         }
-        None if entries == 0 && route.is_seed => {
-            tally.warn(page.url(), "the sitemap lists nothing")
-        }
-        None => {}
+        (None, 0) if route.is_seed => warn("the sitemap lists nothing"),
+        (None, _) => {}
     }
     Ok(output)
 }

@@ -20,14 +20,10 @@ pub(super) async fn visit(
 ) -> Result<PageOutput, NoPage> {
     let is_seed = entry.route.is_seed;
     let tries = Tries { retries, may_leave: true, is_seed, is_redirected: false };
-    let no_page = match reach(engine, lease, entry, tries).await {
-        Ok(output) => return Ok(output),
-        Err(no_page) if entry.route.is_seed => no_page.skip_as_failure(),
-        Err(no_page) => no_page,
-    };
-    match no_page {
-        NoPage::Failed(failure) => process::give_up(engine, entry, failure).await,
-        NoPage::Skipped(skip, url) => {
+    let result = reach(engine, lease, entry, tries).await;
+    match result.map_err(|error| if is_seed { error.skip_as_failure() } else { error }) {
+        Err(NoPage::Failed(failure)) => process::give_up(engine, entry, failure).await,
+        Err(NoPage::Skipped(skip, url)) => {
             let mut output = PageOutput::default();
             match skip {
                 Skip::OutOfScope => output.tally.out_of_scope(&url, 1),
@@ -35,7 +31,7 @@ pub(super) async fn visit(
             }
             Ok(output)
         }
-        other => Err(other),
+        other => other,
     }
 }
 
