@@ -64,12 +64,9 @@ fn arg_for(flag: &Flag) -> Arg {
     let arg =
         Arg::new(flag.id).help(flag.help.trim().trim_end_matches('.')).help_heading(flag.heading);
     let arg = arg.value_parser(value_parser!(OsString));
+    let optional = |arg: Arg, value| arg.num_args(0..=1).default_missing_value(value);
     let arg = match flag.takes {
-        Takes::Switch => arg
-            .value_name("BOOL")
-            .num_args(0..=1)
-            .require_equals(true)
-            .default_missing_value("true"),
+        Takes::Switch => optional(arg, "true").value_name("BOOL").require_equals(true),
         Takes::One(name) => arg.value_name(name),
         Takes::Many(name) => arg.value_name(name).action(ArgAction::Append),
     };
@@ -78,7 +75,7 @@ fn arg_for(flag: &Flag) -> Arg {
     match flag.id {
         "start_urls" => arg.num_args(1..),
         "feeds" => named.short('o'),
-        "overwrite" => named.short('O').num_args(0..=1).default_missing_value(""),
+        "overwrite" => optional(named, "").short('O'),
         _ => named,
     }
 }
@@ -100,16 +97,15 @@ impl clap::FromArgMatches for Flags {
         let is_url =
             |text: &OsString| text.to_str().is_some_and(|text| parse_web_url(text).is_ok());
         let given = FLAGS.iter().map(|flag| {
-            let label = format!("--{}", flag.names().next().unwrap_or_default());
+            let label = match flag.id {
+                "start_urls" => "start URL".into(),
+                _ => format!("--{}", flag.names().next().unwrap_or_default()),
+            };
             let own = texts(flag.id);
-            let (label, values) = match flag.id {
-                "start_urls" => {
-                    ("start URL".into(), own.chain(texts("overwrite").filter(is_url)).collect())
-                }
-                "overwrite" => {
-                    (label, own.map(|text| if is_url(&text) { "".into() } else { text }).collect())
-                }
-                _ => (label, own.collect()),
+            let values = match flag.id {
+                "start_urls" => own.chain(texts("overwrite").filter(is_url)).collect(),
+                "overwrite" => own.map(|arg| if is_url(&arg) { "".into() } else { arg }).collect(),
+                _ => own.collect(),
             };
             Given { flag, label, values }
         });

@@ -66,12 +66,9 @@ pub(super) async fn check(
         engine.check(url, file.map(read_page).transpose()?, carry).await?;
     let rules = engine.router.table.rules;
     let mut text = String::new();
-    let (url, size) = (without_password(page.url()), page.body().len());
-    section(
-        &mut text,
-        "page",
-        [format!("{url} ({}, {}, {size} bytes)", page.status(), page.encoding())],
-    );
+    let url = without_password(page.url());
+    let facts = format!("{}, {}, {} bytes", page.status(), page.encoding(), page.body().len());
+    section(&mut text, "page", [format!("{url} ({facts})")]);
 
     let taken = output.tally.rules.iter().map(|&(rule, _)| rules[rule].written.to_owned());
     let is_unclaimed = carry.is_none() && engine.router.claim(page.url(), true).is_err();
@@ -84,25 +81,19 @@ pub(super) async fn check(
 
     let request = |entry: &Entry| {
         let rule = entry.route.rule.and_then(|key| engine.router.rule_of(key, &entry.request));
-        let action = rule
-            .filter(|_| entry.route.role == Role::Link)
-            .map_or("start", |rule| rules[rule].action);
-        let (method, url) = (&entry.request.extras().method, without_password(&entry.request.url));
-        format!("{method} {url} => {action}")
+        let rule = rule.filter(|_| entry.route.role == Role::Link);
+        let action = rule.map_or("start", |rule| rules[rule].action);
+        let url = without_password(&entry.request.url);
+        format!("{} {url} => {action}", entry.request.extras().method)
     };
     section(&mut text, "requests", output.requests.iter().map(|found| request(&found.entry)));
-    section(
-        &mut text,
-        "skipped",
-        output.tally.skips().map(|(why, count)| format!("{count} {why}")),
-    );
+    let skips = output.tally.skips().map(|(why, count)| format!("{count} {why}"));
+    section(&mut text, "skipped", skips);
     section(&mut text, "dropped", output.tally.dropped.iter().map(|stage| format!("by {stage}")));
     section(&mut text, "failed", output.failures.iter().map(ToString::to_string));
     print(&text);
-    match output.failures.is_empty() {
-        true => Ok(()),
-        false => Err(CrawlError::failed("this page would fail in a crawl")),
-    }
+    let has_failed = !output.failures.is_empty();
+    if has_failed { Err(CrawlError::failed("this page would fail in a crawl")) } else { Ok(()) }
 }
 
 /// Each `carrying` rule, with the name of its type.
@@ -124,12 +115,11 @@ fn carrying_rule<'a>(engine: &Engine, text: &'a str) -> CrawlResult<(usize, &'a 
 }
 
 fn read_page(path: &Path) -> CrawlResult<Vec<u8>> {
-    let read =
-        std::fs::metadata(path).and_then(|file| match file.len() > Document::MAX_LEN as u64 {
-            true => Err(std::io::Error::other("it is over the limit of 512 MiB")),
-            false => std::fs::read(path),
-        });
-    read.map_err(|error| CrawlError::usage(format!("cannot read {}: {error}", path.display())))
+    let unreadable = |error| CrawlError::usage(format!("cannot read {}: {error}", path.display()));
+    if path.metadata().map_err(unreadable)?.len() > Document::MAX_LEN as u64 {
+        return Err(unreadable(std::io::Error::other("it is over the limit of 512 MiB")));
+    }
+    std::fs::read(path).map_err(unreadable)
 }
 
 fn fields(page: &Page) -> Vec<String> {

@@ -25,18 +25,17 @@ pub(super) async fn serve(address: SocketAddr, status: Status) -> CrawlResult<Jo
     })?;
     let mut registry = Registry::with_prefix("typed_spider");
     registry.register_collector(Box::new(Figures(status)));
-    let (listener, registry) = (Arc::new(listener), Arc::new(registry));
+    let shared = Arc::new((listener, registry));
     let mut servers = JoinSet::new();
     for _ in 0..MAX_CLIENTS {
-        let (listener, registry) = (Arc::clone(&listener), Arc::clone(&registry));
+        let shared = Arc::clone(&shared);
         servers.spawn(async move {
+            let (listener, registry) = &*shared;
             let answer = hyper::service::service_fn(|_| async {
                 let mut body = String::new();
-                let status = if text::encode(&mut body, &registry).is_ok() { 200 } else { 500 };
-                http::Response::builder()
-                    .status(status)
-                    .header("content-type", CONTENT_TYPE)
-                    .body(body)
+                let status = if text::encode(&mut body, registry).is_ok() { 200 } else { 500 };
+                let response = http::Response::builder().status(status);
+                response.header("content-type", CONTENT_TYPE).body(body)
             });
             loop {
                 let Ok((stream, _)) = listener.accept().await else {
@@ -76,9 +75,8 @@ impl Collector for Figures {
         let mut family = |name, help, label, counts: Vec<(String, u64)>| {
             let mut metric = out.encode_descriptor(name, help, None, MetricType::Counter)?;
             counts.into_iter().try_for_each(|(value, count)| {
-                metric
-                    .encode_family(&[(label, value)])?
-                    .encode_counter::<NoLabelSet, _, u64>(&count, None)
+                let labels = [(label, value)];
+                metric.encode_family(&labels)?.encode_counter::<NoLabelSet, _, u64>(&count, None)
             })
         };
         let statuses = summary.statuses.iter().map(|(status, &count)| (status.to_string(), count));
@@ -89,11 +87,7 @@ impl Collector for Figures {
         family("skipped", "Links passed over by reason", "reason", skips.collect())?;
         let rules =
             summary.rules.iter().zip(1..).map(|(rule, number)| (format!("{number}"), rule.pages));
-        family(
-            "rule_pages",
-            "Pages by the number of their rule in --routes",
-            "rule",
-            rules.collect(),
-        )
+        let help = "Pages by the number of their rule in --routes";
+        family("rule_pages", help, "rule", rules.collect())
     }
 }

@@ -12,9 +12,6 @@ use crate::crawl::base::{CrawlError, CrawlResult};
 use crate::crawl::settings::Settings;
 use crate::crawl::summary::{Status, Summary};
 
-#[cfg(feature = "metrics")]
-use super::metrics::serve;
-
 pub(super) const SAMPLE_EVERY: Duration = Duration::from_millis(250);
 const STATS_OPENING: &str = "{\n  \"ending\"";
 
@@ -32,18 +29,19 @@ pub(super) struct Records {
 impl Records {
     /// Refuses a bad path now, rather than after the crawl.
     pub async fn new(settings: &Settings, status: Status) -> CrawlResult<Self> {
-        let (stats, report) = (&settings.inspection.stats, &settings.inspection.report);
+        let stats = settings.inspection.stats.clone();
+        let report = settings.inspection.report.clone();
         stats.iter().try_for_each(|path| check(path, STATS_OPENING))?;
         report.iter().try_for_each(|path| check(path, report::OPENING))?;
         let _metrics = match settings.inspection.metrics {
             #[cfg(feature = "metrics")]
-            Some(address) => serve(address, status.clone()).await?,
+            Some(address) => super::metrics::serve(address, status.clone()).await?,
             _ => JoinSet::new(),
         };
         Ok(Self {
             spider: settings.name.clone(),
-            stats: stats.clone(),
-            report: report.clone(),
+            stats,
+            report,
             timeline: Timeline::new(),
             started: Instant::now(),
             status,
@@ -73,11 +71,8 @@ impl Records {
             write(path, STATS_OPENING, json + "\n")?;
         }
         if let Some(path) = &self.report {
-            write(
-                path,
-                report::OPENING,
-                report::html(&self.spider, summary, &self.timeline.points()),
-            )?;
+            let html = report::html(&self.spider, summary, &self.timeline.points());
+            write(path, report::OPENING, html)?;
         }
         Ok(())
     }
@@ -96,9 +91,7 @@ fn check(path: &Path, opening: &str) -> CrawlResult {
     let reason = match read {
         Ok(_) if opening.as_bytes().starts_with(&found) => return Ok(()),
         Ok(_) => "it holds something else; choose another name".into(),
-        Err(_) if folder.is_some_and(|folder| !folder.is_dir()) => {
-            "its folder does not exist".into()
-        }
+        Err(_) if folder.is_some_and(|dir| !dir.is_dir()) => "its folder does not exist".into(),
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(()),
         Err(error) => error.to_string(),
     };

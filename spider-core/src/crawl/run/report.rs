@@ -13,6 +13,8 @@ pub(super) fn html(spider: &str, summary: &Summary, points: &[Point]) -> String 
     let rates = spans().map(|(from, to)| (from.seconds, to.seconds, to.rate_since(from)));
     let latencies =
         spans().filter_map(|(from, to)| Some((from.seconds, to.seconds, to.latency_since(from)?)));
+    let rates = chart("Pages a second", rates.collect());
+    let latencies = chart("Mean latency, ms", latencies.collect());
     let rules = summary.rules.iter().map(|rule| match rule.failed {
         0 => (rule.rule.clone(), rule.pages),
         failed => (format!("{} ({failed} failed)", rule.rule), rule.pages),
@@ -26,11 +28,7 @@ pub(super) fn html(spider: &str, summary: &Summary, points: &[Point]) -> String 
             include_str!("report.css"),
             escape(summary.to_string().lines().next().unwrap_or_default()),
         ),
-        format!(
-            "<div class=charts>{}{}</div>",
-            chart("Pages a second", rates.collect()),
-            chart("Mean latency, ms", latencies.collect())
-        ),
+        format!("<div class=charts>{rates}{latencies}</div>"),
         bars("Statuses", summary.statuses.clone(), summary.requests),
         bars("Pages for each rule", rules, summary.pages),
     ];
@@ -54,10 +52,8 @@ fn chart(title: &str, spans: Vec<(f64, f64, f64)>) -> String {
     let place = |seconds: f64, value: f64| {
         format!("{:.1},{:.1} ", 50.0 + seconds / end * 390.0, 120.0 - value / top * 110.0)
     };
-    let line: String = spans
-        .iter()
-        .flat_map(|&(from, to, value)| [place(from, value), place(to, value)])
-        .collect();
+    let ends = spans.iter().flat_map(|&(from, to, value)| [place(from, value), place(to, value)]);
+    let line: String = ends.collect();
     let digits = usize::from(top < 100.0);
     format!(
         "<section><h2>{title}</h2><svg viewBox='0 0 445 140' role=img aria-label='{title}'>\
@@ -69,12 +65,9 @@ fn chart(title: &str, spans: Vec<(f64, f64, f64)>) -> String {
 
 fn bars(title: &str, rows: impl IntoIterator<Item = (impl ToString, u64)>, whole: u64) -> String {
     let row = |(name, count): (_, u64)| {
-        let (name, share) =
-            (ToString::to_string(&name), count as f64 * 100.0 / whole.max(1) as f64);
-        format!(
-            "<tr><td>{}<td>{count} ({share:.0}%)<td><div style='width:{share:.1}%'></div>",
-            escape(name)
-        )
+        let name = escape(ToString::to_string(&name));
+        let share = count as f64 * 100.0 / whole.max(1) as f64;
+        format!("<tr><td>{name}<td>{count} ({share:.0}%)<td><div style='width:{share:.1}%'></div>")
     };
     titled(title, "table", rows.into_iter().map(row).collect())
 }
@@ -89,8 +82,6 @@ fn quotes(title: &str, texts: &[impl ToString]) -> String {
 }
 
 fn titled(title: &str, tag: &str, content: String) -> String {
-    match content.is_empty() {
-        true => content,
-        false => format!("<h2>{}</h2><{tag}>{content}</{tag}>", escape(title)),
-    }
+    let title = escape(title);
+    if content.is_empty() { content } else { format!("<h2>{title}</h2><{tag}>{content}</{tag}>") }
 }

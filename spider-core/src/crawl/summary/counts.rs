@@ -156,8 +156,9 @@ impl Summary {
             samples: Vec::new(),
             filled: schema.columns.iter().map(|column| (column.name.into(), 0)).collect(),
         });
-        (self.fields, self.job, self.has_begun) =
-            (kinds.collect(), has_job.then_some([counts; 2]), true);
+        self.fields = kinds.collect();
+        self.job = has_job.then_some([counts; 2]);
+        self.has_begun = true;
     }
 
     pub(crate) fn note_response(&mut self, status: Option<u16>, bytes: usize, latency: Duration) {
@@ -187,7 +188,8 @@ impl Summary {
     }
 
     pub(crate) fn note_progress(&mut self, counts: Counts, elapsed: Duration) {
-        (self.queued, self.seconds) = (counts.waiting + counts.active, elapsed.as_secs_f64());
+        self.queued = counts.waiting + counts.active;
+        self.seconds = elapsed.as_secs_f64();
         self.job.iter_mut().for_each(|[_, now]| *now = counts);
     }
 
@@ -209,25 +211,19 @@ impl Summary {
         }
         for (schema, filled) in tally.items {
             self.items += 1;
-            self.fields[schema].count += 1;
-            self.fields[schema]
-                .filled
-                .iter_mut()
-                .zip(filled)
-                .for_each(|((_, count), is)| *count += u64::from(is));
+            let kind = &mut self.fields[schema];
+            kind.count += 1;
+            kind.filled.iter_mut().zip(filled).for_each(|((_, count), is)| *count += u64::from(is));
         }
-        tally
-            .dropped
-            .into_iter()
-            .for_each(|stage| *self.dropped.entry(stage.into()).or_default() += 1);
+        for stage in tally.dropped {
+            *self.dropped.entry(stage.into()).or_default() += 1;
+        }
         for (host, count) in tally.out_of_scope {
             *self.out_of_scope.entry(host).or_default() += count;
         }
         if self.out_of_scope.len() > HOSTS_COUNTED {
-            self.out_of_scope = self
-                .top_hosts(HOSTS_COUNTED / 2)
-                .map(|(host, count)| (host.into(), count))
-                .collect();
+            let kept = self.top_hosts(HOSTS_COUNTED / 2);
+            self.out_of_scope = kept.map(|(host, count)| (host.into(), count)).collect();
         }
         for failure in failures.iter().chain(&tally.failed_files) {
             self.failures.entry(failure.kind().clone()).or_default().add(failure);
@@ -254,25 +250,24 @@ impl Summary {
         let never_works =
             self.rules.iter().find(|rule| rule.pages > 0 && rule.failed == rule.pages);
         let failed = self.failed().max(now.failed);
-        Err(match (first_failure, never_works) {
+        let message = match (first_failure, never_works) {
             _ if matches!(self.ending, Ending::Interrupted | Ending::OutputClosed) => return Ok(()),
             _ if self.seeds == 0 && now == Counts::default() && self.ending == Ending::Finished => {
-                CrawlError::usage("there is nowhere to start: give a URL, or set `start_urls`")
+                let message = "there is nowhere to start: give a URL, or set `start_urls`";
+                return Err(CrawlError::usage(message));
             }
             (Some(failure), _) if self.pages + self.items + now.done == 0 => {
-                CrawlError::failed(format!("no start page could be fetched: {failure}"))
+                format!("no start page could be fetched: {failure}")
             }
-            (_, Some(rule)) if self.items + before.items == 0 => CrawlError::failed(format!(
-                "there are no items, and every page of `{}` failed",
-                rule.rule
-            )),
-            _ if self.is_cut_off() => CrawlError::failed(
-                "an outage lasted over ten minutes, so the rest of the site was not read",
-            ),
-            _ if is_strict && failed > 0 => {
-                CrawlError::failed(format!("{failed} failed, and --strict allows none"))
+            (_, Some(rule)) if self.items + before.items == 0 => {
+                format!("there are no items, and every page of `{}` failed", rule.rule)
             }
+            _ if self.is_cut_off() => {
+                "an outage lasted over ten minutes, so the rest of the site was not read".into()
+            }
+            _ if is_strict && failed > 0 => format!("{failed} failed, and --strict allows none"),
             _ => return Ok(()),
-        })
+        };
+        Err(CrawlError::failed(message))
     }
 }

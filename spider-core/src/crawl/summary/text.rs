@@ -10,13 +10,12 @@ const SHOWN_EXAMPLES: usize = 3;
 impl Display for Summary {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let is_resumed = self.job.is_some_and(|[before, _]| before.done + before.failed > 0);
-        if let Some([_, now]) = self.job.filter(|_| {
-            is_resumed && self.ending == Ending::Finished && self.pages + self.failed() == 0
-        }) {
+        let is_idle = self.ending == Ending::Finished && self.pages + self.failed() == 0;
+        if let Some([_, now]) = self.job.filter(|_| is_resumed && is_idle) {
+            let pages = count(now.done, "page");
             write!(
                 f,
-                "The job is already finished, with {} and {}.",
-                count(now.done, "page"),
+                "The job is already finished, with {pages} and {}.",
                 count(now.items, "item")
             )?;
             return self.write_advice(f);
@@ -28,15 +27,16 @@ impl Display for Summary {
             Ending::Interrupted | Ending::OutputClosed => "Interrupted after",
             Ending::Failed => "Stopped after",
         };
-        let (pages, items) = (count(self.pages, "page"), count(self.items, "item"));
-        write!(f, "{ending} {:.1} s: {pages}, {items}, {} failed", self.seconds, self.failed())?;
+        let totals = format!("{}, {}", count(self.pages, "page"), count(self.items, "item"));
+        write!(f, "{ending} {:.1} s: {totals}, {} failed", self.seconds, self.failed())?;
         let statuses =
             list(self.statuses.iter().map(|(status, &count)| (format!("× {status}"), count)));
         let megabytes = self.bytes as f64 / 1e6;
-        write!(
+        let Self { requests, retries, .. } = self;
+        row(
             f,
-            "\n  requests      {} ({statuses}), {} retried, {megabytes:.1} MB",
-            self.requests, self.retries
+            "requests",
+            format!("{requests} ({statuses}), {retries} retried, {megabytes:.1} MB"),
         )?;
         if self.cached > 0 {
             let age = match self.cached_age_seconds {
@@ -46,21 +46,17 @@ impl Display for Summary {
                 seconds => count(seconds / 86_400, "day"),
             };
             let responses = count(self.cached, "response");
-            write!(
+            row(
                 f,
-                "\n  cached        {responses}, up to {age} old; --refresh asks the site again"
+                "cached",
+                format!("{responses}, up to {age} old; --refresh asks the site again"),
             )?;
         }
 
         let width = self.pages.to_string().len();
         for (index, rule) in self.rules.iter().enumerate() {
-            write!(
-                f,
-                "\n  {:13} {:width$}  {}",
-                if index == 0 { "rules" } else { "" },
-                rule.pages,
-                rule.rule
-            )?;
+            let heading = if index == 0 { "rules" } else { "" };
+            row(f, heading, format!("{:width$}  {}", rule.pages, rule.rule))?;
             match (rule.pages, rule.failed) {
                 (0, _) if !is_resumed => f.write_str("  (never fired)")?,
                 (_, 0) => {}
@@ -68,34 +64,23 @@ impl Display for Summary {
             }
         }
         if self.unrouted > 0 {
-            write!(
-                f,
-                "\n  {:13} {:width$}  hand-made requests that no rule claims, handled as start pages",
-                "", self.unrouted
-            )?;
+            let what = "hand-made requests that no rule claims, handled as start pages";
+            row(f, "", format!("{:width$}  {what}", self.unrouted))?;
         }
         for kind in self.fields.iter().filter(|kind| kind.count > 0) {
             let fields: Vec<_> =
                 kind.filled.iter().map(|(name, filled)| format!("{name} {filled}")).collect();
-            write!(f, "\n  fields        of {} {}: {}", kind.count, kind.item, fields.join(", "))?;
+            row(f, "fields", format!("of {} {}: {}", kind.count, kind.item, fields.join(", ")))?;
         }
-        for (heading, text) in [
-            (
-                "dropped",
-                list(self.dropped.iter().map(|(stage, &count)| (format!("by {stage}"), count))),
-            ),
-            ("skipped", list(self.skipped.iter().map(|(reason, &count)| (reason, count)))),
-            ("out of scope", list(self.top_hosts(5))),
-        ] {
-            if !text.is_empty() {
-                write!(f, "\n  {heading:13} {text}")?;
-            }
-        }
+        let dropped = self.dropped.iter().map(|(stage, &count)| (format!("by {stage}"), count));
+        row(f, "dropped", list(dropped))?;
+        row(f, "skipped", list(self.skipped.iter().map(|(reason, &count)| (reason, count))))?;
+        row(f, "out of scope", list(self.top_hosts(5)))?;
         for (cause, group) in &self.failures {
-            write_group(f, "failed", &format!("{} {cause}", group.count), group)?;
+            write_group(f, "failed", format!("{} {cause}", group.count), group)?;
         }
         if self.warnings.count > 0 {
-            write_group(f, "warnings", &self.warnings.count.to_string(), &self.warnings)?;
+            write_group(f, "warnings", self.warnings.count.to_string(), &self.warnings)?;
         }
         if self.items == 0 && self.pages > 0 && !is_resumed {
             f.write_str("\nNo items were scraped.")?;
@@ -107,14 +92,11 @@ impl Display for Summary {
 impl Summary {
     fn write_advice(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Some([_, now]) = self.job else {
-            return match self.queued {
-                0 => Ok(()),
-                queued => write!(
-                    f,
-                    "\n{} left. With --job DIR, a crawl can be resumed.",
-                    count(queued, "request")
-                ),
-            };
+            let left = count(self.queued, "request");
+            if self.queued > 0 {
+                write!(f, "\n{left} left. With --job DIR, a crawl can be resumed.")?;
+            }
+            return Ok(());
         };
         for (number, advice) in [
             (self.queued, "left; the same command goes on"),
@@ -129,12 +111,15 @@ impl Summary {
     }
 }
 
-fn write_group(f: &mut Formatter<'_>, heading: &str, title: &str, group: &Examples) -> fmt::Result {
-    write!(f, "\n  {heading:13} {title}")?;
-    let examples = group.examples.iter().take(SHOWN_EXAMPLES).map(ToString::to_string);
-    examples.into_iter().try_for_each(|text| {
-        text.lines().take(4).try_for_each(|line| write!(f, "\n{:18}{line}", ""))
-    })
+/// Writes nothing if the text is empty.
+fn row(f: &mut Formatter, heading: &str, text: String) -> fmt::Result {
+    if text.is_empty() { Ok(()) } else { write!(f, "\n  {heading:13} {text}") }
+}
+
+fn write_group(f: &mut Formatter, heading: &str, title: String, group: &Examples) -> fmt::Result {
+    row(f, heading, title)?;
+    let mut texts = group.examples.iter().take(SHOWN_EXAMPLES).map(ToString::to_string);
+    texts.try_for_each(|text| text.lines().take(4).try_for_each(|s| write!(f, "\n{:18}{s}", "")))
 }
 
 fn list(counts: impl Iterator<Item = (impl Display, u64)>) -> String {
