@@ -29,7 +29,8 @@ impl Credential {
     /// Takes the user and password out of a URL, where items and logs would show them.
     pub fn take_from(url: &mut Url) -> Option<Self> {
         let decode = |text| percent_decode_str(text).decode_utf8_lossy();
-        let (user, password) = (decode(url.username()), url.password().map(decode));
+        let user = decode(url.username());
+        let password = url.password().map(decode);
         let has_any = !user.is_empty() || password.is_some();
         let credential = has_any
             .then(|| Self::new(url.host_str()?, &user, &password.unwrap_or_default()).ok())??;

@@ -13,19 +13,17 @@ pub(crate) enum Location {
 
 impl Location {
     pub fn parse(text: &OsStr) -> Result<Self, String> {
-        match text.to_str().and_then(|text| text.split_once("://")) {
+        let advice = "name a folder or redis://";
+        match text.to_str().and_then(|text| Some(text.split_once("://")?.0)) {
             #[cfg(feature = "redis")]
-            Some(("redis" | "rediss", _)) => match url::Url::parse(&text.to_string_lossy()) {
-                Ok(url) => Ok(Self::Redis(url)),
-                Err(error) => Err(format!("this is not a URL: {error}")),
-            },
+            Some("redis" | "rediss") => url::Url::parse(&text.to_string_lossy())
+                .map(Self::Redis)
+                .map_err(|error| format!("this is not a URL: {error}")),
             #[cfg(not(feature = "redis"))]
-            Some(("redis" | "rediss", _)) => {
+            Some("redis" | "rediss") => {
                 Err("this needs the `redis` feature of typed-spider".into())
             }
-            Some((scheme, _)) => Err(format!(
-                "a job cannot be kept at a {scheme}:// address; name a folder or redis://"
-            )),
+            Some(scheme) => Err(format!("a job cannot be kept at a {scheme}:// address; {advice}")),
             None if text.is_empty() => Err("name a folder".into()),
             None => Ok(Self::Folder(text.into())),
         }

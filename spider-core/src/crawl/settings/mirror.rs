@@ -14,13 +14,10 @@ impl Mirror {
     pub fn new(real: &str, stand_in: &str) -> Result<Self, String> {
         let origin = |text| {
             let url = parse_web_url(text)?;
-            match &url[Position::BeforePath..] == "/" && url.username().is_empty() {
-                true => Ok(url),
-                false => Err(format!(
-                    "a mirror maps origins: write {}",
-                    url.origin().ascii_serialization()
-                )),
+            if &url[Position::BeforePath..] == "/" && url.username().is_empty() {
+                return Ok(url);
             }
+            Err(format!("a mirror maps origins: write {}", url.origin().ascii_serialization()))
         };
         Ok(Self { real: origin(real)?, stand_in: origin(stand_in)? })
     }

@@ -11,10 +11,8 @@ const SCHEMES: [&str; 6] = ["http", "https", "socks4", "socks4a", "socks5", "soc
 /// port, the scheme may be left out, and is then `http`.
 pub(crate) fn parse_proxy(text: &str) -> Result<Url, String> {
     // The text is not shown, since it may hold a password.
-    read(text.trim()).ok_or_else(|| {
-        "write a proxy as http://, https://, socks5:// or socks5h://[user:password@]host:port"
-            .into()
-    })
+    let forms = "http://, https://, socks5:// or socks5h://[user:password@]host:port";
+    read(text.trim()).ok_or_else(|| format!("write a proxy as {forms}"))
 }
 
 fn read(text: &str) -> Option<Url> {
@@ -22,16 +20,12 @@ fn read(text: &str) -> Option<Url> {
         let split = text.trim_end_matches('/').rsplit_once(':');
         split.is_some_and(|(_, port)| port.parse::<u16>().is_ok())
     };
-    let (scheme, rest) = text
-        .split_once("://")
-        .filter(|(scheme, _)| !scheme.contains(':'))
-        .or_else(|| has_port().then_some(("http", text)))?;
+    let with_scheme = text.split_once("://").filter(|(scheme, _)| !scheme.contains(':'));
+    let (scheme, rest) = with_scheme.or_else(|| has_port().then_some(("http", text)))?;
     let (login, address) = rest.rsplit_once('@').unwrap_or(("", rest));
     let mut url = Url::parse(&format!("{scheme}://{address}").to_ascii_lowercase()).ok()?;
-    if !SCHEMES.contains(&url.scheme())
-        || !url.has_host()
-        || !matches!(&url[Position::BeforePath..], "" | "/")
-    {
+    let is_bare = matches!(&url[Position::BeforePath..], "" | "/");
+    if !(SCHEMES.contains(&url.scheme()) && url.has_host() && is_bare) {
         return None;
     }
     if !login.is_empty() {

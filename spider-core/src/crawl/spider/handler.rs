@@ -63,11 +63,8 @@ struct Typed<S: Rules> {
 }
 
 pub(crate) fn erase<S: Rules>(spider: S) -> Arc<dyn Handler> {
-    Arc::new(Typed {
-        pipeline: spider.pipeline(Pipeline::new()),
-        schemas: S::Item::schemas(),
-        spider,
-    })
+    let pipeline = spider.pipeline(Pipeline::new());
+    Arc::new(Typed { pipeline, schemas: S::Item::schemas(), spider })
 }
 
 impl<S: Rules> Typed<S> {

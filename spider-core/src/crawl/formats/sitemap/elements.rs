@@ -74,12 +74,9 @@ impl Elements {
     }
 
     pub fn take(&mut self, token: Token) -> Result<(), &'static str> {
+        let is_html = |tag: &Tag| self.open.is_empty() && tag.name.eq_ignore_ascii_case("html");
         match (token, &mut self.field) {
-            (Token::Start(tag), _)
-                if self.open.is_empty() && tag.name.eq_ignore_ascii_case("html") =>
-            {
-                return Err("it is an HTML page");
-            }
+            (Token::Start(tag), _) if is_html(&tag) => return Err("it is an HTML page"),
             (Token::Start(tag), _) => self.start(&tag),
             (Token::End(name), _) => self.end(name),
             (Token::Text(text), Some((_, value))) => value.text.push_str(&unescaped(text)),
@@ -156,8 +153,8 @@ impl Elements {
 
     fn end(&mut self, name: &str) {
         self.end_field();
-        let Some(depth) = self.open.iter().rposition(|open| open.name.eq_ignore_ascii_case(name))
-        else {
+        let depth = self.open.iter().rposition(|open| open.name.eq_ignore_ascii_case(name));
+        let Some(depth) = depth else {
             return;
         };
         if self.entry.as_ref().is_some_and(|entry| entry.depth >= depth) {

@@ -133,12 +133,8 @@ impl Table {
             .max_by_key(has_heading);
         let sample: Vec<_> = rows.filter(Row::has_url).collect();
         let is_parted = sample.iter().any(|row| row.cells.len() > 1);
-        (is_parted || header.as_ref().is_some_and(has_heading)).then_some(Self {
-            delimiter,
-            sample,
-            header,
-            column: 0,
-        })
+        let is_table = is_parted || header.as_ref().is_some_and(has_heading);
+        is_table.then_some(Self { delimiter, sample, header, column: 0 })
     }
 
     /// The columns whose headings say that they hold URLs.
@@ -168,12 +164,8 @@ impl Table {
     fn rank(&self) -> impl Ord + use<> {
         let urls =
             |row: &Row| row.url_columns().all(|at| !row.cells[at].contains([' ', '\t', '"']));
-        (
-            !self.headed_columns().is_empty(),
-            self.delimiter == '\t',
-            self.header.is_some(),
-            self.sample.iter().all(urls),
-        )
+        let is_headed = !self.headed_columns().is_empty();
+        (is_headed, self.delimiter == '\t', self.header.is_some(), self.sample.iter().all(urls))
     }
 
     /// The one column that is headed `url`, or else the one that holds URLs.

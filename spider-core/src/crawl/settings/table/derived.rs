@@ -12,25 +12,18 @@ impl Settings {
     /// Refuses bad values and bad combinations, and takes the passwords out of the start URLs.
     pub(crate) fn checked(mut self) -> CrawlResult<Self> {
         let cache = &self.inspection;
-        let conflicts = [
-            (
-                self.limits.retry_failed && self.limits.job.is_none(),
-                "--retry-failed needs the --job that holds the failures",
-            ),
-            (
-                (cache.offline || cache.refresh) && cache.cache.is_none(),
-                "--offline and --refresh need a --cache",
-            ),
-            (cache.offline && cache.refresh, "--offline cannot be used with --refresh"),
-            (
-                self.output.overwrite && self.output.append,
-                "--overwrite cannot be used with --append",
-            ),
-        ];
-        let conflicts =
-            conflicts.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.into());
-        let errors = self.errors.iter().map(|(setting, error)| format!("{setting}: {error}"));
-        let errors: Vec<_> = errors.chain(conflicts).collect();
+        let mut errors: Vec<_> =
+            self.errors.iter().map(|(setting, error)| format!("{setting}: {error}")).collect();
+        let mut refuse = |holds: bool, error: &str| errors.extend(holds.then(|| error.into()));
+        let lacks_job = self.limits.retry_failed && self.limits.job.is_none();
+        refuse(lacks_job, "--retry-failed needs the --job that holds the failures");
+        let lacks_cache = (cache.offline || cache.refresh) && cache.cache.is_none();
+        refuse(lacks_cache, "--offline and --refresh need a --cache");
+        refuse(cache.offline && cache.refresh, "--offline cannot be used with --refresh");
+        refuse(
+            self.output.overwrite && self.output.append,
+            "--overwrite cannot be used with --append",
+        );
         if !errors.is_empty() {
             return Err(CrawlError::usage(errors.join("\n")));
         }
@@ -43,10 +36,8 @@ impl Settings {
     pub(crate) fn scope(&self) -> Scope {
         let secret = self.fetching.headers.iter().find(|own| own.is_secret && own.domain.is_none());
         let scope = Scope::new(self.own_domains.is_empty(), secret.map(|own| own.name.clone()));
-        self.own_domains
-            .iter()
-            .chain(&self.starts.extra_domains)
-            .for_each(|name| scope.allow(name));
+        let domains = self.own_domains.iter().chain(&self.starts.extra_domains);
+        domains.for_each(|name| scope.allow(name));
         for url in self.starts.start_urls.iter().chain(&self.starts.sitemaps) {
             scope.add_start(url, self.replaced_starts.is_some());
         }

@@ -15,6 +15,8 @@ use crate::crawl::settings::proxy::parse_proxy;
 use crate::crawl::settings::target::Target;
 use crate::extract::parse_web_url;
 
+type Parse<T> = fn(&str) -> Result<T, String>;
+
 impl Settings {
     /// Adds pages to start from. Each runs the `start` rule and has its links followed.
     pub fn start_urls(mut self, urls: impl IntoIterator<Item: AsRef<str>>) -> Self {
@@ -129,45 +131,37 @@ impl Settings {
 
     fn parse_all<T>(
         &mut self,
-        setting: &str,
+        name: &str,
         texts: impl IntoIterator<Item: AsRef<str>>,
-        parse: impl Fn(&str) -> Result<T, String>,
+        parse: Parse<T>,
     ) -> Vec<T> {
-        texts.into_iter().filter_map(|text| self.accept(setting, parse(text.as_ref()))).collect()
+        texts.into_iter().filter_map(|text| self.accept(name, parse(text.as_ref()))).collect()
     }
 
-    fn parse_flag<T>(
-        &mut self,
-        values: &[OsString],
-        parse: fn(&str) -> Result<T, String>,
-    ) -> Vec<T> {
+    fn parse_flag<T>(&mut self, values: &[OsString], parse: Parse<T>) -> Vec<T> {
         values.iter().filter_map(|value| self.accept("", text(value).and_then(parse))).collect()
     }
 }
 
-pub(super) fn start_urls(mut settings: Settings, values: &[OsString]) -> Settings {
-    settings.starts.start_urls = settings.parse_flag(values, parse_web_url);
-    settings
+/// A flag that replaces a list with its own values.
+macro_rules! replacing {
+    ($($group:ident.$list:ident: $parse:expr;)*) => {$(
+        pub(super) fn $list(mut settings: Settings, values: &[OsString]) -> Settings {
+            settings.$group.$list = settings.parse_flag(values, $parse);
+            settings
+        }
+    )*};
 }
-
-pub(super) fn sitemaps(mut settings: Settings, values: &[OsString]) -> Settings {
-    settings.starts.sitemaps = settings.parse_flag(values, parse_web_url);
-    settings
+replacing! {
+    starts.start_urls: parse_web_url;
+    starts.sitemaps: parse_web_url;
+    fetching.mirrors: Mirror::parse;
+    fetching.proxies: parse_proxy;
 }
 
 pub(super) fn domains(mut settings: Settings, values: &[OsString]) -> Settings {
     let domains = settings.parse_flag(values, parse_domain);
     settings.starts.extra_domains.extend(domains);
-    settings
-}
-
-pub(super) fn mirrors(mut settings: Settings, values: &[OsString]) -> Settings {
-    settings.fetching.mirrors = settings.parse_flag(values, Mirror::parse);
-    settings
-}
-
-pub(super) fn proxies(mut settings: Settings, values: &[OsString]) -> Settings {
-    settings.fetching.proxies = settings.parse_flag(values, parse_proxy);
     settings
 }
 

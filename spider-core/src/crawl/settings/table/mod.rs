@@ -12,19 +12,18 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use self::declare::{Takes, settings};
-use self::value::{
-    above_zero, count, duration, from_str, os_str, path, size, some, some_path, wait,
-};
+use jiff::civil::Date;
+use regex::Regex;
+use url::Url;
+
+use self::declare::Takes::{Many, One, Switch};
+use self::declare::settings;
+use self::value::*;
 use super::credentials::Credential;
 use super::location::Location;
 use super::mirror::Mirror;
 use super::own_header::OwnHeader;
 use super::target::Target;
-use Takes::{Many, One, Switch};
-use jiff::civil::Date;
-use regex::Regex;
-use url::Url;
 
 settings! {
     /// A spider's settings. The defaults are polite and safe; each method says its own.

@@ -95,11 +95,8 @@ impl RuleTable {
         matched
     }
 
-    fn scan_origin(
-        &'static self,
-        url: &str,
-        Scanned { table, origin, states, matched }: &mut Scanned,
-    ) {
+    fn scan_origin(&'static self, url: &str, latest: &mut Scanned) {
+        let Scanned { table, origin, states, matched } = latest;
         let slashes = url.bytes().enumerate().filter(|&(_, byte)| byte == b'/');
         url[..slashes.map(|(at, _)| at + 1).nth(2).unwrap_or(url.len())].clone_into(origin);
         *table = std::ptr::from_ref(self).addr();
@@ -155,11 +152,9 @@ impl Matched {
     /// In rising order.
     pub fn iter(&self) -> impl Iterator<Item = usize> {
         self.0.iter().enumerate().flat_map(|(index, &word)| {
-            let remaining =
-                std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
-            remaining
-                .take_while(|&word| word != 0)
-                .map(move |word| index * 64 + word.trailing_zeros() as usize)
+            let rests = std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
+            let rests = rests.take_while(|&word| word != 0);
+            rests.map(move |word| index * 64 + word.trailing_zeros() as usize)
         })
     }
 }

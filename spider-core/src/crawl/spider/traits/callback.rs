@@ -59,13 +59,10 @@ impl Call<'_> {
     }
 
     fn group<T: FromText>(&self, index: usize, text: &str) -> Result<T> {
+        let name = self.group_names[index];
         T::from_text(&Text { text, page: self.page, options: &Options::NONE, excerpt: None })
             .map_err(|error| {
-                Error::new(format!(
-                    "group `{}` of the URL: {} {error}",
-                    self.group_names[index],
-                    quoted(text)
-                ))
+                Error::new(format!("group `{name}` of the URL: {} {error}", quoted(text)))
             })
     }
 }
@@ -309,10 +306,8 @@ impl<'a, T: DeserializeOwned> FromPage<'a, T> for Carried<T> {
         let json = call.carried.unwrap_or("null");
         parse(json).map(Carried).map_err(|error| {
             let name = std::any::type_name::<T>();
-            Error::new(format!(
-                "the carried value {} no longer fits `{name}`: {error}",
-                quoted(json)
-            ))
+            let json = quoted(json);
+            Error::new(format!("the carried value {json} no longer fits `{name}`: {error}"))
         })
     }
 }

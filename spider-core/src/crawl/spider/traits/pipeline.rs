@@ -57,7 +57,8 @@ where
     fn run(&self, spider: &'a S, item: S::Item) -> BoxFuture<'a, Output<S>> {
         let future = self(spider, item);
         Box::pin(async move {
-            let (returned, mut output) = (future.await, Output::new());
+            let returned = future.await;
+            let mut output = Output::new();
             output.push(returned);
             output
         })
