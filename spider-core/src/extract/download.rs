@@ -119,9 +119,7 @@ impl<'de> Deserialize<'de> for Download {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Written { url, outcome } = Written::deserialize(deserializer)?;
         let is_settled = outcome.path.is_some() || outcome.error.is_some();
-        Ok(Self {
-            url,
-            outcome: Arc::new(if is_settled { outcome.into() } else { OnceLock::new() }),
-        })
+        let outcome = if is_settled { outcome.into() } else { OnceLock::new() };
+        Ok(Self { url, outcome: Arc::new(outcome) })
     }
 }

@@ -89,9 +89,8 @@ pub(crate) fn without_password(url: &url::Url) -> url::Url {
 /// An address as the user typed it, without what may be a password. It is not parsed, since a
 /// password with a `/` in it would pass for a path.
 pub(crate) fn redacted(text: &str) -> String {
-    let text = text
-        .split_once("password=")
-        .map_or(text.into(), |(start, _)| format!("{start}password=***"));
+    let option = text.split_once("password=");
+    let text = option.map_or(text.into(), |(start, _)| format!("{start}password=***"));
     let Some((start, rest)) = text.rsplit_once('@') else { return text };
     let scheme = start.split_once("://").filter(|(scheme, _)| !scheme.contains(':'));
     format!("{}***@{rest}", scheme.map_or(String::new(), |(scheme, _)| format!("{scheme}://")))
@@ -100,8 +99,6 @@ pub(crate) fn redacted(text: &str) -> String {
 /// A message that may quote a site, with nothing in it that a terminal would obey.
 pub(crate) fn printable(text: &str) -> String {
     const LONGEST: usize = 8 << 10;
-    let shown = text[..text.floor_char_boundary(LONGEST)].chars();
-    shown
-        .map(|c| if c.is_control() && c != '\n' { char::REPLACEMENT_CHARACTER } else { c })
-        .collect()
+    let is_obeyed = |c: char| c.is_control() && c != '\n';
+    text[..text.floor_char_boundary(LONGEST)].replace(is_obeyed, "\u{fffd}")
 }

@@ -99,9 +99,10 @@ pub fn parsed<T, E: Display>(result: Result<T, E>) -> Result<T> {
 }
 
 pub fn from_json<T: DeserializeOwned>(text: &str, many: bool) -> Result<Vec<T>> {
-    let values = match many && text.trim_start().starts_with('[') {
-        true => parse(text).or_else(|error| Ok(vec![parse(text).or(Err(error))?])),
-        false => parse(text).map(|value| vec![value]),
+    let values = if many && text.trim_start().starts_with('[') {
+        parse(text).or_else(|error| Ok(vec![parse(text).or(Err(error))?]))
+    } else {
+        parse(text).map(|value| vec![value])
     };
     values.map_err(|error: Error| Error::new(format!("is not the expected JSON: {error}")))
 }
@@ -153,7 +154,8 @@ impl<'a> Fields<'a> {
         converts: &[Convert<T>],
         default: Option<fn() -> F>,
     ) -> Option<F> {
-        let (mut only_gaps, earlier_errors) = (None, self.errors.len());
+        let earlier_errors = self.errors.len();
+        let mut only_gaps = None;
         let mut failed: Option<&Source> = None;
         let mut unreadable = None;
         for (source, convert) in sources.iter().zip(converts) {
@@ -363,7 +365,8 @@ fn read_rows<T: Extract>(page: &Page) -> impl Iterator<Item = Result<T, ExtractE
 }
 
 fn whole_item_error<T: Extract>(page: &Page, selector: &str, reason: &str) -> ExtractError {
-    let (field, selector, reason) = (T::NAME.into(), selector.into(), reason.into());
-    let fields = vec![FieldError { field, selector, value: None, reason }];
+    let field = T::NAME.into();
+    let fields =
+        vec![FieldError { field, selector: selector.into(), value: None, reason: reason.into() }];
     ExtractError { item: T::NAME, row: None, url: page.url().clone().into(), fields }
 }

@@ -14,13 +14,10 @@ fn plain(text: &Text) -> Result<String> {
     let unsigned =
         signed.strip_prefix(['-', '−', '–', '+']).unwrap_or(signed).trim_start_matches(is_padding);
     let (digits, exponent) = unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
-    if !digits.contains(is_digit)
-        || !digits.chars().all(numeral::is_part)
-        || !(exponent.is_empty() || exponent[1..].parse::<i32>().is_ok())
-    {
-        return Err(Error::new(
-            "is not a number; add `re` to pick one out, or `parse` to read it yourself",
-        ));
+    let ends_well = exponent.is_empty() || exponent[1..].parse::<i32>().is_ok();
+    if !(digits.contains(is_digit) && digits.chars().all(numeral::is_part) && ends_well) {
+        let error = "is not a number; add `re` to pick one out, or `parse` to read it yourself";
+        return Err(Error::new(error));
     }
     check_bounds(text)?;
     let decimal = decimal_mark(text, digits)?;
@@ -48,9 +45,8 @@ fn check_bounds(text: &Text) -> Result<()> {
 fn decimal_mark(text: &Text, digits: &str) -> Result<char> {
     let decimal = text.decimal();
     let is_short = digits.len() <= "123.456".len();
-    let Some(mark) =
-        digits.chars().rev().nth(3).filter(|_| is_short && numeral::is_ambiguous(digits))
-    else {
+    let mark = digits.chars().rev().nth(3).filter(|_| is_short && numeral::is_ambiguous(digits));
+    let Some(mark) = mark else {
         return Ok(decimal);
     };
     let (before, after) = text.split_once(digits).unwrap_or_default();

@@ -58,10 +58,7 @@ fn check_breaks(excerpt: &Excerpt, breaks: &[usize]) -> Result<()> {
     }
     let start = count_digits(excerpt.before());
     let end = start + count_digits(excerpt.text());
-    let are_cents = |text: &str| {
-        text.trim_start().split(|c| !is_digit(c) && c != '.' && c != ',').next().map(str::len)
-            == Some(2)
-    };
+    let are_cents = |text: &str| text.trim_start().split(ends_run).next().map(str::len) == Some(2);
     let parts_a_number = |&place: &usize| {
         start < place && place < end
             || place == end && !has_cents(excerpt.text()) && are_cents(excerpt.after())
@@ -97,7 +94,7 @@ fn check_pick(excerpt: &Excerpt, options: &Options) -> Result<()> {
     }
     let Some(around) = Around::of(excerpt) else { return Ok(()) };
     let whole = || quoted(excerpt.whole());
-    let problem = if around.is_cut(options.decimal()) {
+    let error = if around.is_cut(options.decimal()) {
         format!(
             r#"is only a part of a number in {}; make `re` take all of it, as r"-?\d[\d.,'\s]*" does, or add `parse` if you mean to split it"#,
             whole()
@@ -116,7 +113,7 @@ fn check_pick(excerpt: &Excerpt, options: &Options) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::new(problem))
+    Err(Error::new(error))
 }
 
 /// A whole text, parted at the first and the last digit that were picked.
@@ -132,13 +129,9 @@ impl<'a> Around<'a> {
         let offset = excerpt.before().len();
         let start = offset + excerpt.text().find(is_digit)?;
         let end = offset + excerpt.text().rfind(is_digit)? + 1;
-        let whole = excerpt.whole();
-        Some(Self {
-            excerpt,
-            before: &whole[..start],
-            digits: &whole[start..end],
-            after: &whole[end..],
-        })
+        let (before, rest) = excerpt.whole().split_at(start);
+        let (digits, after) = rest.split_at(end - start);
+        Some(Self { excerpt, before, digits, after })
     }
 
     /// What was picked before the first digit.
@@ -243,14 +236,16 @@ impl<'a> Around<'a> {
     }
 }
 
+fn ends_run(character: char) -> bool {
+    !is_digit(character) && !matches!(character, '.' | ',')
+}
+
 /// The digits, points and commas at the start of `text`, up to the last digit.
 fn run_at_start(text: &str) -> &str {
-    let run = text.split(|c| !is_digit(c) && c != '.' && c != ',').next().unwrap_or_default();
-    run.trim_end_matches(['.', ','])
+    text.split(ends_run).next().unwrap_or_default().trim_end_matches(['.', ','])
 }
 
 /// The digits, points and commas at the end of `text`, from the first digit.
 fn run_at_end(text: &str) -> &str {
-    let run = text.rsplit(|c| !is_digit(c) && c != '.' && c != ',').next().unwrap_or_default();
-    run.trim_start_matches(['.', ','])
+    text.rsplit(ends_run).next().unwrap_or_default().trim_start_matches(['.', ','])
 }

@@ -39,10 +39,8 @@ fn explain_miss(source: &Source, scope: Scope) -> String {
             selector.get().explain_miss(|part| source.select(scope, part).len())
         }
         Origin::JsonLd { .. } => {
-            let error = scope
-                .page
-                .json_ld_error()
-                .map(|error| format!(", and a script is malformed: {error}"));
+            let error = scope.page.json_ld_error();
+            let error = error.map(|error| format!(", and a script is malformed: {error}"));
             format!("nothing matches {}{}", source.describe(), error.unwrap_or_default())
         }
     }

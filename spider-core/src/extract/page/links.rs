@@ -10,7 +10,7 @@ use super::Page;
 use crate::extract::lazy::LazySelector;
 use crate::extract::request::{Request, is_web};
 
-/// Each link repeats its base, so a small page can resolve to gigabytes.
+/// The most bytes of a page's links. Each repeats its base, so a small page can make gigabytes.
 pub(crate) const MAX_LINK_BYTES: usize = 64 << 20;
 
 impl Page {
@@ -64,16 +64,14 @@ impl Page {
         Some(url)
     }
 
-    pub(crate) fn resolve_all<'a>(
-        &self,
-        hrefs: impl IntoIterator<Item = Cow<'a, str>>,
-    ) -> Vec<Url> {
-        let (mut seen, mut bytes) = (HashSet::default(), 0);
-        let urls =
-            hrefs.into_iter().filter_map(|href| self.resolve_link(&href)).take_while(|url| {
-                bytes += url.as_str().len();
-                bytes <= MAX_LINK_BYTES
-            });
+    pub(crate) fn resolve_all(&self, hrefs: impl IntoIterator<Item: AsRef<str>>) -> Vec<Url> {
+        let mut seen = HashSet::default();
+        let mut bytes = 0;
+        let urls = hrefs.into_iter().filter_map(|href| self.resolve_link(href.as_ref()));
+        let urls = urls.take_while(|url| {
+            bytes += url.as_str().len();
+            bytes <= MAX_LINK_BYTES
+        });
         urls.filter(|url| seen.insert(url.clone())).collect()
     }
 

@@ -122,9 +122,7 @@ impl Request {
     pub fn get(url: impl AsRef<str>) -> Self {
         match parse_web_url(url.as_ref()) {
             Ok(url) => Self::from(url),
-            Err(error) => {
-                Self::from(Url::parse("about:invalid").expect("this is a URL")).spoil(error)
-            }
+            Err(error) => Self::from(Url::parse("about:invalid").expect("a URL")).invalid(error),
         }
     }
 
@@ -137,7 +135,7 @@ impl Request {
     pub fn new(method: &str, url: impl AsRef<str>) -> Self {
         match Method::from_bytes(method.to_ascii_uppercase().as_bytes()) {
             Ok(method) => Self::get(url).with(|extras| extras.method = method),
-            Err(_) => Self::get(url).spoil(format!("{} is not an HTTP method", quoted(method))),
+            Err(_) => Self::get(url).invalid(format!("{} is not an HTTP method", quoted(method))),
         }
     }
 
@@ -147,7 +145,7 @@ impl Request {
     pub fn carry<T: Serialize>(self, value: T) -> Request<T> {
         let request = match serde_json::to_string(&value) {
             Ok(json) => self.with(|extras| extras.carried = Some(json)),
-            Err(error) => self.spoil(format!("the carried value cannot be stored: {error}")),
+            Err(error) => self.invalid(format!("the carried value cannot be stored: {error}")),
         };
         Request::from_parts(request.parts)
     }
@@ -169,7 +167,7 @@ impl<T> Request<T> {
     pub fn header(self, name: &str, value: impl AsRef<[u8]>) -> Self {
         match parse_header(name, value.as_ref()) {
             Ok((name, value)) => self.with(|extras| _ = extras.headers.insert(name, value)),
-            Err(error) => self.spoil(error),
+            Err(error) => self.invalid(error),
         }
     }
 
@@ -185,7 +183,7 @@ impl<T> Request<T> {
     pub fn json(self, value: impl Serialize) -> Self {
         match serde_json::to_vec(&value) {
             Ok(body) => self.body("application/json", body),
-            Err(error) => self.spoil(format!("the body cannot be written as JSON: {error}")),
+            Err(error) => self.invalid(format!("the body cannot be written as JSON: {error}")),
         }
     }
 
@@ -219,10 +217,10 @@ impl<T> Request<T> {
     /// As [`render`](Self::render), but waits until `selector` has a match.
     #[cfg(feature = "browser")]
     pub fn render_until(self, selector: &Selector) -> Self {
-        match selector.has_variables() {
-            true => self.spoil("the selector of `render_until` cannot have `$variables`".into()),
-            false => self.with(|extras| extras.render = Some(Render::new(Some(selector)))),
+        if selector.has_variables() {
+            return self.invalid("the selector of `render_until` cannot have `$variables`".into());
         }
+        self.with(|extras| extras.render = Some(Render::new(Some(selector))))
     }
 
     /// The URL, or `about:invalid` if it was given a bad one.
@@ -261,7 +259,7 @@ impl<T> Request<T> {
         Self { parts, carried: PhantomData }
     }
 
-    pub(crate) fn spoil(self, error: String) -> Self {
+    fn invalid(self, error: String) -> Self {
         self.with(|extras| _ = extras.error.get_or_insert(error))
     }
 

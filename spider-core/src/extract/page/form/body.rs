@@ -17,11 +17,9 @@ pub(super) struct Entry<'a> {
 
 pub(super) fn url_encoded(entries: &[Entry]) -> String {
     let escape = |bytes| form_urlencoded::byte_serialize(bytes).collect::<Cow<str>>();
-    entries
-        .iter()
-        .map(|entry| format!("{}={}", escape(&entry.name), escape(&entry.value)))
-        .collect::<Vec<_>>()
-        .join("&")
+    let pairs =
+        entries.iter().map(|entry| format!("{}={}", escape(&entry.name), escape(&entry.value)));
+    pairs.collect::<Vec<_>>().join("&")
 }
 
 pub(super) fn multipart(url: Url, entries: &[Entry]) -> Request {
@@ -32,7 +30,8 @@ pub(super) fn multipart(url: Url, entries: &[Entry]) -> Request {
         name.iter().flat_map(escaped).collect()
     };
     let part = |entry: &Entry| {
-        let (head, name) = (&b"Content-Disposition: form-data; name=\""[..], escape(&entry.name));
+        let head = &b"Content-Disposition: form-data; name=\""[..];
+        let name = escape(&entry.name);
         match entry.file {
             None => [head, &name, b"\"\r\n\r\n", &entry.value].concat(),
             Some(content) => {
@@ -45,10 +44,8 @@ pub(super) fn multipart(url: Url, entries: &[Entry]) -> Request {
     let parts: Vec<_> = entries.iter().map(part).collect();
     // A hash of the parts is in none of them, and keeps equal forms equal to the duplicate filter.
     let boundary = format!("----{}", Fingerprint::of_bytes(&parts.concat()));
-    let mut body: Vec<u8> = parts
-        .iter()
-        .flat_map(|part| [b"--", boundary.as_bytes(), b"\r\n", part, b"\r\n"].concat())
-        .collect();
+    let delimited = |part: &Vec<u8>| [b"--", boundary.as_bytes(), b"\r\n", part, b"\r\n"].concat();
+    let mut body: Vec<u8> = parts.iter().flat_map(delimited).collect();
     body.extend(format!("--{boundary}--\r\n").bytes());
     Request::post(url).body(&format!("multipart/form-data; boundary={boundary}"), body)
 }

@@ -72,6 +72,10 @@ impl<'p> Control<'p> {
         matches!(self.kind, Kind::Submit | Kind::Image)
     }
 
+    pub fn is_radio(&self) -> bool {
+        matches!(self.kind, Kind::Choice { is_radio: true, .. })
+    }
+
     /// A button's value, or else what it shows.
     pub fn label(&self) -> String {
         let value = self.values.iter().find(|value| !value.is_empty()).map(String::as_str);

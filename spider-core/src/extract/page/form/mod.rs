@@ -42,42 +42,26 @@ impl Page {
     ///
     /// # Errors
     /// If there is none.
-    pub fn form(&self, selector: impl Borrow<Selector>) -> Result<Form<'_>> {
+    pub fn form<'p>(&'p self, selector: impl Borrow<Selector>) -> Result<Form<'p>> {
         static AROUND: LazySelector = LazySelector::xpath("ancestor-or-self::form[1]");
         static CONTROLS: LazySelector =
             LazySelector::css(":is(input, select, textarea, button):not(template *, datalist *)");
         let selector = selector.borrow();
-        let found = self
-            .select(selector)
-            .iter()
-            .find_map(|found| found.form().or_else(|| found.select(AROUND.get()).first()));
-        let element = found.ok_or_else(|| {
-            Error::new(format!(
-                "`{}` finds no form in {}",
-                selector.as_str(),
-                without_password(self.url())
-            ))
-        })?;
-        let is_own = |control: &Match| match control.attr("form") {
-            Some(id) => element.attr("id") == Some(id),
-            None => {
-                control.form().or_else(|| control.select(AROUND.get()).first()).as_ref()
-                    == Some(&element)
-            }
+        let form_of =
+            |found: &Match<'p>| found.form().or_else(|| found.select(AROUND.get()).first());
+        let Some(element) = self.select(selector).iter().find_map(|found| form_of(&found)) else {
+            let url = without_password(self.url());
+            return Err(Error::new(format!("`{}` finds no form in {url}", selector.as_str())));
         };
-        let mut controls: Vec<_> = self
-            .select(CONTROLS.get())
-            .into_iter()
-            .filter(is_own)
-            .filter_map(Control::new)
-            .collect();
+        let is_own = |control: &Match<'p>| match control.attr("form") {
+            Some(id) => element.attr("id") == Some(id),
+            None => form_of(control).as_ref() == Some(&element),
+        };
+        let own = self.select(CONTROLS.get()).into_iter().filter(is_own);
+        let mut controls: Vec<_> = own.filter_map(Control::new).collect();
         // Of the radio buttons of one name, the last that is checked is the one that is on.
         let mut is_on = foldhash::HashSet::default();
-        for control in controls
-            .iter_mut()
-            .rev()
-            .filter(|control| matches!(control.kind, Kind::Choice { is_radio: true, .. }))
-        {
+        for control in controls.iter_mut().rev().filter(|control| control.is_radio()) {
             control.values.retain(|_| is_on.insert(control.name));
         }
         controls.retain(|control| !control.is_disabled || control.is_button());
@@ -127,9 +111,8 @@ impl Form<'_> {
                     if *is_multiple || control.values.is_empty() =>
                 {
                     let by_value = options.iter().find(|(own, _)| *own == value);
-                    by_value
-                        .or_else(|| options.iter().find(|(_, label)| *label == value))
-                        .map(|(own, _)| Some(own.clone()))
+                    let by_label = || options.iter().find(|(_, label)| *label == value);
+                    by_value.or_else(by_label).map(|(own, _)| Some(own.clone()))
                 }
                 Kind::Text | Kind::Hidden if control.values.is_empty() => Some(Some(value.clone())),
                 _ => None,
@@ -137,7 +120,7 @@ impl Form<'_> {
             let taker =
                 places.iter().find_map(|&place| Some((place, accepts(&self.controls[place])?)));
             let (place, value) = taker.ok_or_else(|| self.no_such_choice(name, &places))?;
-            radio_is_on |= matches!(self.controls[place].kind, Kind::Choice { is_radio: true, .. });
+            radio_is_on |= self.controls[place].is_radio();
             self.controls[place].values.extend(value);
         }
         Ok(self)
@@ -166,8 +149,8 @@ impl Form<'_> {
     pub fn file(mut self, name: &str, file_name: &str, content: impl Into<Bytes>) -> Result<Self> {
         let place =
             self.find(name, "file field", |control| matches!(control.kind, Kind::File(_)))?[0];
-        (self.controls[place].kind, self.controls[place].values) =
-            (Kind::File(content.into()), vec![file_name.into()]);
+        self.controls[place].kind = Kind::File(content.into());
+        self.controls[place].values = vec![file_name.into()];
         Ok(self)
     }
 
@@ -226,18 +209,17 @@ impl Form<'_> {
     }
 
     fn request(&self) -> Result<Request> {
+        let button = self.submitter.map(|place| &self.controls[place].element);
         let setting = |name: &str| {
-            let own = self
-                .submitter
-                .and_then(|button| self.controls[button].element.attr(&format!("form{name}")));
+            let own = button.and_then(|button| button.attr(&format!("form{name}")));
             own.or_else(|| self.element.attr(name)).unwrap_or_default()
         };
         let mut url = match setting("action").trim_ascii() {
             "" => self.page.url().clone(),
             action => self.page.resolve_link(action).ok_or_else(|| {
+                let action = quoted(action);
                 Error::new(format!(
-                    "the form's action {} is not a web address; a script sends it",
-                    quoted(action)
+                    "the form's action {action} is not a web address; a script sends it"
                 ))
             })?,
         };
@@ -245,16 +227,13 @@ impl Form<'_> {
         let declared = labels.into_iter().find_map(|label| Encoding::for_label(label.as_bytes()));
         let encoding = declared.unwrap_or(self.page.document().encoding()).output_encoding();
         let entries = self.entries(encoding);
-        let request = match (
-            &*setting("method").to_ascii_lowercase(),
-            &*setting("enctype").to_ascii_lowercase(),
-        ) {
+        let method = setting("method").to_ascii_lowercase();
+        let request = match (&*method, &*setting("enctype").to_ascii_lowercase()) {
             ("post", "multipart/form-data") => multipart(url, &entries),
             ("post", "text/plain") => {
-                let lines = entries
-                    .iter()
-                    .map(|entry| [&entry.name[..], b"=", &entry.value, b"\r\n"].concat());
-                Request::post(url).body("text/plain", lines.collect::<Vec<_>>().concat())
+                let line = |entry: &Entry| [&entry.name[..], b"=", &entry.value, b"\r\n"].concat();
+                Request::post(url)
+                    .body("text/plain", Bytes::from_iter(entries.iter().flat_map(line)))
             }
             ("post", _) => {
                 Request::post(url).body("application/x-www-form-urlencoded", url_encoded(&entries))
@@ -273,10 +252,8 @@ impl Form<'_> {
 
     fn entries(&self, encoding: &'static Encoding) -> Vec<Entry<'_>> {
         let encode = |text: &str| {
-            encoding
-                .encode(&text.replace("\r\n", "\n").replace('\r', "\n").replace('\n', "\r\n"))
-                .0
-                .into_owned()
+            let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\n', "\r\n");
+            encoding.encode(&text).0.into_owned()
         };
         let mut entries = Vec::new();
         for (place, control) in self.controls.iter().enumerate() {
@@ -285,12 +262,11 @@ impl Form<'_> {
             };
             match &control.kind {
                 _ if control.is_button() && self.submitter != Some(place) => {}
-                Kind::Image if control.name.is_empty() => {
-                    ["x", "y"].iter().for_each(|axis| add(axis, "0", None))
+                Kind::Image => {
+                    let dot = if control.name.is_empty() { "" } else { "." };
+                    add(&format!("{}{dot}x", control.name), "0", None);
+                    add(&format!("{}{dot}y", control.name), "0", None);
                 }
-                Kind::Image => ["x", "y"]
-                    .iter()
-                    .for_each(|axis| add(&format!("{}.{axis}", control.name), "0", None)),
                 _ if control.name.is_empty() => {}
                 Kind::File(content) => {
                     control.values.iter().for_each(|name| add(control.name, name, Some(content)))
@@ -301,10 +277,9 @@ impl Form<'_> {
                 Kind::Text | Kind::Hidden | Kind::Submit => {
                     for value in &control.values {
                         add(control.name, value, None);
-                        control
-                            .direction()
-                            .into_iter()
-                            .for_each(|(name, way)| add(name, way, None));
+                        if let Some((name, way)) = control.direction() {
+                            add(name, way, None);
+                        }
                     }
                 }
                 _ => control.values.iter().for_each(|value| add(control.name, value, None)),
@@ -325,26 +300,21 @@ impl Form<'_> {
             "" => None,
             name => Some(name.into()),
         };
-        Err(Error::new(format!(
-            "the form has no {what} {}; it has {}",
-            quoted(name),
-            list(wanted().filter_map(label))
-        )))
+        let known = list(wanted().filter_map(label));
+        Err(Error::new(format!("the form has no {what} {}; it has {known}", quoted(name))))
     }
 
     /// The value is not shown, since it may be a password.
     fn no_such_choice(&self, name: &str, places: &[usize]) -> Error {
         let choices = places.iter().flat_map(|&place| match &self.controls[place].kind {
             Kind::Choice { value, .. } => vec![value.to_string()],
-            Kind::Select { options, .. } => {
-                options.iter().map(|(value, _)| value.clone()).collect()
-            }
+            Kind::Select { options, .. } => options.iter().map(|(own, _)| own.clone()).collect(),
             _ => Vec::new(),
         });
+        let advice = format!("its choices are {}", list(choices));
         Error::new(format!(
-            "the field {} cannot take that value, or so many; its choices are {}",
-            quoted(name),
-            list(choices)
+            "the field {} cannot take that value, or so many; {advice}",
+            quoted(name)
         ))
     }
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use typed_spider_select::unescaped;
 use url::Url;
 
-use super::scripts::{Node, Scripts, each};
+use super::scripts::{Malformed, Node, Scripts, each};
 use crate::extract::lazy::LazySelector;
 use crate::extract::page::Page;
 
@@ -41,10 +41,9 @@ impl Entities {
         let nodes = &scripts.nodes;
         let all = group(nodes, type_name);
         let lower_case = type_name.to_ascii_lowercase();
-        let suspect = scripts
-            .malformed
-            .iter()
-            .position(|script| script.names(&lower_case) || all.is_empty() && !script.has_types());
+        let may_hold =
+            |script: &Malformed| script.names(&lower_case) || all.is_empty() && !script.has_types();
+        let suspect = scripts.malformed.iter().position(may_hold);
         if all.len() <= 1 && suspect.is_none() {
             return Self { main: all.first().cloned(), is_main_certain: true, list: all, suspect };
         }
@@ -63,12 +62,8 @@ impl Entities {
         let best_rank = best.map(|best| ranks[best]);
         let is_listed = |rank: Rank| best_rank != Some(Rank::Declared) || rank == Rank::Declared;
         let list = all.into_iter().zip(ranks).filter(|&(_, rank)| is_listed(rank));
-        Self {
-            main,
-            is_main_certain: best_rank >= Some(Rank::NamedInHeading),
-            list: list.map(|(entity, _)| entity).collect(),
-            suspect,
-        }
+        let is_main_certain = best_rank >= Some(Rank::NamedInHeading);
+        Self { main, is_main_certain, list: list.map(|(entity, _)| entity).collect(), suspect }
     }
 }
 
