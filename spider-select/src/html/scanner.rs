@@ -187,7 +187,7 @@ impl<'a> Scanner<'a> {
         let name = start..self.find(start, ENDS_NAME)?;
         let mut at = name.end;
         let mut self_closing = false;
-        let mut searched = start;
+        let mut unread = start;
         loop {
             match self.bytes[at..] {
                 [b'>', ..] => break,
@@ -200,27 +200,31 @@ impl<'a> Scanner<'a> {
                     }
                 }
             }
-            // The search for a value's quotes need not wait for the end of its name.
-            let quotes = self.marks(searched, b'"');
-            let opening = searched + quotes.trailing_zeros() as usize;
-            let closing = quotes & quotes.wrapping_sub(1);
-            let name = at..self.find(at + 1, ENDS_NAME | EQUALS)?;
-            let value;
-            if opening == name.end + 1 && self.bytes[name.end] == b'=' && quotes != 0 {
-                let end = match closing {
-                    0 => self.find_far(searched + WINDOW, b'"')?,
-                    _ => searched + closing.trailing_zeros() as usize,
-                };
-                value = opening + 1..end;
-                at = end + 1;
-            } else {
-                (value, at) = self.value(name.end)?;
-            }
-            searched = at;
-            visit(RawAttribute { name, value });
+            let attribute;
+            (attribute, at) = self.attribute(at, unread)?;
+            unread = at;
+            visit(attribute);
         }
         self.at = at + 1;
         Some((name, self_closing))
+    }
+
+    /// The attribute at `start`, and where it ends. The search for its quotes begins at `unread`,
+    /// just past the value before, so that the processor need not wait for the end of any name.
+    #[inline(always)]
+    fn attribute(&self, start: usize, unread: usize) -> Option<(RawAttribute, usize)> {
+        let quotes = self.marks(unread, b'"');
+        let opening = unread + quotes.trailing_zeros() as usize;
+        let name = start..self.find(start + 1, ENDS_NAME | EQUALS)?;
+        if quotes == 0 || opening != name.end + 1 || self.bytes[name.end] != b'=' {
+            let (value, end) = self.value(name.end)?;
+            return Some((RawAttribute { name, value }, end));
+        }
+        let closing = match quotes & (quotes - 1) {
+            0 => self.find_far(unread + WINDOW, b'"')?,
+            later => unread + later.trailing_zeros() as usize,
+        };
+        Some((RawAttribute { name, value: opening + 1..closing }, closing + 1))
     }
 
     /// The value of the attribute whose name ends at `start`, and where the attribute ends.
