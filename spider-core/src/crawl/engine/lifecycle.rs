@@ -66,8 +66,8 @@ async fn crawl(Plan { spider, settings, status, stream, transport }: Plan) -> Cr
             login = engine.login.log_in() => login?,
         }
         let mut feeds = Feeds::open(checked, store)?;
-        let rules = spider.table().rules.iter().map(ToString::to_string);
-        status.summary().begin(rules, spider.schemas(), store.job_id().is_some(), earlier);
+        let job = store.job_id().map(|_| earlier);
+        status.summary().begin(spider.table().rules, spider.schemas(), job);
         let crawled = async {
             Coordinator::new(&engine, store, &mut feeds, stream)?.run(seeds, messages).await?;
             store.counts()

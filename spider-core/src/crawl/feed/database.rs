@@ -43,7 +43,7 @@ pub(super) fn check<D: Database>(
 ) -> Result<Checked> {
     let has_job = context.job_id.is_some();
     let mut table = Table::new(schema, context.existing, context.job_id.clone());
-    let found = database.transact(&table.name, Purpose::Trial, |database| table.find(database))?;
+    let found = database.transact(Purpose::Trial, &mut |database| table.find(database))?;
     if has_job && !found.may_keep_positions {
         return Err(FeedError::Refused(format!(
             "a job keeps its place in a table that this role may not {}; \
@@ -65,15 +65,13 @@ pub(super) fn check<D: Database>(
         }
         _ => {}
     }
-    let trial = |database: &mut D| table.set_up(database, OldRows::Try);
-    database.transact(&table.name, Purpose::Trial, trial)?;
+    database.transact(Purpose::Trial, &mut |database| table.set_up(database, OldRows::Try))?;
     Ok(Box::new(move || open(database, table, has_job)))
 }
 
 pub(super) fn open<D: Database>(mut database: D, table: Table, has_job: bool) -> Opened {
     database.open()?;
-    let set_up = |database: &mut D| table.set_up(database, OldRows::Leave);
-    let position = database.transact(&table.name, Purpose::SetUp, set_up)?;
+    let position = database.transact(Purpose::SetUp, &mut |db| table.set_up(db, OldRows::Leave))?;
     let waiting = match position {
         Some(_) => None,
         None if has_job => Some(Waiting::InLog),
@@ -116,8 +114,8 @@ impl<D: Database> TableFeed<D> {
     fn forget_run(&mut self) {
         let Self { database, table, .. } = self;
         if !self.has_job && table.owner.is_some() {
-            let forget = |database: &mut D| table.forget_position(database);
-            let _ = database.transact(&table.name, Purpose::CleanUp, forget);
+            let _ = database
+                .transact(Purpose::CleanUp, &mut |database| table.forget_position(database));
         }
     }
 }
@@ -138,8 +136,8 @@ impl<D: Database> Feed for TableFeed<D> {
             None => {
                 let purpose =
                     if table.owner.is_some() { Purpose::Write } else { Purpose::WriteUntracked };
-                let write = |database: &mut D| table.write(database, *position, records);
-                *position = database.transact(&table.name, purpose, write)?;
+                let mut write = |database: &mut D| table.write(database, *position, records);
+                *position = database.transact(purpose, &mut write)?;
             }
         }
         Ok(())
@@ -164,7 +162,7 @@ impl<D: Database> Feed for TableFeed<D> {
         let Self { database, table, position: spooled, waiting: Some(waiting), .. } = self else {
             return Ok(());
         };
-        database.transact(&table.name, Purpose::Replace, |database| {
+        database.transact(Purpose::Replace, &mut |database| {
             // Another worker, or a try whose reply was lost, may have replaced the rows already.
             let mut position = table.set_up(database, OldRows::Delete)?.unwrap_or_default();
             let mut batch = interface::SMALL_BATCH;

@@ -32,10 +32,12 @@ impl OldFeeds {
     }
 }
 
-pub(crate) struct CheckedFeeds(Vec<(String, Checked)>);
+type Named<T> = Vec<(String, T)>;
+
+pub(crate) struct CheckedFeeds(Named<Checked>);
 
 pub(crate) struct Feeds {
-    feeds: Vec<(String, Box<dyn Feed>)>,
+    feeds: Named<Box<dyn Feed>>,
     batch: usize,
     /// How many items of the log are due to the feeds.
     count: u64,
@@ -51,7 +53,7 @@ impl Feeds {
         store: &mut dyn LogAndNotes,
     ) -> CrawlResult<CheckedFeeds> {
         let marks = store.new_notes(Note::Feed)?.into_iter().collect();
-        let mut checked: Vec<(String, Checked)> = Vec::new();
+        let mut checked: Named<Checked> = Vec::new();
         let output = &settings.output;
         for target in &output.feeds {
             let existing = match (target.replace || output.overwrite, output.append) {
@@ -59,9 +61,9 @@ impl Feeds {
                 (_, true) => Existing::Append,
                 _ => Existing::Refuse,
             };
-            let mut context =
-                Context { existing, job_id: store.job_id().map(Into::into), marks: &marks, store };
-            for (name, result) in check(target, schemas, settings, &mut context) {
+            let job_id = store.job_id().map(Into::into);
+            let mut context = Context { settings, existing, job_id, marks: &marks, store };
+            for (name, result) in check(target, schemas, &mut context) {
                 if checked.iter().any(|(earlier, _)| parts_of(earlier).eq(parts_of(&name))) {
                     return Err(FeedError::Refused("it is given twice".into()).into_error(&name));
                 }
@@ -160,12 +162,7 @@ fn save_mark(feed: &dyn Feed, store: &mut dyn LogAndNotes) -> CrawlResult {
 }
 
 /// The feeds that a target stands for, each with its name.
-fn check(
-    target: &Target,
-    schemas: &[Schema],
-    settings: &Settings,
-    context: &mut Context,
-) -> Vec<(String, Result<Checked>)> {
+fn check(target: &Target, schemas: &[Schema], context: &mut Context) -> Named<Result<Checked>> {
     let path = &target.path;
     let whole = |result| vec![(target.to_string(), result)];
     let is_table = !matches!(target.format, Format::Stdout | Format::JsonLines | Format::Json);
@@ -178,14 +175,14 @@ fn check(
             Format::Csv | Format::Parquet => file.display().to_string(),
             _ => format!("{target} (table {})", table_name(schema)),
         };
-        let is_plain = settings.output.plain_csv;
+        let is_plain = context.settings.output.plain_csv;
         let result = match target.format {
             Format::Csv => file::check(&file, Csv { schema: schema.clone(), is_plain }, context),
             Format::Sqlite => sqlite::check(path, schema, context),
             #[cfg(feature = "parquet")]
             Format::Parquet => super::parquet::check(&file, schema.clone(), context),
             #[cfg(feature = "postgres")]
-            Format::Postgres => super::postgres::check(path, schema, settings, context),
+            Format::Postgres => super::postgres::check(path, schema, context),
             _ => unreachable!("`Target::parse` refuses a format whose feature is off"),
         };
         (name, result)

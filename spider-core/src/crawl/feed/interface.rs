@@ -7,6 +7,7 @@ use heck::ToSnakeCase;
 
 use super::error::{FeedError, Result};
 use crate::crawl::base::Record;
+use crate::crawl::settings::Settings;
 use crate::crawl::store::LogAndNotes;
 use crate::extract::Schema;
 
@@ -65,6 +66,7 @@ pub(super) enum Existing {
 
 /// What a feed may consult while it is checked.
 pub(super) struct Context<'a> {
+    pub settings: &'a Settings,
     pub existing: Existing,
     pub job_id: Option<String>,
     pub marks: &'a HashMap<String, Option<String>>,

@@ -7,6 +7,8 @@ use crate::extract::{Column, ColumnKind, Schema};
 
 pub(super) const POSITIONS: &str = "_typed_spider_positions";
 
+pub(super) type Work<'a, D, T> = &'a mut (dyn FnMut(&mut D) -> Result<T> + Send);
+
 pub(super) trait Database: Send + 'static {
     /// Whether a commit may take effect although its reply is lost.
     const IS_REMOTE: bool;
@@ -19,12 +21,7 @@ pub(super) trait Database: Send + 'static {
     fn holds(sql_type: &str, kind: ColumnKind) -> bool;
 
     /// Runs `work` in one transaction, and again after a transient error.
-    fn transact<T: Send>(
-        &mut self,
-        table: &str,
-        purpose: Purpose,
-        work: impl FnMut(&mut Self) -> Result<T> + Send,
-    ) -> Result<T>;
+    fn transact<T: Send>(&mut self, purpose: Purpose, work: Work<Self, T>) -> Result<T>;
 
     /// Runs one statement, which takes and gives only text.
     fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>>;

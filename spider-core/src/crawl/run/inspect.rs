@@ -7,6 +7,7 @@ use typed_spider_select::Document;
 use typed_spider_select::routing::Unclaimed;
 use url::Url;
 
+use super::args::Args;
 use crate::crawl::base::{CrawlError, CrawlResult, lock};
 use crate::crawl::engine::{Checked, Engine};
 use crate::crawl::store::{Entry, Role};
@@ -19,13 +20,10 @@ const SHOWN_ITEMS: usize = 10;
 pub(super) fn routes(engine: &Engine, url: &str) -> CrawlResult {
     let rules = engine.router.table.rules;
     if url.is_empty() {
-        let lines =
-            rules.iter().zip(1..).map(|(rule, number)| format!("{number:2}  {}\n", rule.written));
-        print(&lines.collect::<String>());
-        return Ok(());
+        rules.iter().zip(1..).for_each(|(rule, at)| print(&format!("{at:2}  {}\n", rule.written)));
+    } else {
+        print(&(verdict(engine, &parse_web_url(url).map_err(CrawlError::usage)?) + "\n"));
     }
-    let url = parse_web_url(url).map_err(CrawlError::usage)?;
-    print(&format!("{}\n", verdict(engine, &url)));
     Ok(())
 }
 
@@ -54,16 +52,11 @@ fn verdict(engine: &Engine, url: &Url) -> String {
     }
 }
 
-pub(super) async fn check(
-    engine: &Engine,
-    url: &str,
-    file: Option<&Path>,
-    carry: Option<&str>,
-) -> CrawlResult {
+pub(super) async fn check(engine: &Engine, url: &str, args: &Args) -> CrawlResult {
     let url = parse_web_url(url).map_err(CrawlError::usage)?;
-    let carry = carry.map(|text| carrying_rule(engine, text)).transpose()?;
-    let Checked { page, output } =
-        engine.check(url, file.map(read_page).transpose()?, carry).await?;
+    let carry = args.carry.as_deref().map(|text| carrying_rule(engine, text)).transpose()?;
+    let saved = args.file.as_deref().map(read_page).transpose()?;
+    let Checked { page, output } = engine.check(url, saved, carry).await?;
     let rules = engine.router.table.rules;
     let mut text = String::new();
     let url = without_password(page.url());

@@ -70,8 +70,7 @@ fn run_erased(
             if let Some(url) = &args.routes {
                 inspect::routes(&*Engine::for_inspection(spider, settings)?, url)?;
             } else if let Some(url) = &args.check {
-                let engine = Engine::for_inspection(spider, settings)?;
-                inspect::check(&engine, url, args.file.as_deref(), args.carry.as_deref()).await?;
+                inspect::check(&*Engine::for_inspection(spider, settings)?, url, &args).await?;
             } else {
                 return watch::crawl(spider, settings, progress).await;
             }

@@ -47,7 +47,7 @@ impl Progress {
         }
     }
 
-    pub fn update(&mut self, now: Point, rate: f64) {
+    pub fn update(&mut self, (now, rate): (Point, f64)) {
         let Point { pages, items, queued, failed, .. } = now;
         let line = format!(
             "{pages} pages  {items} items  {queued} queued  {rate:.1} pages/s  {failed} failed"

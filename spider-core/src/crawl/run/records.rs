@@ -1,7 +1,7 @@
 //! What describes a run: `--stats`, `--report` and `--metrics`.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use tokio::task::JoinSet;
@@ -16,9 +16,7 @@ pub(super) const SAMPLE_EVERY: Duration = Duration::from_millis(250);
 const STATS_OPENING: &str = "{\n  \"ending\"";
 
 pub(super) struct Records {
-    spider: String,
-    stats: Option<PathBuf>,
-    report: Option<PathBuf>,
+    settings: Settings,
     timeline: Timeline,
     started: Instant,
     status: Status,
@@ -29,24 +27,15 @@ pub(super) struct Records {
 impl Records {
     /// Refuses a bad path now, rather than after the crawl.
     pub async fn new(settings: &Settings, status: Status) -> CrawlResult<Self> {
-        let stats = settings.inspection.stats.clone();
-        let report = settings.inspection.report.clone();
-        stats.iter().try_for_each(|path| check(path, STATS_OPENING))?;
-        report.iter().try_for_each(|path| check(path, report::OPENING))?;
+        settings.inspection.stats.iter().try_for_each(|path| check(path, STATS_OPENING))?;
+        settings.inspection.report.iter().try_for_each(|path| check(path, report::OPENING))?;
         let _metrics = match settings.inspection.metrics {
             #[cfg(feature = "metrics")]
             Some(address) => super::metrics::serve(address, status.clone()).await?,
             _ => JoinSet::new(),
         };
-        Ok(Self {
-            spider: settings.name.clone(),
-            stats,
-            report,
-            timeline: Timeline::new(),
-            started: Instant::now(),
-            status,
-            _metrics,
-        })
+        let settings = settings.clone();
+        Ok(Self { settings, timeline: Timeline::new(), started: Instant::now(), status, _metrics })
     }
 
     /// The counts now, and the current rate. Call it after each `SAMPLE_EVERY`.
@@ -66,12 +55,12 @@ impl Records {
     }
 
     fn write(&self, summary: &Summary) -> CrawlResult {
-        if let Some(path) = &self.stats {
+        if let Some(path) = &self.settings.inspection.stats {
             let json = serde_json::to_string_pretty(summary).expect("a summary is plain data");
             write(path, STATS_OPENING, json + "\n")?;
         }
-        if let Some(path) = &self.report {
-            let html = report::html(&self.spider, summary, &self.timeline.points());
+        if let Some(path) = &self.settings.inspection.report {
+            let html = report::html(&self.settings.name, summary, &self.timeline.points());
             write(path, report::OPENING, html)?;
         }
         Ok(())

@@ -63,7 +63,7 @@ impl Watch {
         let result = loop {
             tokio::select! {
                 result = &mut crawl => break result,
-                () = tokio::time::sleep(SAMPLE_EVERY) => self.sample(),
+                () = tokio::time::sleep(SAMPLE_EVERY) => self.progress.update(self.records.sample()),
                 _ = signals.next() => {
                     if std::mem::replace(&mut has_signalled, true) {
                         self.status.control.stop(Stage::Aborting, Ending::Interrupted);
@@ -81,11 +81,6 @@ impl Watch {
             exit(status);
         }
         status
-    }
-
-    fn sample(&mut self) {
-        let (now, rate) = self.records.sample();
-        self.progress.update(now, rate);
     }
 
     fn conclude(&mut self, result: CrawlResult) -> CrawlResult<u8> {

@@ -1,6 +1,7 @@
 //! What a crawl has done.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -144,11 +145,11 @@ impl Summary {
 
     pub(crate) fn begin(
         &mut self,
-        rules: impl Iterator<Item = String>,
+        rules: &[impl Display],
         schemas: &[Schema],
-        has_job: bool,
-        counts: Counts,
+        job: Option<Counts>,
     ) {
+        let rules = rules.iter().map(ToString::to_string);
         self.rules = rules.map(|rule| RuleCount { rule, pages: 0, failed: 0 }).collect();
         let kinds = schemas.iter().map(|schema| ItemCount {
             item: schema.name.into(),
@@ -157,7 +158,7 @@ impl Summary {
             filled: schema.columns.iter().map(|column| (column.name.into(), 0)).collect(),
         });
         self.fields = kinds.collect();
-        self.job = has_job.then_some([counts; 2]);
+        self.job = job.map(|counts| [counts; 2]);
         self.has_begun = true;
     }
 

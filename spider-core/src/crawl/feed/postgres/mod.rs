@@ -16,26 +16,18 @@ use self::link::Link;
 use super::disk::Draft;
 use super::error::{FeedError, Result};
 use super::interface::{Checked, Context, table_name};
-use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose};
+use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose, Work};
 use super::{database, row};
 use crate::crawl::base::unique_id;
-use crate::crawl::settings::Settings;
 use crate::extract::{Column, ColumnKind, Schema};
 
 /// Postgres would cut a longer name short.
 const MAX_NAME_LEN: usize = 63;
-/// "TSpj", the advisory lock under which tables are made.
-const SETUP_LOCK: i64 = 0x5453_706a;
 
-pub(super) fn check(
-    url: &Path,
-    schema: &Schema,
-    settings: &Settings,
-    context: &mut Context,
-) -> Result<Checked> {
+pub(super) fn check(url: &Path, schema: &Schema, context: &mut Context) -> Result<Checked> {
     let name = table_name(schema);
     let is_long = |name: &&str| name.len() > MAX_NAME_LEN;
-    if let Some(name) = schema.names().find(|name| is_long(name)).or(Some(&*name).filter(is_long)) {
+    if let Some(name) = schema.names().find(is_long).or(Some(&*name).filter(is_long)) {
         let reason = format!("the name `{name}` is over {MAX_NAME_LEN} bytes; shorten it");
         return Err(FeedError::Refused(reason));
     }
@@ -44,25 +36,7 @@ pub(super) fn check(
     for column in schema.columns.iter_mut().filter(|column| column.kind == ColumnKind::Other) {
         column.kind = ColumnKind::Json;
     }
-    database::check(Link::new(&url.to_string_lossy(), settings)?, &schema, context)
-}
-
-/// Starts a transaction. Writers share the table's lock, and whoever may replace its rows has it alone.
-fn begin(table: &str, purpose: Purpose) -> String {
-    let key = xxhash_rust::xxh3::xxh3_64(table.as_bytes()) >> 1;
-    let alone = format!("SELECT pg_advisory_xact_lock({key})");
-    let locks = match purpose {
-        Purpose::Trial | Purpose::SetUp => {
-            format!("{alone}; SELECT pg_advisory_xact_lock({SETUP_LOCK})")
-        }
-        Purpose::Replace => alone,
-        _ => format!("SELECT pg_advisory_xact_lock_shared({key})"),
-    };
-    // A worker that stalls in a transaction must not hold up the others for long.
-    format!(
-        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '10s'; \
-         SET LOCAL client_min_messages = warning; {locks}"
-    )
+    database::check(Link::new(&url.to_string_lossy(), &name, context.settings)?, &schema, context)
 }
 
 impl Database for Link {
@@ -104,13 +78,8 @@ impl Database for Link {
         }
     }
 
-    fn transact<T: Send>(
-        &mut self,
-        table: &str,
-        purpose: Purpose,
-        work: impl FnMut(&mut Self) -> Result<T> + Send,
-    ) -> Result<T> {
-        self.transaction(&begin(table, purpose), purpose, work)
+    fn transact<T: Send>(&mut self, purpose: Purpose, work: Work<Self, T>) -> Result<T> {
+        self.transaction(purpose, work)
     }
 
     fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>> {

@@ -59,7 +59,7 @@ impl Servers {
         if options.get("load_balance_hosts") == Some("random") {
             configs.sort_by_cached_key(|_| unique_id());
         }
-        let mut tls = tls::config(options, mode, settings)?;
+        let mut tls = tls::config(options, settings)?;
         let is_direct = shared.get_ssl_negotiation() == SslNegotiation::Direct;
         tls.alpn_protocols = Vec::from_iter(is_direct.then(|| b"postgresql".to_vec()));
         Ok(Self { configs, tls: MakeRustlsConnect::new(tls), is_tls_last: mode == "allow" })

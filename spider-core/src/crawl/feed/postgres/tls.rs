@@ -34,11 +34,8 @@ pub(super) fn mode(options: &Options) -> Result<&str, String> {
     }
 }
 
-pub(super) fn config(
-    options: &Options,
-    mode: &str,
-    settings: &Settings,
-) -> Result<ClientConfig, String> {
+pub(super) fn config(options: &Options, settings: &Settings) -> Result<ClientConfig, String> {
+    let mode = mode(options)?;
     if mode == "disable" {
         return tls_config(None);
     }
@@ -82,10 +79,8 @@ struct Roots {
 }
 
 impl Trust for Roots {
-    fn check(
-        &self,
-        Proof { certificate, intermediates, name, now, .. }: Proof,
-    ) -> Result<(), Error> {
+    fn check(&self, proof: Proof) -> Result<(), Error> {
+        let Proof { certificate, intermediates, name, now, .. } = proof;
         let Some(roots) = &self.roots else { return Ok(()) };
         let parsed = ParsedCertificate::try_from(certificate)?;
         let mut anchors = RootCertStore::empty();

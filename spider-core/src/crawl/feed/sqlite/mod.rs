@@ -15,7 +15,7 @@ use super::disk::{self, Draft};
 use super::error::{FeedError, Result};
 use super::interface::{Checked, Context, Existing, table_name};
 use super::row::{self, Cell};
-use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose};
+use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose, Work};
 use super::table::Table;
 use crate::crawl::base::wait_out;
 use crate::extract::{Column, ColumnKind, Schema};
@@ -43,7 +43,7 @@ pub(super) fn check(path: &Path, schema: &Schema, context: &mut Context) -> Resu
     }
     let mut sqlite = Sqlite::connect(path, lock)?;
     if context.existing == Existing::Refuse {
-        let (has_tables, jobs) = sqlite.transact(POSITIONS, Purpose::Trial, Sqlite::contents)?;
+        let (has_tables, jobs) = sqlite.transact(Purpose::Trial, &mut Sqlite::contents)?;
         if has_tables && !context.job_id.as_ref().is_some_and(|job| jobs.contains(job)) {
             return Err(context.exists(!jobs.is_empty()));
         }
@@ -133,12 +133,7 @@ impl Database for Sqlite {
         }
     }
 
-    fn transact<T: Send>(
-        &mut self,
-        _: &str,
-        purpose: Purpose,
-        mut work: impl FnMut(&mut Self) -> Result<T> + Send,
-    ) -> Result<T> {
+    fn transact<T: Send>(&mut self, purpose: Purpose, work: Work<Self, T>) -> Result<T> {
         self.when_unlocked(|sqlite| {
             sqlite.check_file()?;
             sqlite.run("BEGIN IMMEDIATE", &[])?;

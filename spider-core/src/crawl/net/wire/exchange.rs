@@ -93,14 +93,12 @@ impl Wire {
     /// A file may take any time while it keeps coming, but a crawl that is stopping gives it only
     /// one more timeout.
     async fn save(&self, body: Body<'_>, path: &Path) -> Result<(), FetchError> {
-        let timeout = self.settings.fetching.timeout;
-        let max_file_size = self.settings.fetching.max_file_size;
         let is_stopped = async {
             self.status.control.stopping().await;
-            tokio::time::sleep(timeout).await;
+            tokio::time::sleep(self.settings.fetching.timeout).await;
         };
         tokio::select! {
-            saved = file::save(body, path, max_file_size, timeout) => saved,
+            saved = file::save(body, path, &self.settings) => saved,
             () = is_stopped => Err(FetchError::Stopping),
         }
     }

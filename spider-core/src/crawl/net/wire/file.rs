@@ -13,6 +13,7 @@ use tokio::time::Instant;
 use super::body::{Body, STEP};
 use crate::crawl::formats::{Coding, GZIP_MAGIC, Gzip, codings, decoder};
 use crate::crawl::net::error::{FetchError, FetchResult, damaged};
+use crate::crawl::settings::Settings;
 
 /// Bytes a second. A slower file counts as stalled, or a drip could hold its slot for ever.
 const MIN_RATE: u64 = 16;
@@ -20,16 +21,11 @@ const MIN_RATE: u64 = 16;
 const HEAD_LEN: usize = 4096;
 
 /// The body's own limit is for what has to be in memory, which is a file that came compressed.
-pub(super) async fn save(
-    body: Body<'_>,
-    path: &Path,
-    limit: u64,
-    timeout: Duration,
-) -> FetchResult<()> {
+pub(super) async fn save(body: Body<'_>, path: &Path, settings: &Settings) -> FetchResult<()> {
     let mut codings = codings(body.response.headers()).map_err(FetchError::CutBody)?;
-    let mut file = Output::create(path, limit)?;
+    let mut file = Output::create(path, settings.fetching.max_file_size)?;
     file.check_size(body.response.content_length().unwrap_or(0))?;
-    let timeout = Some(timeout).filter(|_| !is_live_stream(body.response));
+    let timeout = Some(settings.fetching.timeout).filter(|_| !is_live_stream(body.response));
     let mut input = Input { body, timeout, renewed_at: 0 };
 
     let mut data = Vec::new();
