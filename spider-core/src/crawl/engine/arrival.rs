@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::inbox::{Inbox, Message};
 use super::keys;
 use crate::crawl::base::lock;
-use crate::crawl::net::NoPage;
+use crate::crawl::net::NetResult;
 use crate::crawl::spider::RuleTable;
 use crate::crawl::store::{Entry, Key, Lease, Role, Route, Seen};
 use crate::extract::{Fingerprint, Parts};
@@ -44,7 +44,7 @@ impl Arrivals {
         entry: &mut Entry,
         moved: &mut Entry,
         rule: Option<usize>,
-    ) -> Result<bool, NoPage> {
+    ) -> NetResult<bool> {
         if !keys::is_known_by_url(&entry.request) {
             return Ok(true);
         }
@@ -82,13 +82,7 @@ impl Arrivals {
         Ok(true)
     }
 
-    async fn claim(
-        &self,
-        lease: Lease,
-        key: Key,
-        entry: &Entry,
-        moved: &Entry,
-    ) -> Result<Seen, NoPage> {
+    async fn claim(&self, lease: Lease, key: Key, entry: &Entry, moved: &Entry) -> NetResult<Seen> {
         if entry.claimed == Some(key.fingerprint.0) {
             return Ok(Seen::New);
         }

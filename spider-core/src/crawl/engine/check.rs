@@ -8,7 +8,7 @@ use super::context::Engine;
 use super::process::{self, PageOutput};
 use super::visit;
 use crate::crawl::base::{CrawlError, CrawlResult};
-use crate::crawl::net::NoPage;
+use crate::crawl::net::{NetResult, NoPage};
 use crate::crawl::settings::Settings;
 use crate::crawl::spider::Handler;
 use crate::crawl::store::{Entry, Role};
@@ -55,7 +55,7 @@ impl Engine {
         NoPage::split(checked)?.map_err(|failure| CrawlError::failed(failure.to_string()))
     }
 
-    async fn look_at(&self, mut entry: Entry, saved: Option<Vec<u8>>) -> Result<Checked, NoPage> {
+    async fn look_at(&self, mut entry: Entry, saved: Option<Vec<u8>>) -> NetResult<Checked> {
         let (page, rule) = match saved {
             Some(bytes) => {
                 let rule =

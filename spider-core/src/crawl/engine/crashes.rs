@@ -10,7 +10,7 @@ use tokio::sync::RwLock;
 
 use super::inbox::{Inbox, Message};
 use crate::crawl::base::{Cause, Failure, lock};
-use crate::crawl::net::NoPage;
+use crate::crawl::net::NetResult;
 use crate::crawl::store::{Journal, Written};
 use crate::extract::{Fingerprint, Parts};
 
@@ -60,8 +60,8 @@ impl Crashes {
     pub async fn unless_crashing<T>(
         &self,
         request: &Parts,
-        callbacks: impl Future<Output = Result<T, NoPage>>,
-    ) -> Result<T, NoPage> {
+        callbacks: impl Future<Output = NetResult<T>>,
+    ) -> NetResult<T> {
         let Some(deaths) = self.deaths_of(request) else {
             let _shared = self.alone.read().await;
             return callbacks.await;
@@ -82,7 +82,7 @@ impl Crashes {
         result
     }
 
-    async fn commit_deaths(&self, request: Fingerprint, deaths: Option<u32>) -> Result<(), NoPage> {
+    async fn commit_deaths(&self, request: Fingerprint, deaths: Option<u32>) -> NetResult<()> {
         self.inbox.ask(|reply| Message::Deaths { request, deaths, reply }).await
     }
 }

@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::file_type;
 use super::login::{Login, StaysLoggedIn};
 use crate::crawl::base::{Cause, CrawlError, Failure, lock, off_thread, unique_id};
-use crate::crawl::net::{FetchError, NoPage, Purpose};
+use crate::crawl::net::{FetchError, NetResult, NoPage, Purpose};
 use crate::crawl::settings::Settings;
 use crate::crawl::summary::Tally;
 use crate::extract::{Download, Outcome, Page, Request, is_web};
@@ -57,7 +57,7 @@ pub(super) async fn download_all(
     downloads: Vec<Download>,
     page: &Url,
     tally: &mut Tally,
-) -> Result<(), NoPage> {
+) -> NetResult<()> {
     let one =
         |download: Download| async move { (fetch(files, download.url(), page).await, download) };
     let at_once = files.settings().fetching.concurrency.min(16);
@@ -78,7 +78,7 @@ pub(super) async fn download_all(
     Ok(())
 }
 
-async fn fetch(files: &Files, url: &Url, page: &Url) -> Result<Outcome, NoPage> {
+async fn fetch(files: &Files, url: &Url, page: &Url) -> NetResult<Outcome> {
     let is_inline = url.scheme() == "data";
     if !is_web(url) && !is_inline {
         return Err(Failure::new(url, Cause::NotWeb, "").into());
@@ -146,7 +146,7 @@ fn sweep(folder: &Path) {
     }
 }
 
-fn decode_data(url: &Url, limit: u64) -> Result<Page, NoPage> {
+fn decode_data(url: &Url, limit: u64) -> NetResult {
     let bad = |detail: String| Failure::new(url, Cause::BadDataUrl, detail);
     let data = DataUrl::process(url.as_str()).map_err(|error| bad(error.to_string()))?;
     let (body, _) = data.decode_to_vec().map_err(|error| bad(error.to_string()))?;

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use url::Url;
 
 use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure, lock};
-use crate::crawl::net::{NoPage, RedirectPolicy, Session};
+use crate::crawl::net::{NetResult, NoPage, RedirectPolicy, Session};
 use crate::crawl::spider::Handler;
 use crate::extract::Parts;
 
@@ -56,11 +56,11 @@ impl Login {
     }
 
     /// Runs `fetch`, and once more after a new login if it finds the session over.
-    pub async fn logged_in<T, Fetch: Future<Output = Result<T, NoPage>>>(
+    pub async fn logged_in<T, Fetch: Future<Output = NetResult<T>>>(
         &self,
         fetch: impl Fn() -> Fetch,
-    ) -> Result<T, NoPage> {
-        let is_out = |result: &Result<T, NoPage>| matches!(result, Err(NoPage::Failed(failure)) if *failure.kind() == Cause::LoggedOut);
+    ) -> NetResult<T> {
+        let is_out = |result: &NetResult<T>| matches!(result, Err(NoPage::Failed(failure)) if *failure.kind() == Cause::LoggedOut);
         let logins = || self.count.load(Ordering::Relaxed);
         loop {
             let before = logins();
@@ -95,7 +95,7 @@ impl Login {
 pub(super) struct StaysLoggedIn<'a>(pub &'a Login, pub &'a Url);
 
 impl RedirectPolicy for StaysLoggedIn<'_> {
-    fn hop(&mut self, request: &Parts) -> Result<(), NoPage> {
+    fn hop(&mut self, request: &Parts) -> NetResult<()> {
         Ok(self.0.check_logged_in(self.1, &request.url)?)
     }
 }

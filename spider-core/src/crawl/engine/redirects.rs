@@ -5,7 +5,7 @@ use url::Url;
 
 use super::context::Engine;
 use crate::crawl::base::Skip;
-use crate::crawl::net::{NoPage, RedirectPolicy, Tries};
+use crate::crawl::net::{NetResult, NoPage, RedirectPolicy, Tries};
 use crate::crawl::spider::{Rule, Trigger};
 use crate::crawl::store::{Entry, Role, Route};
 use crate::extract::{LazySelector, Parts, Render};
@@ -49,7 +49,7 @@ impl RedirectPolicy for Redirects<'_> {
         self.tries
     }
 
-    fn hop(&mut self, request: &Parts) -> Result<(), NoPage> {
+    fn hop(&mut self, request: &Parts) -> NetResult<()> {
         let url = &request.url;
         let router = &self.engine.router;
         let skip = |skip| Err(NoPage::Skipped(skip, url.clone()));

@@ -9,7 +9,7 @@ use super::context::Engine;
 use super::process::PageOutput;
 use crate::crawl::base::{Cause, Failure, Skip, off_thread};
 use crate::crawl::formats::Sitemap;
-use crate::crawl::net::NoPage;
+use crate::crawl::net::{NetResult, NoPage};
 use crate::crawl::store::Route;
 use crate::extract::{Page, is_web, join};
 
@@ -17,16 +17,12 @@ const BATCH: usize = 500;
 
 /// The sitemap's own entry is finished last, so after a kill it is read again, and the duplicate
 /// filter drops what was already queued.
-pub(super) async fn read(
-    engine: &Arc<Engine>,
-    page: Page,
-    route: Route,
-) -> Result<PageOutput, NoPage> {
+pub(super) async fn read(engine: &Arc<Engine>, page: Page, route: Route) -> NetResult<PageOutput> {
     let engine = Arc::clone(engine);
     off_thread(move || queue_entries(&engine, &page, &route)).await.unwrap_or(Err(NoPage::Stopping))
 }
 
-fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> Result<PageOutput, NoPage> {
+fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> NetResult<PageOutput> {
     let Engine { router, settings, .. } = engine;
     let mut sitemap = Sitemap::new(page.url(), page.body(), settings.fetching.max_body_size);
     let mut output = PageOutput::default();

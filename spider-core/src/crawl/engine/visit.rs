@@ -7,7 +7,7 @@ use super::process::{self, PageOutput};
 use super::redirects::Redirects;
 use super::sitemaps;
 use crate::crawl::base::{Cause, Failure, Skip};
-use crate::crawl::net::{NoPage, Purpose, RedirectPolicy, Tries, redirect};
+use crate::crawl::net::{NetResult, NoPage, Purpose, RedirectPolicy, Tries, redirect};
 use crate::crawl::store::{Entry, Lease, Role};
 use crate::extract::{Fingerprint, Page};
 
@@ -17,11 +17,22 @@ pub(super) async fn visit(
     lease: Lease,
     entry: &mut Entry,
     retries: u32,
-) -> Result<PageOutput, NoPage> {
+) -> NetResult<PageOutput> {
     let is_seed = entry.route.is_seed;
     let tries = Tries { retries, may_leave: true, is_seed, is_redirected: false };
-    let result = reach(engine, lease, entry, tries).await;
-    match result.map_err(|error| if is_seed { error.skip_as_failure() } else { error }) {
+    let reach = async {
+        let (page, mut moved, rule) =
+            engine.login.logged_in(|| fetch(engine, entry, tries)).await?;
+        if entry.route.role == Role::Sitemap {
+            return sitemaps::read(engine, page, entry.route.clone()).await;
+        }
+        if !engine.arrivals.is_first(lease, entry, &mut moved, rule).await? {
+            return Err(NoPage::Skipped(Skip::Duplicate, page.url().clone()));
+        }
+        let rule = rule.filter(|_| moved.route.rule.is_some());
+        process::page(engine, page, entry, moved, rule).await
+    };
+    match reach.await.map_err(|error| if is_seed { error.skip_as_failure() } else { error }) {
         Err(NoPage::Failed(failure)) => process::give_up(engine, entry, failure).await,
         Err(NoPage::Skipped(skip, url)) => {
             let mut output = PageOutput::default();
@@ -40,7 +51,7 @@ pub(super) async fn fetch(
     engine: &Engine,
     entry: &Entry,
     tries: Tries,
-) -> Result<(Page, Entry, Option<usize>), NoPage> {
+) -> NetResult<(Page, Entry, Option<usize>)> {
     let rule = entry.route.rule.map(|key| engine.router.rule_of(key, &entry.request));
     if rule == Some(None) && entry.route.role == Role::Link {
         let detail = "it was queued for a rule that the spider no longer has";
@@ -59,21 +70,4 @@ pub(super) async fn fetch(
         }
     }
     Ok((page, Entry { request, route: redirects.route, ..entry.clone() }, redirects.rule))
-}
-
-async fn reach(
-    engine: &Arc<Engine>,
-    lease: Lease,
-    entry: &mut Entry,
-    tries: Tries,
-) -> Result<PageOutput, NoPage> {
-    let (page, mut moved, rule) = engine.login.logged_in(|| fetch(engine, entry, tries)).await?;
-    if entry.route.role == Role::Sitemap {
-        return sitemaps::read(engine, page, entry.route.clone()).await;
-    }
-    if !engine.arrivals.is_first(lease, entry, &mut moved, rule).await? {
-        return Err(NoPage::Skipped(Skip::Duplicate, page.url().clone()));
-    }
-    let rule = rule.filter(|_| moved.route.rule.is_some());
-    process::page(engine, page, entry, moved, rule).await
 }

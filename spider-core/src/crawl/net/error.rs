@@ -28,6 +28,8 @@ pub(crate) enum FetchError {
     Stopping,
 }
 
+pub(crate) type NetResult<T = Page> = Result<T, NoPage>;
+
 /// Why a request gave no page.
 #[derive(Clone, Debug)]
 pub(crate) enum NoPage {

@@ -21,7 +21,7 @@ mod shared_gate;
 mod transport;
 mod wire;
 
-pub(crate) use error::{FetchError, FetchResult, NoPage};
+pub(crate) use error::{FetchError, FetchResult, NetResult, NoPage};
 pub(crate) use network::Network;
 #[cfg(not(feature = "browser"))]
 pub(crate) use no_browser::Renderer;

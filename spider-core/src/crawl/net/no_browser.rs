@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::error::NoPage;
+use super::error::NetResult;
 use super::session::Session;
 use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure};
 use crate::extract::{Page, Render};
@@ -22,7 +22,7 @@ impl Renderer {
     }
 
     /// Only a job that another build has stored can ask for this.
-    pub async fn render(&self, page: Page, _: &Render) -> Result<Page, NoPage> {
+    pub async fn render(&self, page: Page, _: &Render) -> NetResult {
         Err(Failure::new(page.url(), Cause::Rendering, ADVICE).into())
     }
 

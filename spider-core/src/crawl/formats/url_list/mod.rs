@@ -19,6 +19,8 @@ use self::rows::Line;
 use crate::crawl::base::{CrawlError, CrawlResult};
 use crate::extract::{Error, Result};
 
+type Urls = LocalBoxStream<'static, Result<Url>>;
+
 const MOST_ERRORS_SHOWN: usize = 10;
 
 /// The layout is told from at most this many lines.
@@ -31,20 +33,14 @@ const READ_AHEAD: usize = 1000;
 ///
 /// A file is checked whole, and `note` sees each of its URLs, before any is given. A pipe's URLs
 /// are given as they arrive, with an error for each bad line.
-pub(crate) fn read(
-    path: &Path,
-    note: &dyn Fn(&Url),
-) -> CrawlResult<LocalBoxStream<'static, Result<Url>>> {
+pub(crate) fn read(path: &Path, note: &dyn Fn(&Url)) -> CrawlResult<Urls> {
     let is_pipe =
         path == "-" || path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir());
     if is_pipe { read_pipe(path.into()) } else { read_file(path, note) }
 }
 
 /// The URLs wait in a temporary file, since the list may be long and may change.
-fn read_file(
-    path: &Path,
-    note: &dyn Fn(&Url),
-) -> CrawlResult<LocalBoxStream<'static, Result<Url>>> {
+fn read_file(path: &Path, note: &dyn Fn(&Url)) -> CrawlResult<Urls> {
     let name = path.display();
     let unreadable = |error| CrawlError::usage(cannot_read(path, &error));
     let mut checked = BufWriter::new(tempfile::tempfile().map_err(unreadable)?);
@@ -76,7 +72,7 @@ fn read_file(
 }
 
 /// Reads on a thread that nothing waits for, since opening or reading a pipe may never return.
-fn read_pipe(path: PathBuf) -> CrawlResult<LocalBoxStream<'static, Result<Url>>> {
+fn read_pipe(path: PathBuf) -> CrawlResult<Urls> {
     let (sender, mut receiver) = mpsc::channel(READ_AHEAD);
     let read = move || {
         let mut send = |row: Result<Url, String>| {
@@ -103,9 +99,9 @@ fn parse(
 ) -> io::Result<()> {
     let input: Box<dyn Read> =
         if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-    let mut failure = None;
+    let mut read_error = None;
     let pieces = BufReader::new(DecodeReaderBytes::new(input)).split(b'\n');
-    let pieces = pieces.map_while(|piece| piece.map_err(|error| failure = Some(error)).ok());
+    let pieces = pieces.map_while(|piece| piece.map_err(|error| read_error = Some(error)).ok());
     let texts = pieces.flat_map(|piece| {
         let text = String::from_utf8_lossy(piece.strip_suffix(b"\r").unwrap_or(&piece));
         text.split('\r').map(String::from).collect::<Vec<_>>()
@@ -125,7 +121,7 @@ fn parse(
     for (number, url) in layout.urls(sample.into_iter().chain(lines)) {
         take(url.map_err(|reason| format!("line {number}: {reason}")))?;
     }
-    failure.map_or(Ok(()), Err)
+    read_error.map_or(Ok(()), Err)
 }
 
 fn cannot_read(path: &Path, error: &io::Error) -> String {

@@ -17,7 +17,7 @@ use typed_spider_select::{Format, Selector};
 
 use self::browser::Browser;
 use self::relay::Scripts;
-use super::error::NoPage;
+use super::error::{NetResult, NoPage};
 use super::network::Network;
 use super::session::Session;
 use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure};
@@ -67,7 +67,7 @@ impl Renderer {
         }
     }
 
-    pub async fn render(&self, page: Page, render: &Render) -> Result<Page, NoPage> {
+    pub async fn render(&self, page: Page, render: &Render) -> NetResult {
         let network = &self.session.network;
         if !network.transport.is_live() || page.document().format() != Format::Html {
             return Ok(page);
@@ -118,7 +118,7 @@ impl Renderer {
 
     /// A page that waits for a tab gives up its share of memory, and waits on disk. Otherwise the
     /// requests of open tabs could queue behind bodies that wait for that share.
-    async fn wait_for_tab(&self, page: Page) -> Result<(Page, SemaphorePermit<'_>), NoPage> {
+    async fn wait_for_tab(&self, page: Page) -> NetResult<(Page, SemaphorePermit<'_>)> {
         let on_disk = |error| {
             NoPage::Fatal(CrawlError::failed(format!("cannot use a temporary file: {error}")))
         };

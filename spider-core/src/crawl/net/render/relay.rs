@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use chromiumoxide::Page as Tab;
 use chromiumoxide::cdp::browser_protocol::fetch::{
-    EventRequestPaused, FailRequestParams, FulfillRequestParams, HeaderEntry, RequestId,
+    EventRequestPaused as Paused, FailRequestParams, FulfillRequestParams, HeaderEntry, RequestId,
 };
 use chromiumoxide::cdp::browser_protocol::network::{self, ErrorReason, ResourceType};
 use chromiumoxide::cdp::browser_protocol::page::FrameId;
@@ -21,7 +21,7 @@ use super::cookies::Cookies;
 use super::{RenderError, markers};
 use crate::crawl::base::{Failure, lock, site_of};
 use crate::crawl::net::cookies::Access;
-use crate::crawl::net::error::NoPage;
+use crate::crawl::net::error::{NetResult, NoPage};
 use crate::crawl::net::retry;
 use crate::crawl::net::session::{FollowAll, Session};
 use crate::crawl::net::transport::Purpose;
@@ -137,7 +137,7 @@ impl<'a> Relay<'a> {
 
     /// An error ends the page. The browser may have lost interest in a request, so its replies to
     /// our answers do not count.
-    pub async fn answer(&self, paused: Arc<EventRequestPaused>) -> Result<(), NoPage> {
+    pub async fn answer(&self, paused: Arc<Paused>) -> NetResult<()> {
         let id = paused.request_id.clone();
         let is_document = paused.resource_type == ResourceType::Document;
         let is_wanted = match paused.resource_type {
@@ -174,18 +174,17 @@ impl<'a> Relay<'a> {
     }
 
     /// The credentials that a request may carry. `None` if its site needs markers to tell.
-    fn access_of(&self, request: &Parts, paused: &EventRequestPaused) -> Option<Access> {
+    fn access_of(&self, request: &Parts, paused: &Paused) -> Option<Access> {
         if let Some(access) = markers::access_of(paused) {
             return Some(access);
         }
         let state = lock(&self.state);
-        let is_shown =
-            request.url.host_str().is_some_and(|host| state.shown.contains(site_of(host)));
-        let is_marked = is_shown
-            || paused.redirected_request_id.as_ref().is_some_and(|id| state.repeated.contains(id));
+        let host = request.url.host_str().unwrap_or_default();
+        let earlier = paused.redirected_request_id.as_ref();
+        let is_repeated = earlier.is_some_and(|id| state.repeated.contains(id));
         let is_preflight =
             request.extras().headers.contains_key(header::ACCESS_CONTROL_REQUEST_METHOD);
-        if is_marked || is_preflight {
+        if state.shown.contains(site_of(host)) || is_repeated || is_preflight {
             return Some(Access::Anonymous);
         }
         // Most other sites have no cookie that such a request could take along.
@@ -195,11 +194,7 @@ impl<'a> Relay<'a> {
 
     /// One hop. The browser follows redirects, and asks again for each. It also sends preflights,
     /// and keeps from a page the answers that CORS does not let it read.
-    async fn fetch(
-        &self,
-        mut request: Parts,
-        paused: &EventRequestPaused,
-    ) -> Result<Option<Answer>, NoPage> {
+    async fn fetch(&self, mut request: Parts, paused: &Paused) -> NetResult<Option<Answer>> {
         let Some(access) = self.access_of(&request, paused) else {
             markers::mark(self.tab, &request.url).await;
             lock(&self.state).repeated.insert(paused.request_id.clone());

@@ -4,7 +4,7 @@ use url::Url;
 
 use super::{RedirectPolicy, Session};
 use crate::crawl::base::{Failure, Scope, Skip, lock, opaque_debug};
-use crate::crawl::net::error::NoPage;
+use crate::crawl::net::error::{NetResult, NoPage};
 use crate::crawl::net::transport::Purpose;
 use crate::extract::{LazySelector, Page, Parts, Request, Result};
 
@@ -64,7 +64,7 @@ struct BodiesStayHome<'a> {
 }
 
 impl RedirectPolicy for BodiesStayHome<'_> {
-    fn hop(&mut self, request: &Parts) -> Result<(), NoPage> {
+    fn hop(&mut self, request: &Parts) -> NetResult<()> {
         let url = &request.url;
         let is_home = url.host() == self.first.host() || self.scope.contains(url);
         let is_downgrade = self.first.scheme() == "https" && url.scheme() == "http";

@@ -14,7 +14,7 @@ use url::Url;
 
 use self::login::LoginState;
 use self::next::Hook;
-use super::error::{FetchError, NoPage};
+use super::error::{FetchError, NetResult, NoPage};
 use super::identity::Identity;
 use super::network::Network;
 use super::redirect;
@@ -39,7 +39,7 @@ pub(crate) trait RedirectPolicy: Send {
     }
 
     /// Sees each request after the first.
-    fn hop(&mut self, _request: &Parts) -> Result<(), NoPage> {
+    fn hop(&mut self, _request: &Parts) -> NetResult<()> {
         Ok(())
     }
 }
@@ -71,7 +71,7 @@ impl Session {
         request: &mut Parts,
         purpose: Purpose<'_>,
         policy: &mut dyn RedirectPolicy,
-    ) -> Result<Page, NoPage> {
+    ) -> NetResult {
         let mut tries = policy.tries();
         let is_repeatable = request.extras().method == http::Method::GET;
         for _ in 0..=redirect::MAX_HOPS {
@@ -112,7 +112,7 @@ impl Session {
         purpose: Purpose<'_>,
         policy: &mut dyn RedirectPolicy,
         mut tries: Tries,
-    ) -> Result<Page, NoPage> {
+    ) -> NetResult {
         let url = &request.url;
         if url.as_str().len() > MAX_URL_LEN {
             return Err(NoPage::Skipped(Skip::TooLong, url.clone()));
@@ -164,7 +164,7 @@ impl Session {
 
     /// Few pages have a refresh, and only those that may are parsed here. A large one moves off the
     /// threads that do I/O.
-    async fn look_for_refresh(&self, page: Page) -> Result<(Page, Option<Url>), NoPage> {
+    async fn look_for_refresh(&self, page: Page) -> NetResult<(Page, Option<Url>)> {
         static META: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"(?i-u)-equiv\s*=\s*["']?\s*refresh"#).expect("this is a regex")
         });

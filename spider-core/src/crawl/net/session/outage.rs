@@ -5,7 +5,7 @@ use url::Url;
 
 use super::Session;
 use crate::crawl::base::{Cause, Failure};
-use crate::crawl::net::error::{FetchError, NoPage};
+use crate::crawl::net::error::{FetchError, NetResult, NoPage};
 use crate::crawl::net::health::Advice;
 use crate::crawl::net::hosts::Host;
 use crate::crawl::net::retry::{self, Tries};
@@ -14,12 +14,7 @@ use crate::extract::Parts;
 
 impl Session {
     /// Returns once a request for `url` may go to its host's gate.
-    pub(super) async fn wait_for(
-        &self,
-        host: &Host,
-        url: &Url,
-        tries: Tries,
-    ) -> Result<(), NoPage> {
+    pub(super) async fn wait_for(&self, host: &Host, url: &Url, tries: Tries) -> NetResult<()> {
         loop {
             // A redirect would meet the host's delay each time that it started again.
             let ready =
@@ -47,19 +42,14 @@ impl Session {
     }
 
     /// Whether the failure that has just been noted is the host's or the network's, and not the page's.
-    pub(super) async fn is_outage(
-        &self,
-        host: &Host,
-        url: &Url,
-        is_last_try: bool,
-    ) -> Result<bool, NoPage> {
+    pub(super) async fn is_outage(&self, host: &Host, url: &Url, is_last: bool) -> NetResult<bool> {
         let health = self.network.hosts.health_of(host);
         let is_network = std::ptr::eq(health, &self.network.hosts.health);
         let _checking = health.checking.lock().await;
         if let Some(is_waited_for) = health.is_waited_for() {
             return Ok(is_waited_for);
         }
-        if !health.is_suspect(is_last_try) {
+        if !health.is_suspect(is_last) {
             return Ok(false);
         }
         let robots = || url.join("/robots.txt").ok().filter(|_| !is_network);
@@ -82,7 +72,7 @@ impl Session {
     }
 
     /// The status that `url` gives now, if it gives any.
-    async fn probe(&self, url: Url) -> Result<Option<u16>, NoPage> {
+    async fn probe(&self, url: Url) -> NetResult<Option<u16>> {
         let request = &Parts::get(url);
         let identity = &self.identity;
         // As a retry, it gets a new connection.
@@ -96,7 +86,7 @@ impl Session {
         }
     }
 
-    pub(super) async fn sleep_until(&self, until: Instant) -> Result<(), NoPage> {
+    pub(super) async fn sleep_until(&self, until: Instant) -> NetResult<()> {
         let control = &self.network.status.control;
         control.unless_stopping(tokio::time::sleep_until(until)).await.ok_or(NoPage::Stopping)
     }
