@@ -110,7 +110,7 @@ impl CrawlError {
         Self { message: message.into(), is_usage: false }
     }
 
-    /// Whether the settings are at fault, so that no request was made.
+    /// Whether the settings are wrong, so that no request was made.
     pub fn is_usage(&self) -> bool {
         self.is_usage
     }

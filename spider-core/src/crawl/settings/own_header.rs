@@ -7,23 +7,11 @@ use crate::crawl::base::{Scope, domains_of, parse_domain};
 use crate::extract::parse_header;
 
 /// Headers that say what a client is or wants, and not who. Any other is taken for a secret.
-const HARMLESS: [&str; 16] = [
-    "cache-control",
-    "connection",
-    "content-language",
-    "content-type",
-    "dnt",
-    "from",
-    "origin",
-    "pragma",
-    "priority",
-    "referer",
-    "save-data",
-    "sec-gpc",
-    "te",
-    "upgrade-insecure-requests",
-    "user-agent",
-    "x-requested-with",
+#[rustfmt::skip]
+const HARMLESS: &[&str] = &[
+    "cache-control", "connection", "content-language", "content-type", "dnt", "from", "origin",
+    "pragma", "priority", "referer", "save-data", "sec-gpc", "te", "upgrade-insecure-requests",
+    "user-agent", "x-requested-with",
 ];
 const HARMLESS_PREFIXES: [&str; 3] = ["accept", "sec-ch-", "sec-fetch-"];
 

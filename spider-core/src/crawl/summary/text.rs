@@ -13,11 +13,8 @@ impl Display for Summary {
         let is_idle = self.ending == Ending::Finished && self.pages + self.failed() == 0;
         if let Some([_, now]) = self.job.filter(|_| is_resumed && is_idle) {
             let pages = count(now.done, "page");
-            write!(
-                f,
-                "The job is already finished, with {pages} and {}.",
-                count(now.items, "item")
-            )?;
+            let items = count(now.items, "item");
+            write!(f, "The job is already finished, with {pages} and {items}.")?;
             return self.write_advice(f);
         }
         let ending = match self.ending {
@@ -33,11 +30,8 @@ impl Display for Summary {
             list(self.statuses.iter().map(|(status, &count)| (format!("× {status}"), count)));
         let megabytes = self.bytes as f64 / 1e6;
         let Self { requests, retries, .. } = self;
-        row(
-            f,
-            "requests",
-            format!("{requests} ({statuses}), {retries} retried, {megabytes:.1} MB"),
-        )?;
+        let traffic = format!("{requests} ({statuses}), {retries} retried, {megabytes:.1} MB");
+        row(f, "requests", traffic)?;
         if self.cached > 0 {
             let age = match self.cached_age_seconds {
                 seconds @ ..120 => count(seconds, "second"),
@@ -46,11 +40,8 @@ impl Display for Summary {
                 seconds => count(seconds / 86_400, "day"),
             };
             let responses = count(self.cached, "response");
-            row(
-                f,
-                "cached",
-                format!("{responses}, up to {age} old; --refresh asks the site again"),
-            )?;
+            let text = format!("{responses}, up to {age} old; --refresh asks the site again");
+            row(f, "cached", text)?;
         }
 
         let width = self.pages.to_string().len();

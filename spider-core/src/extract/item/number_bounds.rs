@@ -93,27 +93,20 @@ fn check_pick(excerpt: &Excerpt, options: &Options) -> Result<()> {
         return Ok(());
     }
     let Some(around) = Around::of(excerpt) else { return Ok(()) };
-    let whole = || quoted(excerpt.whole());
-    let error = if around.is_cut(options.decimal()) {
-        format!(
-            r#"is only a part of a number in {}; make `re` take all of it, as r"-?\d[\d.,'\s]*" does, or add `parse` if you mean to split it"#,
-            whole()
-        )
-    } else if around.has_lost_sign() {
-        format!(
-            "has lost its sign in {}; make `re` take the sign, or spell it out before the group",
-            whole()
-        )
-    } else if let Some(scale) = around.lost_scale() {
-        format!(
-            "has lost its {} in {}; read it with `parse`, or spell that out after the group to leave it out",
-            quoted(scale),
-            whole()
-        )
-    } else {
-        return Ok(());
+    let refuse = |what: &str, advice: &str| {
+        Err(Error::new(format!("{what} in {}; {advice}", quoted(excerpt.whole()))))
     };
-    Err(Error::new(error))
+    if around.is_cut(options.decimal()) {
+        let advice = r#"make `re` take all of it, as r"-?\d[\d.,'\s]*" does, or add `parse` if you mean to split it"#;
+        refuse("is only a part of a number", advice)
+    } else if around.has_lost_sign() {
+        refuse("has lost its sign", "make `re` take the sign, or spell it out before the group")
+    } else if let Some(scale) = around.lost_scale() {
+        let advice = "read it with `parse`, or spell that out after the group to leave it out";
+        refuse(&format!("has lost its {}", quoted(scale)), advice)
+    } else {
+        Ok(())
+    }
 }
 
 /// A whole text, parted at the first and the last digit that were picked.

@@ -135,23 +135,16 @@ impl Links for Match<'_> {
     }
 }
 
-impl Links for str {
-    fn hrefs<'a>(&'a self, _: &'a Page) -> Vec<Cow<'a, str>> {
-        vec![self.into()]
-    }
+macro_rules! texts {
+    ($($type:ty),*) => {$(
+        impl Links for $type {
+            fn hrefs<'a>(&'a self, _: &'a Page) -> Vec<Cow<'a, str>> {
+                vec![Cow::Borrowed(self.as_ref())]
+            }
+        }
+    )*};
 }
-
-impl Links for String {
-    fn hrefs<'a>(&'a self, page: &'a Page) -> Vec<Cow<'a, str>> {
-        self.as_str().hrefs(page)
-    }
-}
-
-impl Links for Url {
-    fn hrefs<'a>(&'a self, page: &'a Page) -> Vec<Cow<'a, str>> {
-        self.as_str().hrefs(page)
-    }
-}
+texts!(str, String, Url);
 
 impl<T: Links + ?Sized> Links for &T {
     fn hrefs<'a>(&'a self, page: &'a Page) -> Vec<Cow<'a, str>> {

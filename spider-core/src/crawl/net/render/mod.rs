@@ -124,7 +124,9 @@ impl Renderer {
         };
         let file = tempfile::NamedTempFile::new().map_err(on_disk)?.into_temp_path();
         tokio::fs::write(&file, page.body()).await.map_err(on_disk)?;
-        let (url, status, headers) = (page.url().clone(), page.status(), page.headers().clone());
+        let url = page.url().clone();
+        let status = page.status();
+        let headers = page.headers().clone();
         drop(page);
         let control = &self.session.network.status.control;
         let Some(Ok(tab)) = control.unless_stopping(self.tabs.acquire()).await else {

@@ -11,7 +11,7 @@ use crate::crawl::base::{Cause, lock, opaque_debug};
 use crate::crawl::net::error::FetchError;
 use crate::crawl::net::retry::Tries;
 use crate::crawl::net::transport::{Attempt, Exchange, Purpose, Transport};
-use crate::extract::{Page, Parts, Request, Result};
+use crate::extract::{Error, Page, Parts, Request, Result};
 
 /// What stands between a session and its transport.
 pub(crate) trait Hook: Send + Sync {
@@ -72,12 +72,8 @@ impl Session {
             let detail = format!("`Spider::fetch` has not returned in {limit:?}");
             Poll::Ready(Err(FetchError::Failed(Cause::Stuck, detail).into()))
         });
-        let page = answer.await.map_err(|error| {
-            error
-                .downcast_ref()
-                .cloned()
-                .unwrap_or(FetchError::Failed(Cause::Refused, error.to_string()))
-        })?;
+        let refusal = |error: &Error| FetchError::Failed(Cause::Refused, error.to_string());
+        let page = answer.await.map_err(|e| e.downcast_ref().cloned().unwrap_or(refusal(&e)))?;
         let steps = std::mem::take(&mut *lock(&attempt.on_accept));
         for step in steps {
             step.await?;

@@ -20,10 +20,8 @@ impl Settings {
         let lacks_cache = (cache.offline || cache.refresh) && cache.cache.is_none();
         refuse(lacks_cache, "--offline and --refresh need a --cache");
         refuse(cache.offline && cache.refresh, "--offline cannot be used with --refresh");
-        refuse(
-            self.output.overwrite && self.output.append,
-            "--overwrite cannot be used with --append",
-        );
+        let is_both = self.output.overwrite && self.output.append;
+        refuse(is_both, "--overwrite cannot be used with --append");
         if !errors.is_empty() {
             return Err(CrawlError::usage(errors.join("\n")));
         }

@@ -311,11 +311,8 @@ impl Form<'_> {
             Kind::Select { options, .. } => options.iter().map(|(own, _)| own.clone()).collect(),
             _ => Vec::new(),
         });
-        let advice = format!("its choices are {}", list(choices));
-        Error::new(format!(
-            "the field {} cannot take that value, or so many; {advice}",
-            quoted(name)
-        ))
+        let error = format!("the field {} cannot take that value, or so many", quoted(name));
+        Error::new(format!("{error}; its choices are {}", list(choices)))
     }
 }
 
