@@ -9,7 +9,6 @@ mod scope;
 mod shared_hosts;
 mod sync;
 pub(crate) mod tls;
-pub(crate) mod verifier;
 mod workers;
 
 /// Implements a `Debug` that shows the type's name and nothing else.

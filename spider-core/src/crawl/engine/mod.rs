@@ -14,7 +14,6 @@ mod keys;
 mod lifecycle;
 mod login;
 mod process;
-mod redirects;
 mod router;
 mod seeds;
 mod sitemaps;

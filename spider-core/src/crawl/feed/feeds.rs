@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use super::csv::Csv;
 use super::error::{FeedError, Result};
 use super::interface::{self, Checked, Context, Existing, Feed, NewItems, read_log, table_name};
-use super::{file, json, row, sqlite, stdout};
+use super::{file, json, row, sqlite};
 use crate::crawl::base::{CrawlResult, Ending};
 use crate::crawl::settings::{Format, Settings, Target};
 use crate::crawl::store::{LogAndNotes, Note};
@@ -188,7 +188,7 @@ fn check(target: &Target, schemas: &[Schema], context: &mut Context) -> Named<Re
         (name, result)
     };
     match target.format {
-        Format::Stdout => whole(Ok(stdout::check(context))),
+        Format::Stdout => whole(Ok(json::check_stdout(context))),
         Format::JsonLines => whole(file::check(path, json::Lines(schemas.to_vec()), context)),
         Format::Json => whole(file::check(path, json::Array(schemas.to_vec()), context)),
         _ => schemas.iter().map(each).collect(),

@@ -1,13 +1,14 @@
 //! JSON Lines and JSON arrays. Items are written as serde writes them, all kinds in one file.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, ErrorKind, Write};
 
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::error::{FeedError, Result};
 use super::file::Syntax;
+use super::interface::{Checked, Context, Feed};
 use crate::crawl::base::Record;
 use crate::extract::Schema;
 
@@ -102,4 +103,39 @@ fn check_first_item(file: &mut BufReader<&File>, schemas: &[Schema]) -> Result {
     let is_known = |name: &String| schema.columns.iter().any(|column| column.name == name);
     let fits = first.is_object() && found.iter().all(is_known);
     if fits { Ok(()) } else { Err(FeedError::other_columns(&found, schema)) }
+}
+
+const MARK: &str = "-";
+
+/// JSON Lines on standard output. It cannot be rewound, so a kill may repeat its last batch.
+struct Stdout {
+    position: u64,
+}
+
+pub(super) fn check_stdout(context: &Context) -> Checked {
+    let position =
+        context.marks.get(MARK).and_then(|mark| mark.as_ref()?.parse().ok()).unwrap_or(0);
+    Box::new(move || Ok(Box::new(Stdout { position })))
+}
+
+impl Feed for Stdout {
+    fn position(&self) -> u64 {
+        self.position
+    }
+
+    fn write(&mut self, records: &[Record]) -> Result {
+        let mut lines = Vec::new();
+        records.iter().for_each(|record| put_line(&record.json, &mut lines));
+        let mut stdout = std::io::stdout().lock();
+        match stdout.write_all(&lines).and_then(|()| stdout.flush()) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => return Err(FeedError::Closed),
+            written => written?,
+        }
+        self.position += records.len() as u64;
+        Ok(())
+    }
+
+    fn mark(&self) -> Option<(&str, String)> {
+        Some((MARK, self.position.to_string()))
+    }
 }

@@ -16,7 +16,6 @@ mod postgres;
 pub(crate) mod row;
 mod sql;
 mod sqlite;
-mod stdout;
 mod table;
 
 pub(crate) use feeds::{Feeds, OldFeeds};

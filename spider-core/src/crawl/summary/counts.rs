@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::tally::Tally;
-use crate::crawl::base::{Cause, CrawlError, CrawlResult, Ending, Failure, Skip};
+use crate::crawl::base::{Cause, Control, CrawlError, CrawlResult, Ending, Failure, Skip, lock};
 use crate::extract::Schema;
 
 /// How many failures of each cause, and how many warnings, are kept as examples.
@@ -270,5 +271,20 @@ impl Summary {
             _ => return Ok(()),
         };
         Err(CrawlError::failed(message))
+    }
+}
+
+/// What a running crawl shares with whoever started it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Status {
+    pub control: Control,
+    summary: Arc<Mutex<Summary>>,
+}
+
+impl Status {
+    pub fn summary(&self) -> MutexGuard<'_, Summary> {
+        let mut summary = lock(&self.summary);
+        summary.ending = self.control.ending();
+        summary
     }
 }

@@ -3,23 +3,23 @@
 
 mod link;
 mod options;
-mod password_file;
 mod servers;
 mod tls;
-mod values;
 
 use std::path::Path;
 
+use regex::Captures;
 use tokio_postgres::types::{ToSql, Type};
 
 use self::link::Link;
+use super::database;
 use super::disk::Draft;
 use super::error::{FeedError, Result};
 use super::interface::{Checked, Context, table_name};
+use super::row::{self, Cell};
 use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose, Work};
-use super::{database, row};
 use crate::crawl::base::unique_id;
-use crate::extract::{Column, ColumnKind, Schema};
+use crate::extract::{Column, ColumnKind, LazyRegex, Schema};
 
 /// Postgres would cut a longer name short.
 const MAX_NAME_LEN: usize = 63;
@@ -132,7 +132,7 @@ impl Database for Link {
         for row in rows {
             let cells = row::cells(schema, row).map_err(FeedError::Failed)?;
             for ((cell, column), array) in cells.into_iter().zip(&schema.columns).zip(&mut arrays) {
-                array.push(values::as_text(cell, column.kind));
+                array.push(as_text(cell, column.kind));
             }
         }
         let cast = |(column, number): (&Column, usize)| {
@@ -149,5 +149,38 @@ impl Database for Link {
     fn spool(&self, table: &str) -> Result<Draft> {
         let name = format!("typed-spider-{}.{table}.jsonl", unique_id());
         Draft::private(&std::env::temp_dir().join(name))
+    }
+}
+
+/// A cell as the text that Postgres reads. It cannot hold a NUL, so that becomes U+FFFD.
+fn as_text(cell: Cell, kind: ColumnKind) -> Option<String> {
+    Some(match (cell, kind) {
+        (Cell::Null, _) => return None,
+        (Cell::Text(text), ColumnKind::Date | ColumnKind::DateTime | ColumnKind::Timestamp) => {
+            with_era(&text)
+        }
+        (Cell::Text(text), _) => text.replace('\0', "\u{fffd}"),
+        (Cell::Number(number), _) => number.into(),
+        (Cell::Boolean(truth), _) => truth.to_string(),
+        (Cell::Json(json), _) => as_jsonb(json),
+    })
+}
+
+/// `jsonb` refuses an escaped NUL, and half of a surrogate pair, which a `RawValue` may hold.
+fn as_jsonb(json: &str) -> String {
+    static ESCAPE: LazyRegex =
+        LazyRegex::new(r"(?i)\\(?:ud[89ab]..\\ud[c-f]..|(u0000|ud[89a-f]..)|.)");
+    let mend = |escape: &Captures| escape.get(1).map_or(&escape[0], |_| r"\ufffd").to_owned();
+    ESCAPE.get().replace_all(json, mend).into()
+}
+
+/// ISO 8601 has a year 0 and counts on below it. Postgres has years BC, back to 4713.
+fn with_era(date: &str) -> String {
+    let is_early = date.starts_with('-') || date.starts_with("0000");
+    let parts = date.trim_start_matches('-').split_once('-').filter(|_| is_early);
+    match parts.and_then(|(year, rest)| Some((year.parse::<u32>().ok()? + 1, rest))) {
+        Some((4714.., _)) => "-infinity".into(),
+        Some((year, rest)) => format!("{year:04}-{rest} BC"),
+        None => date.into(),
     }
 }

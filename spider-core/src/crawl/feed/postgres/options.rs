@@ -1,11 +1,13 @@
-//! libpq's connection options, from the URL and else from the environment.
+//! libpq's connection options, from the URL and else from the environment, and its password file.
 //!
 //! <https://www.postgresql.org/docs/current/libpq-connect.html>
+//! <https://www.postgresql.org/docs/current/libpq-pgpass.html>
 
 use std::collections::BTreeMap;
 use std::env::VarError;
 use std::path::PathBuf;
 
+use Values::{Any, Only};
 use percent_encoding::percent_decode_str;
 
 /// Which values of an option can be honoured.
@@ -13,7 +15,6 @@ enum Values {
     Any,
     Only(&'static [&'static str]),
 }
-use Values::{Any, Only};
 
 const NONE: Values = Only(&[]);
 const SSL_MODES: &[&str] = &["disable", "allow", "prefer", "require", "verify-ca", "verify-full"];
@@ -160,4 +161,43 @@ fn host_and_port(address: &str) -> (&str, &str) {
 
 fn cut(text: &str, separator: char) -> (&str, &str) {
     text.split_once(separator).unwrap_or((text, ""))
+}
+
+/// The text of the password file. As in libpq, one that others may use counts for nothing.
+pub(super) fn passwords(options: &Options) -> Option<String> {
+    let named = options.get("passfile").map(PathBuf::from);
+    let path = named.or_else(|| own_file(".pgpass", "pgpass.conf"))?;
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::mode(&path.metadata().ok()?) & 0o077 != 0 {
+        let name = path.display();
+        tracing::warn!("{name} is not used, since others have access to it; chmod 600 it");
+        return None;
+    }
+    Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into())
+}
+
+/// The password of the first line that matches a host, port, database and user.
+pub(super) fn find_password(text: &str, wanted: [&str; 4]) -> Option<String> {
+    text.lines().filter(|line| !line.starts_with('#')).find_map(|mut line| {
+        for wanted in wanted {
+            let is_wildcard = line.starts_with("*:");
+            let (field, rest) = first_field(line);
+            line = rest.filter(|_| is_wildcard || field == wanted)?;
+        }
+        Some(first_field(line).0)
+    })
+}
+
+/// The field without its escapes, and what follows its colon.
+fn first_field(line: &str) -> (String, Option<&str>) {
+    let mut field = String::new();
+    let mut rest = line.chars();
+    while let Some(c) = rest.next() {
+        match c {
+            ':' => return (field, Some(rest.as_str())),
+            '\\' => field.push(rest.next().unwrap_or(c)),
+            _ => field.push(c),
+        }
+    }
+    (field, None)
 }

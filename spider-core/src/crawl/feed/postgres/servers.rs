@@ -9,8 +9,8 @@ use tokio_postgres::error::SqlState;
 use tokio_postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::options::Options;
-use super::{password_file, tls};
+use super::options::{Options, find_password, passwords};
+use super::tls;
 use crate::crawl::base::unique_id;
 use crate::crawl::feed::error::{FeedError, Result};
 use crate::crawl::settings::Settings;
@@ -38,7 +38,7 @@ impl Servers {
     pub fn new(options: &Options, settings: &Settings) -> Result<Self, String> {
         let mode = tls::mode(options)?;
         let shared = shared_config(options, mode)?;
-        let passwords = options.get("password").is_none().then(|| password_file::read(options));
+        let passwords = options.get("password").is_none().then(|| passwords(options));
         let passwords = passwords.flatten().unwrap_or_default();
         let list =
             |keyword| options.get(keyword).map_or(Vec::new(), |list| list.split(',').collect());
@@ -141,7 +141,7 @@ fn server_config(
     }
     let host = if host == default_host() { "localhost" } else { host };
     let [dbname, user] = [config.get_dbname(), config.get_user()].map(Option::unwrap_or_default);
-    if let Some(password) = password_file::find(passwords, [host, port, dbname, user]) {
+    if let Some(password) = find_password(passwords, [host, port, dbname, user]) {
         config.password(password);
     }
     Ok(config)

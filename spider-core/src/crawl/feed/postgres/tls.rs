@@ -16,8 +16,7 @@ use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, Error, RootCertStore};
 
 use super::options::Options;
-use crate::crawl::base::tls::{read_certificates, tls_config, trusting};
-use crate::crawl::base::verifier::{Proof, Trust};
+use crate::crawl::base::tls::{Proof, Trust, read_certificates, tls_config, trusting};
 use crate::crawl::settings::Settings;
 
 const SYSTEM: &str = "system";

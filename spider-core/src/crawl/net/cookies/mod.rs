@@ -4,7 +4,6 @@
 //! value with another, or deletes it.
 
 pub(crate) mod cookie;
-mod date;
 mod line;
 mod note;
 
@@ -137,7 +136,7 @@ impl Jar {
         by_hand: Option<&HeaderValue>,
     ) {
         let now = Timestamp::now();
-        let site_clock = headers.get(DATE).and_then(|date| date::parse(date.to_str().ok()?));
+        let site_clock = headers.get(DATE).and_then(|date| line::date(date.to_str().ok()?));
         let site_clock = site_clock.unwrap_or(now.as_second());
         let given = pairs_of(by_hand);
         let lines = headers.get_all(SET_COOKIE).iter();

@@ -1,6 +1,5 @@
 //! Every setting, declared once. Its comment is both its documentation and its `--help`.
 
-mod config;
 pub(crate) mod declare;
 mod derived;
 pub(crate) mod lists;

@@ -1,9 +1,19 @@
 //! How the command line, or a config file, overrides the settings before it.
+//!
+//! The file of `--config` is a TOML table whose keys are the flags.
 
 use std::ffi::OsString;
+use std::fs::File;
+use std::io;
+use std::path::Path;
 
-use super::Settings;
-use super::declare::Flag;
+use encoding_rs_io::DecodeReaderBytes;
+use toml::de::{DeTable, DeValue};
+use typed_spider_select::diagnostic::suggest;
+
+use super::declare::{Flag, Takes};
+use super::{FLAGS, Settings};
+use crate::crawl::base::{CrawlError, CrawlResult};
 
 /// A flag with its values. `label` names it in an error.
 #[derive(Clone)]
@@ -52,4 +62,64 @@ impl Settings {
             self.fetching.headers.retain(|old| old.name != http::header::USER_AGENT);
         }
     }
+
+    pub(crate) fn overridden_by_file(mut self, path: &Path) -> CrawlResult<Self> {
+        let name = path.display();
+        let text =
+            File::open(path).and_then(|file| io::read_to_string(DecodeReaderBytes::new(file)));
+        let text =
+            text.map_err(|error| CrawlError::usage(format!("cannot read {name}: {error}")))?;
+        // The line itself is never shown, since it may hold a password.
+        let at =
+            |offset: usize| format!("{name}, line {}", text[..offset].matches('\n').count() + 1);
+        let table = DeTable::parse(&text).map_err(|error| {
+            let offset = error.span().map_or(0, |span| span.start);
+            CrawlError::usage(format!("{}: {}", at(offset), error.message()))
+        })?;
+
+        let mut entries: Vec<_> = table.get_ref().iter().collect();
+        entries.sort_by_key(|(key, _)| key.span().start);
+        let mut given = Vec::new();
+        for (key, value) in entries {
+            let label = format!("{}: `{}`", at(key.span().start), key.get_ref());
+            let read = flag_for(key.get_ref()).and_then(|flag| {
+                Ok(Given { flag, label: label.clone(), values: texts_for(flag, value.get_ref())? })
+            });
+            given.extend(self.accept(&label, read));
+        }
+        Ok(self.overridden_by(&given))
+    }
+}
+
+fn flag_for(key: &str) -> Result<&'static Flag, String> {
+    let keys = |flag: &Flag| flag.names().map(|name| name.replace('-', "_")).collect::<Vec<_>>();
+    FLAGS.iter().find(|flag| keys(flag).contains(&key.replace('-', "_"))).ok_or_else(|| {
+        let known: Vec<_> = FLAGS.iter().flat_map(keys).collect();
+        let key = key.to_lowercase();
+        let advice = suggest(key.trim_start_matches("download_"), known.iter().map(|name| &**name));
+        format!("there is no such setting; {advice}")
+    })
+}
+
+/// A value as the flag would be given it.
+fn texts_for(flag: &Flag, value: &DeValue) -> Result<Vec<OsString>, String> {
+    let takes_many = matches!(flag.takes, Takes::Many(_));
+    let is_boolean = matches!(flag.takes, Takes::Switch | Takes::One("BOOL"));
+    let text = match value {
+        DeValue::Boolean(is_on) if is_boolean => is_on.to_string(),
+        _ if is_boolean => return Err("write true or false".into()),
+        DeValue::Boolean(true) if flag.id == "overwrite" => String::new(),
+        DeValue::Boolean(false) if flag.id == "overwrite" => return Ok(Vec::new()),
+        DeValue::String(text) => text.to_string(),
+        DeValue::Integer(number) if number.radix() == 10 => number.as_str().into(),
+        DeValue::Float(number) => number.as_str().into(),
+        DeValue::Datetime(day) => day.to_string(),
+        DeValue::Array(values) if takes_many => {
+            let texts = values.iter().map(|value| texts_for(flag, value.get_ref()));
+            return Ok(texts.collect::<Result<Vec<_>, _>>()?.concat());
+        }
+        _ if takes_many => return Err("write a string, or a list of strings".into()),
+        _ => return Err("write one string or number".into()),
+    };
+    Ok(vec![text.into()])
 }
