@@ -10,7 +10,7 @@ use super::interface::NewItems;
 /// A file that is built as `NAME.part`. It is removed unless it is published or set aside.
 pub(super) struct Draft {
     pub file: File,
-    path: PathBuf,
+    pub path: PathBuf,
     target: PathBuf,
 }
 
@@ -52,10 +52,6 @@ impl Draft {
         lock(&file, &path)?;
         file.set_len(0)?;
         Ok(Self { file, path, target })
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
     }
 
     /// Checks that it is still where and as long as we left it.

@@ -246,7 +246,7 @@ impl<S: Syntax> TextFile<S> {
 
     /// Checks that the file is still where and as we left it.
     fn verify(&self) -> Result {
-        let path = self.beside.as_ref().map_or(&*self.path, |(draft, _)| draft.path());
+        let path = self.beside.as_ref().map_or(&self.path, |(draft, _)| &draft.path);
         let length = self.file.metadata()?.len();
         let is_intact = disk::is_at(&self.file, path)
             && self.end.is_none_or(|end| end == length)

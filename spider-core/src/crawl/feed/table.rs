@@ -71,54 +71,50 @@ impl Table {
         Self { schema: schema.clone(), name: table_name(schema), existing, owner, lost: None }
     }
 
-    pub fn find<D: Database>(&self, database: &mut D) -> Result<Found> {
-        let columns = database.columns(&self.name)?;
-        let has_positions = !database.columns(POSITIONS)?.is_empty();
-        let may_keep_positions = database.may_keep_positions(has_positions)?;
+    pub fn find<D: Database>(&self, db: &mut D) -> Result<Found> {
+        let columns = db.columns(&self.name)?;
+        let has_positions = !db.columns(POSITIONS)?.is_empty();
+        let may_keep_positions = db.may_keep_positions(has_positions)?;
         let mut owners = Vec::new();
         let mut own = None;
         if has_positions && may_keep_positions {
             let sql = format!("SELECT job FROM {POSITIONS} WHERE feed = $1");
-            owners = database.run(&sql, &[&self.name])?.concat();
-            own = self.read_position(database)?;
+            owners = db.run(&sql, &[&self.name])?.concat();
+            own = self.read_position(db)?;
         }
         // To append needs no right to read.
         let any_row = format!("SELECT '' FROM {} LIMIT 1", sql::quoted(&self.name));
         let has_rows = !columns.is_empty()
-            && (self.existing == Existing::Append || !database.run(&any_row, &[])?.is_empty());
+            && (self.existing == Existing::Append || !db.run(&any_row, &[])?.is_empty());
         Ok(Found { columns, has_rows, has_positions, may_keep_positions, owners, own })
     }
 
     /// Readies the table, and gives the position to go on from. That is `None` if old rows remain.
-    pub fn set_up<D: Database>(
-        &self,
-        database: &mut D,
-        old_rows: OldRows,
-    ) -> Result<Option<Position>> {
-        let found = self.find(database)?;
+    pub fn set_up<D: Database>(&self, db: &mut D, old_rows: OldRows) -> Result<Option<Position>> {
+        let found = self.find(db)?;
         if self.owner.is_some() && !found.has_positions {
-            database.run(&create_positions(), &[])?;
+            db.run(&create_positions(), &[])?;
         }
         let difference = self.compare::<D>(&found.columns);
         let start = self.start::<D>(&found, &difference)?;
         match start {
-            Start::Create => _ = database.run(&sql::create_table::<D>(&self.schema), &[])?,
+            Start::Create => _ = db.run(&sql::create_table::<D>(&self.schema), &[])?,
             Start::Replace if old_rows == OldRows::Leave && found.has_rows => return Ok(None),
             Start::Replace => {
                 if found.has_rows {
-                    self.delete_rows(database, old_rows == OldRows::Try && difference.is_empty())?;
+                    self.delete_rows(db, old_rows == OldRows::Try && difference.is_empty())?;
                 }
-                self.alter(database, &difference)?;
+                self.alter(db, &difference)?;
             }
             Start::GoOn(_) => {}
         }
         let position = if let Start::GoOn(position) = start { Some(position) } else { None };
         if position.is_none() && !found.owners.is_empty() {
-            database.run(&format!("DELETE FROM {POSITIONS} WHERE feed = $1"), &[&self.name])?;
+            db.run(&format!("DELETE FROM {POSITIONS} WHERE feed = $1"), &[&self.name])?;
         }
         // This fails without the right to insert.
-        database.insert(&self.schema, &[])?;
-        self.save_position(database, position.unwrap_or_default()).map(Some)
+        db.insert(&self.schema, &[])?;
+        self.save_position(db, position.unwrap_or_default()).map(Some)
     }
 
     fn compare<'a, D: Database>(&'a self, found: &'a [FoundColumn]) -> Difference<'a> {
@@ -161,30 +157,30 @@ impl Table {
         }
     }
 
-    fn delete_rows(&self, database: &mut impl Database, is_probe: bool) -> Result {
+    fn delete_rows(&self, db: &mut impl Database, is_probe: bool) -> Result {
         // A foreign key would forbid it, or carry it on into the other table.
-        if let Some(other) = database.referrer(&self.name)? {
+        if let Some(other) = db.referrer(&self.name)? {
             return Err(FeedError::Refused(format!(
                 "the table {other} refers to its rows, so they cannot be replaced; \
                  drop that foreign key, or choose another feed"
             )));
         }
         let condition = if is_probe { " WHERE 0 = 1" } else { "" };
-        database.run(&format!("DELETE FROM {}{condition}", sql::quoted(&self.name)), &[]).map(drop)
+        db.run(&format!("DELETE FROM {}{condition}", sql::quoted(&self.name)), &[]).map(drop)
     }
 
-    fn alter<D: Database>(&self, database: &mut D, difference: &Difference) -> Result {
+    fn alter<D: Database>(&self, db: &mut D, difference: &Difference) -> Result {
         let table = sql::quoted(&self.name);
         let mut change = || {
             for column in &difference.added {
                 let column = sql::definition::<D>(column);
-                database.run(&format!("ALTER TABLE {table} ADD {column}"), &[])?;
+                db.run(&format!("ALTER TABLE {table} ADD {column}"), &[])?;
             }
             let retyped: Vec<_> = difference.retyped.iter().map(|(column, _)| *column).collect();
             if retyped.is_empty() && difference.removed.is_empty() {
                 return Ok(());
             }
-            database.alter(&self.schema, &retyped, &difference.removed)
+            db.alter(&self.schema, &retyped, &difference.removed)
         };
         change().map_err(|error| match error {
             FeedError::Failed(reason) => FeedError::Refused(format!(
@@ -199,11 +195,11 @@ impl Table {
     /// Of `records`, which follow `after`, writes those that no worker has yet written.
     pub fn write(
         &self,
-        database: &mut impl Database,
+        db: &mut impl Database,
         after: Position,
         records: &[Record],
     ) -> Result<Position> {
-        let stored = if self.owner.is_some() { self.read_position(database)? } else { Some(after) };
+        let stored = if self.owner.is_some() { self.read_position(db)? } else { Some(after) };
         let Some(stored) = stored.filter(|stored| stored.count >= after.count) else {
             let reason = "it has lost this crawl's items, as when another crawl replaces its rows";
             return Err(FeedError::Failed(reason.into()));
@@ -212,8 +208,8 @@ impl Table {
         if records.is_empty() {
             return Ok(stored);
         }
-        database.insert(&self.schema, &self.rows(records))?;
-        self.save_position(database, stored.after(records))
+        db.insert(&self.schema, &self.rows(records))?;
+        self.save_position(db, stored.after(records))
     }
 
     /// The JSON of the records that belong in this table.
@@ -221,28 +217,28 @@ impl Table {
         records.iter().filter(|record| self.schema.holds(&record.kind)).map(Record::row).collect()
     }
 
-    fn read_position<D: Database>(&self, database: &mut D) -> Result<Option<Position>> {
+    fn read_position<D: Database>(&self, db: &mut D) -> Result<Option<Position>> {
         let Some(owner) = &self.owner else { return Ok(None) };
         let lock = D::FOR_UPDATE;
         let sql = format!("SELECT position FROM {POSITIONS} WHERE feed = $1 AND job = $2{lock}");
-        let text = sql::first(database.run(&sql, &[&self.name, owner])?);
+        let text = sql::first(db.run(&sql, &[&self.name, owner])?);
         text.as_deref().map(Position::parse).transpose()
     }
 
-    pub fn save_position(&self, database: &mut impl Database, at: Position) -> Result<Position> {
+    pub fn save_position(&self, db: &mut impl Database, at: Position) -> Result<Position> {
         if let Some(owner) = &self.owner {
             let sql = format!(
                 "INSERT INTO {POSITIONS} VALUES ($1, $2, $3) \
                  ON CONFLICT (feed, job) DO UPDATE SET position = excluded.position"
             );
-            database.run(&sql, &[&self.name, owner, &at.to_string()])?;
+            db.run(&sql, &[&self.name, owner, &at.to_string()])?;
         }
         Ok(at)
     }
 
-    pub fn forget_position(&self, database: &mut impl Database) -> Result {
+    pub fn forget_position(&self, db: &mut impl Database) -> Result {
         let Some(owner) = &self.owner else { return Ok(()) };
         let sql = format!("DELETE FROM {POSITIONS} WHERE feed = $1 AND job = $2");
-        database.run(&sql, &[&self.name, owner]).map(drop)
+        db.run(&sql, &[&self.name, owner]).map(drop)
     }
 }

@@ -324,10 +324,6 @@ fn is_json_object(text: &str, source: &Source) -> bool {
         && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
 }
 
-pub(super) fn read_all<T: Extract>(page: &Page) -> Vec<Result<T, ExtractError>> {
-    read_rows(page).collect()
-}
-
 pub(super) fn read_first<T: Extract>(page: &Page) -> Result<T, ExtractError> {
     read_rows(page).next().unwrap_or_else(|| {
         let selector = T::rows().map_or("", |rows| rows.source);
@@ -335,7 +331,7 @@ pub(super) fn read_first<T: Extract>(page: &Page) -> Result<T, ExtractError> {
     })
 }
 
-fn read_rows<T: Extract>(page: &Page) -> impl Iterator<Item = Result<T, ExtractError>> {
+pub(super) fn read_rows<T: Extract>(page: &Page) -> impl Iterator<Item = Result<T, ExtractError>> {
     let shared = PageTexts::new(page);
     let read = move |row: Option<(usize, _)>| {
         if page.document().is_too_long() {

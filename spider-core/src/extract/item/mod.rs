@@ -82,7 +82,7 @@ pub trait Extract: Item {
     /// With `#[item(each = ..)]`, reads every row, each of which may fail alone. Otherwise the
     /// page has one item.
     fn extract_all(page: &Page) -> Vec<Result<Self, ExtractError>> {
-        field::read_all(page)
+        field::read_rows(page).collect()
     }
 
     #[doc(hidden)]

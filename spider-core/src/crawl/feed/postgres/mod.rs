@@ -1,28 +1,88 @@
 //! A Postgres database. Nothing outlasts a transaction, be it a setting, a lock or a prepared
 //! statement, so a pooler may give the connection to another program after each.
 
-mod link;
 mod options;
 mod servers;
 mod tls;
 
 use std::path::Path;
+use std::time::Duration;
 
 use regex::Captures;
+use tokio::runtime::Handle;
 use tokio_postgres::types::{ToSql, Type};
+use tokio_postgres::{Client, Error, Row};
 
-use self::link::Link;
+use self::options::Options;
+use self::servers::{Servers, feed_error};
 use super::database;
 use super::disk::Draft;
 use super::error::{FeedError, Result};
 use super::interface::{Checked, Context, table_name};
 use super::row::{self, Cell};
 use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose, Work};
-use crate::crawl::base::unique_id;
-use crate::extract::{Column, ColumnKind, LazyRegex, Schema};
+use crate::crawl::base::{unique_id, wait_out};
+use crate::crawl::settings::Settings;
+use crate::extract::{Column, ColumnKind, LazyRegex, Schema, redacted};
 
 /// Postgres would cut a longer name short.
 const MAX_NAME_LEN: usize = 63;
+
+/// A server that has said nothing for this long is taken to be away.
+const TIMEOUT: Duration = Duration::from_secs(60);
+/// To delete the rows of a large table, or to wait for the worker that does, takes longer.
+const REPLACE_TIMEOUT: Duration = Duration::from_secs(3600);
+/// "TSpj", the advisory lock under which tables are made.
+const SETUP_LOCK: i64 = 0x5453_706a;
+
+/// The connection to Postgres, for a caller that blocks.
+struct Link {
+    servers: Servers,
+    client: Option<Client>,
+    place: String,
+    /// The key of its table's advisory lock.
+    key: u64,
+    runtime: Handle,
+    timeout: Duration,
+}
+
+impl Link {
+    fn new(url: &str, table: &str, settings: &Settings) -> Result<Self> {
+        let options = Options::read(url).map_err(FeedError::Refused)?;
+        let servers = Servers::new(&options, settings).map_err(FeedError::Refused)?;
+        let runtime = Handle::current();
+        let key = xxhash_rust::xxh3::xxh3_64(table.as_bytes()) >> 1;
+        Ok(Self { servers, client: None, place: redacted(url), key, runtime, timeout: TIMEOUT })
+    }
+
+    fn attempt<T>(&mut self, purpose: Purpose, work: Work<Self, T>) -> Result<T> {
+        // The server may have closed a connection that was idle for long.
+        if self.client.as_ref().is_none_or(Client::is_closed) {
+            self.client = Some(self.runtime.block_on(self.servers.connect())?);
+        }
+        self.call(async |client| client.batch_execute(&begin(self.key, purpose)).await)?;
+        let value = work(self)?;
+        let end = if purpose == Purpose::Trial { "ROLLBACK" } else { "COMMIT" };
+        match self.call(async |client| client.batch_execute(end).await) {
+            Err(FeedError::Transient(reason)) if purpose == Purpose::WriteUntracked => {
+                Err(FeedError::Failed(format!("its last batch may not have arrived: {reason}")))
+            }
+            ended => ended.map(|()| value),
+        }
+    }
+
+    /// The statement is sent without a name, so none stays on the server.
+    fn query(&self, sql: &str, values: &[(&(dyn ToSql + Sync), Type)]) -> Result<Vec<Row>> {
+        self.call(async |client| client.query_typed(sql, values).await)
+    }
+
+    fn call<T>(&self, call: impl AsyncFnOnce(&Client) -> Result<T, Error>) -> Result<T> {
+        let silent = || FeedError::Transient("it does not answer".into());
+        let client = self.client.as_ref().ok_or_else(silent)?;
+        let timed = async { tokio::time::timeout(self.timeout, call(client)).await };
+        self.runtime.block_on(timed).map_err(|_| silent())?.map_err(feed_error)
+    }
+}
 
 pub(super) fn check(url: &Path, schema: &Schema, context: &mut Context) -> Result<Checked> {
     let name = table_name(schema);
@@ -78,8 +138,17 @@ impl Database for Link {
         }
     }
 
+    /// After a transient error, `work` runs again on a new connection.
     fn transact<T: Send>(&mut self, purpose: Purpose, work: Work<Self, T>) -> Result<T> {
-        self.transaction(purpose, work)
+        self.timeout = if purpose == Purpose::Replace { REPLACE_TIMEOUT } else { TIMEOUT };
+        let place = self.place.clone();
+        let is_patient = !matches!(purpose, Purpose::Trial | Purpose::CleanUp);
+        let is_transient = |error: &FeedError| is_patient && error.is_transient();
+        let attempt = || self.attempt(purpose, work).inspect_err(|_| self.client = None);
+        let persist = || wait_out(&place, is_transient, attempt);
+        // The caller's thread is already inside the runtime, and so cannot block on it.
+        let result = std::thread::scope(|scope| scope.spawn(persist).join());
+        result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
     fn run(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Vec<String>>> {
@@ -183,4 +252,21 @@ fn with_era(date: &str) -> String {
         Some((year, rest)) => format!("{year:04}-{rest} BC"),
         None => date.into(),
     }
+}
+
+/// Starts a transaction. Writers share the table's lock, and whoever may replace its rows has it alone.
+fn begin(key: u64, purpose: Purpose) -> String {
+    let alone = format!("SELECT pg_advisory_xact_lock({key})");
+    let locks = match purpose {
+        Purpose::Trial | Purpose::SetUp => {
+            format!("{alone}; SELECT pg_advisory_xact_lock({SETUP_LOCK})")
+        }
+        Purpose::Replace => alone,
+        _ => format!("SELECT pg_advisory_xact_lock_shared({key})"),
+    };
+    // A worker that stalls in a transaction must not hold up the others for long.
+    format!(
+        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '10s'; \
+         SET LOCAL client_min_messages = warning; {locks}"
+    )
 }

@@ -3,10 +3,11 @@
 use std::num::NonZeroU64;
 
 use serde::{Deserialize, Serialize};
-use url::{Host, Url};
+use url::Url;
 
 use super::line::Line;
 use crate::crawl::base::{domains_of, site_of};
+use crate::crawl::net::address::is_loopback;
 
 const MAX_AGE: i64 = 400 * 24 * 3600;
 /// The expiry of a cookie that has none.
@@ -115,12 +116,7 @@ impl Cookie {
 
 /// Browsers trust their own machine as they trust https.
 pub(super) fn is_secure(url: &Url) -> bool {
-    url.scheme() == "https"
-        || url.host().is_some_and(|host| match host {
-            Host::Domain(_) => domains_of(url).last() == Some("localhost"),
-            Host::Ipv4(address) => address.is_loopback(),
-            Host::Ipv6(address) => address.is_loopback(),
-        })
+    url.scheme() == "https" || is_loopback(url)
 }
 
 /// The cookie's domain, and whether it is for that host alone. It may not reach past its site.
