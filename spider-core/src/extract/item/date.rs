@@ -4,11 +4,10 @@ use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::rfc2822;
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
-use jiff::tz::TimeZone;
-use jiff::{Timestamp, ZonedDateTime};
+use jiff::tz::{Offset, TimeZone};
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
 use super::text::{FromText, Text};
-use super::zone_name;
 use crate::extract::error::{Error, Result, quoted};
 use crate::extract::lazy::LazyRegex;
 
@@ -51,7 +50,7 @@ fn moment_by_format(text: &Text, format: &str, zone: Option<&TimeZone>) -> Resul
     let words = format.split(|c: char| !c.is_ascii_alphabetic() && c != '%');
     let mut literals =
         words.map(|word| word.rfind('%').map_or(word, |at| word.get(at + 2..).unwrap_or("")));
-    match literals.find_map(|word| zone_name::offset(word, local, zone)) {
+    match literals.find_map(|word| named_offset(word, local, zone)) {
         Some(offset) if parts.hour().is_some() => {
             Ok(local.to_zoned_datetime(TimeZone::fixed(offset))?)
         }
@@ -80,7 +79,7 @@ fn in_zone(text: &Text, local: DateTime, zone: Option<&TimeZone>) -> Result<Zone
     check_rest(text, true)?;
     let rest = rest_after_time(text).trim_start_matches([' ', '(']);
     let name = rest.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-    let zone = zone_name::offset(name, local, zone).map(TimeZone::fixed).or(zone.cloned());
+    let zone = named_offset(name, local, zone).map(TimeZone::fixed).or(zone.cloned());
     let advice = "has no offset from UTC; add the site's own, as in `zone = \"Europe/Paris\"`";
     Ok(local.to_zoned_datetime(zone.ok_or_else(|| Error::new(advice))?)?)
 }
@@ -97,7 +96,7 @@ fn with_named_zone(
     if name.is_empty() {
         return Ok(read);
     }
-    let offset = zone_name::offset(&name.to_ascii_uppercase(), read.datetime(), zone).ok_or_else(|| {
+    let offset = named_offset(&name.to_ascii_uppercase(), read.datetime(), zone).ok_or_else(|| {
         Error::new(format!(
             "is in the zone `{name}`, which is unknown or ambiguous; set `zone` to a place that uses it, as \"Europe/London\" uses BST"
         ))
@@ -190,4 +189,48 @@ impl FromText for ZonedDateTime {
     fn from_text(text: &Text) -> Result<Self> {
         moment(text)
     }
+}
+
+/// The offset that an abbreviation such as `CET` stands for at about this time. The field's zone
+/// has the first word, since `CST` is used in both Chicago and Shanghai.
+fn named_offset(name: &str, local: DateTime, zone: Option<&TimeZone>) -> Option<Offset> {
+    zone.and_then(|zone| own_offset(name, local, zone)).or_else(|| well_known(name))
+}
+
+fn own_offset(name: &str, local: DateTime, zone: &TimeZone) -> Option<Offset> {
+    let moment = zone.to_timestamp(local).ok()?;
+    // Half a year away is the zone's other season.
+    [0, -182, 182].into_iter().find_map(|days| {
+        let info =
+            zone.to_offset_info(moment.checked_add(SignedDuration::from_hours(days * 24)).ok()?);
+        (info.abbreviation() == name).then(|| info.offset())
+    })
+}
+
+/// Those of RFC 2822, and others that have one meaning. `BST` and `IST` have several.
+fn well_known(name: &str) -> Option<Offset> {
+    let minutes = match name {
+        "HST" => -600,
+        "AKST" => -540,
+        "AKDT" | "PST" => -480,
+        "PDT" | "MST" => -420,
+        "MDT" | "CST" => -360,
+        "CDT" | "EST" => -300,
+        "EDT" => -240,
+        "Z" | "UT" | "UTC" | "GMT" | "WET" => 0,
+        "WEST" | "CET" | "MET" | "MEZ" | "WAT" => 60,
+        "CEST" | "MEST" | "MESZ" | "EET" | "SAST" => 120,
+        "EEST" | "EAT" => 180,
+        "WIB" => 420,
+        "AWST" | "HKT" | "SGT" => 480,
+        "JST" | "KST" => 540,
+        "ACST" => 570,
+        "AEST" => 600,
+        "ACDT" => 630,
+        "AEDT" => 660,
+        "NZST" => 720,
+        "NZDT" => 780,
+        _ => return None,
+    };
+    Offset::from_seconds(minutes * 60).ok()
 }

@@ -14,7 +14,6 @@ pub(crate) mod schema;
 pub(crate) mod source;
 pub(crate) mod text;
 pub(crate) mod trace;
-mod zone_name;
 
 use self::error::ExtractError;
 use self::field::Fields;
