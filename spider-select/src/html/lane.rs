@@ -8,7 +8,7 @@
 use super::count_steps;
 use super::manner::{
     Around, CLOSED, Content, FLOW, HOLDS_TEXT, IN_FORM, IN_PARAGRAPH, Manner, Manners,
-    THREE_FORMATTING, UNDER_SVG, UNDER_SVG_TEXT, UNDER_TABLE, inside_foreign,
+    THREE_FORMATTING, UNDER_FOREIGN, UNDER_FOREIGN_TEXT, UNDER_TABLE, inside_foreign,
 };
 use crate::tree::{Attributes, Dialect, Draft, MAX_DEPTH, NameId, Node};
 
@@ -86,8 +86,8 @@ impl Lane {
         self.place.around & HOLDS_TEXT != 0
     }
 
-    pub fn is_in_svg(&self) -> bool {
-        self.place.around & (UNDER_SVG | UNDER_SVG_TEXT) != 0
+    pub fn is_in_foreign_element(&self) -> bool {
+        self.place.around & (UNDER_FOREIGN | UNDER_FOREIGN_TEXT) != 0
     }
 
     /// Takes the commonest start tags, and says whether this was one.
@@ -103,6 +103,7 @@ impl Lane {
 
     pub fn start(&mut self, tag: StartTag, draft: &mut Draft) -> Start {
         const FORM: NameId = NameId::of("form");
+        const MATH: NameId = NameId::of("math");
         const SVG: NameId = NameId::of("svg");
         const TBODY: NameId = NameId::of("tbody");
         const TR: NameId = NameId::of("tr");
@@ -112,9 +113,17 @@ impl Lane {
         if !self.place.admits(CLOSED) {
             return Start::Refused;
         }
-        if around & UNDER_SVG != 0 && !manner.leaves_svg || around & FLOW != 0 && tag.name == SVG {
-            let inside = (!tag.self_closing).then(|| inside_foreign(tag.name, true, around));
-            self.add(Node::element(tag.name, Dialect::Svg, tag.attributes), inside, draft);
+        let foreign = match tag.name {
+            _ if around & UNDER_FOREIGN != 0 && !manner.leaves_foreign => {
+                Some(draft.node(self.place.parent).dialect)
+            }
+            MATH if around & FLOW != 0 => Some(Dialect::MathMl),
+            SVG if around & FLOW != 0 => Some(Dialect::Svg),
+            _ => None,
+        };
+        if let Some(dialect) = foreign {
+            let inside = (!tag.self_closing).then(|| inside_foreign(tag.name, dialect, around));
+            self.add(Node::element(tag.name, dialect, tag.attributes), inside, draft);
             return Start::Taken(Content::Markup);
         }
         if around & UNDER_TABLE != 0 && tag.name == TR {

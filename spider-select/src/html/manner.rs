@@ -7,7 +7,7 @@ use html5ever::LocalName;
 use super::elements::{is_formatting, is_void, raw_text_kind};
 use super::scanner::RawText;
 use super::stand_in;
-use crate::tree::{KNOWN_NAMES, NameId};
+use crate::tree::{Dialect, KNOWN_NAMES, NameId};
 
 /// What is open around a place in the tree: one bit for its parent, and some for all ancestors.
 /// An ancestor's bit may outlast its reach, since it only keeps tags out of the lane.
@@ -33,15 +33,16 @@ pub(super) const UNDER_TABLE: Around = 1 << 12;
 const UNDER_ROWS: Around = 1 << 13;
 const UNDER_ROW: Around = 1 << 14;
 const UNDER_COLUMNS: Around = 1 << 15;
-pub(super) const UNDER_SVG: Around = 1 << 16;
-/// An SVG element whose child elements are HTML.
-pub(super) const UNDER_SVG_TEXT: Around = 1 << 17;
+/// An element of SVG or MathML.
+pub(super) const UNDER_FOREIGN: Around = 1 << 16;
+/// One whose child elements are HTML.
+pub(super) const UNDER_FOREIGN_TEXT: Around = 1 << 17;
 /// A parent under which the lane takes nothing.
 pub(super) const CLOSED: Around = 1 << 18;
 const PARENT: Around = (1 << 19) - 1;
 
 /// Under other parents, only white space stays where it is.
-pub(super) const HOLDS_TEXT: Around = FLOW | UNDER_SVG | UNDER_SVG_TEXT;
+pub(super) const HOLDS_TEXT: Around = FLOW | UNDER_FOREIGN | UNDER_FOREIGN_TEXT;
 /// The parents that the builder closes when it "generates implied end tags".
 const UNDER_IMPLIED_END: Around = UNDER_PARAGRAPH
     | UNDER_ITEM
@@ -85,8 +86,8 @@ pub(super) struct Manner {
     pub is_control: bool,
     /// Whether a line feed right after its start tag is dropped.
     pub drops_feed: bool,
-    /// Whether its start tag may end the SVG around it.
-    pub leaves_svg: bool,
+    /// Whether its start tag may end the SVG or MathML around it, or let HTML in.
+    pub leaves_foreign: bool,
     /// Whether its end tag does nothing while no element of the name is open.
     pub may_be_stray: bool,
 }
@@ -122,10 +123,11 @@ impl Manner {
             is_control: matches!(name,
                 "button" | "fieldset" | "img" | "input" | "output" | "select" | "textarea"),
             drops_feed: matches!(name, "listing" | "pre" | "textarea"),
-            leaves_svg: is_formatting && name != "a" || matches!(name,
-                "blockquote" | "body" | "br" | "center" | "dd" | "div" | "dl" | "dt" | "embed" | "h1"
-                | "h2" | "h3" | "h4" | "h5" | "h6" | "head" | "hr" | "img" | "li" | "listing" | "menu"
-                | "meta" | "ol" | "p" | "pre" | "ruby" | "span" | "sub" | "sup" | "table" | "ul" | "var"),
+            leaves_foreign: is_formatting && name != "a" || matches!(name,
+                "annotation-xml" | "blockquote" | "body" | "br" | "center" | "dd" | "div" | "dl"
+                | "dt" | "embed" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "head" | "hr" | "img"
+                | "li" | "listing" | "menu" | "meta" | "ol" | "p" | "pre" | "ruby" | "span" | "sub"
+                | "sup" | "table" | "ul" | "var"),
             may_be_stray: true,
         };
         let other = inline.adding(UNDER_OTHER);
@@ -195,12 +197,12 @@ impl Manner {
 
             "base" | "link" | "meta" | "title" => other.under(FLOW | UNDER_HEAD),
             "script" | "style" => other.under(FLOW | UNDER_HEAD | TABLE_PARTS),
-            "svg" => Self { is_plain: false, ..inline }.adding(UNDER_SVG),
+            "math" | "svg" => Self { is_plain: false, ..inline }.adding(UNDER_FOREIGN),
 
             "head" => left_to_builder.adding(UNDER_HEAD | IN_HEAD),
             "template" => left_to_builder.adding(CLOSED | IN_TEMPLATE | ASTRAY).hiding(IN_HEAD),
             "frameset" | "html" => left_to_builder.adding(CLOSED),
-            "applet" | "body" | "frame" | "image" | "isindex" | "marquee" | "math" | "object"
+            "applet" | "body" | "frame" | "image" | "isindex" | "marquee" | "object"
             | "plaintext" | "xmp" => left_to_builder,
             _ => inline,
         };
@@ -243,13 +245,12 @@ impl Manner {
 }
 
 /// What the children of an element that is not HTML have around them.
-pub(super) fn inside_foreign(name: NameId, is_svg: bool, outside: Around) -> Around {
-    const HOLD_HTML: [NameId; 3] =
-        [NameId::of("desc"), NameId::of("foreignobject"), NameId::of("title")];
-    let parent = match is_svg.then(|| HOLD_HTML.contains(&name)) {
-        Some(true) => UNDER_SVG_TEXT,
-        Some(false) => UNDER_SVG,
-        None => CLOSED,
+pub(super) fn inside_foreign(name: NameId, dialect: Dialect, outside: Around) -> Around {
+    let parent = match (dialect, KNOWN_NAMES.get(name.index()).copied().unwrap_or_default()) {
+        (Dialect::Svg, "desc" | "foreignobject" | "title")
+        | (Dialect::MathMl, "mi" | "mn" | "mo" | "ms" | "mtext") => UNDER_FOREIGN_TEXT,
+        (Dialect::MathMl, "annotation-xml") => CLOSED,
+        _ => UNDER_FOREIGN,
     };
     outside & !PARENT | parent
 }

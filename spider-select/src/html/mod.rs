@@ -235,7 +235,7 @@ impl<'a> Parser<'a> {
 
     fn is_in_foreign_content(&self) -> bool {
         if self.lane.is_open() {
-            self.lane.is_in_svg()
+            self.lane.is_in_foreign_element()
         } else {
             self.builder.is_in_foreign_element()
         }

@@ -127,7 +127,7 @@ impl Walk<'_> {
             Dialect::Html | Dialect::ImpliedHtml => {
                 self.lane.manners.of(name).inside(outside.around)
             }
-            dialect => inside_foreign(name, dialect == Dialect::Svg, outside.around),
+            dialect => inside_foreign(name, dialect, outside.around),
         };
         // Misnesting can take an ancestor off the stack, or move an element out of a table.
         let is_nested = node.parent == outside.parent;

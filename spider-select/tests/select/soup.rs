@@ -188,6 +188,7 @@ pub fn loosely_closed() -> impl Strategy<Value = String> {
         "select select option option optgroup input hr button p span a table",
         "form form input img fieldset button template table td div p",
         "svg svg path path/ svg/ title desc foreignObject a style p font math mi",
+        "math math math/ mrow mi mi/ mtext mglyph annotation-xml svg title a b p",
         "p p div h1 h2 span a b button noscript pre textarea br",
         "b b b b i font nobr a span p option",
         "ruby rb rt rp rtc p span li",
