@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use super::links::Links;
 use super::{
     Attribute, Attributes, KNOWN_NAMES, Kind, NameId, Names, Node, Source, Span, Strings, Tree,
-    sieve,
+    sieve, spare,
 };
 
 const DETACHED: u32 = u32::MAX;
@@ -36,14 +36,14 @@ impl Draft {
     pub fn new(source: Arc<Source>) -> Self {
         // Real pages spend a little more than this many bytes on a node, and on an attribute.
         let length = source.text().len();
-        let mut nodes = Vec::with_capacity(length / 32 + 8);
+        let mut nodes = spare::take(&spare::NODES, length / 32 + 8);
         nodes.push(Node::leaf(Kind::Document, Span::default()));
         Self {
             nodes,
             is_in_order: true,
             links: Links::default(),
             linked: 1,
-            attributes: Vec::with_capacity(length / 48 + 8),
+            attributes: spare::take(&spare::ATTRIBUTES, length / 48 + 8),
             names: Names::new(),
             strings: Strings::new(source),
             flattened: false,
@@ -213,7 +213,8 @@ impl Draft {
         self.close(Self::DOCUMENT);
         self.form_owners.sort_unstable();
         let Self { nodes, attributes, names, strings, flattened, form_owners, .. } = self;
-        let signatures = nodes.iter().map(sieve::signature).collect();
+        let mut signatures = spare::take(&spare::NUMBERS, nodes.len());
+        signatures.extend(nodes.iter().map(sieve::signature));
         Tree {
             nodes,
             signatures,
@@ -231,11 +232,12 @@ impl Draft {
     /// Lays the nodes out anew by their links.
     fn put_in_order(&mut self) {
         let links = std::mem::take(self.links());
-        let room = Vec::with_capacity(self.nodes.len());
+        let room = spare::take(&spare::NODES, self.nodes.len());
         let nodes = std::mem::replace(&mut self.nodes, room);
         self.nodes.push(nodes[0]);
         self.is_in_order = true;
-        let mut placed = vec![0; nodes.len()];
+        let mut placed = spare::take(&spare::NUMBERS, nodes.len());
+        placed.resize(nodes.len(), 0);
         let mut resume_at = Vec::new();
         let mut next = links.first_child(Self::DOCUMENT);
         while let Some(old) = next.or_else(|| resume_at.pop()) {
@@ -248,12 +250,15 @@ impl Draft {
             (*control, *form) = (placed[*control as usize], placed[*form as usize]);
             *control != 0 && *form != 0
         });
+        links.discard();
+        spare::keep(&spare::NODES, nodes);
+        spare::keep(&spare::NUMBERS, placed);
     }
 
     /// The links of all nodes, for an edit that puts them out of order.
     fn links(&mut self) -> &mut Links {
         self.is_in_order = false;
-        self.links.make_room_for(self.nodes.len());
+        self.links.make_room_for(self.nodes.len(), self.nodes.capacity());
         for (index, node) in (self.linked as u32..).zip(&self.nodes[self.linked..]) {
             if node.parent != DETACHED {
                 self.links.append(node.parent, index);

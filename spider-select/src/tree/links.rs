@@ -1,10 +1,12 @@
 //! The order of each node's children, while a parser is moving them about.
 
+use super::spare;
+
 /// The document is node 0 and no node's child or sibling, so 0 also serves as "none".
 const NONE: u32 = 0;
 
 #[derive(Clone, Copy, Default)]
-struct Link {
+pub(super) struct Link {
     first_child: u32,
     last_child: u32,
     previous: u32,
@@ -15,7 +17,15 @@ struct Link {
 pub(super) struct Links(Vec<Link>);
 
 impl Links {
-    pub fn make_room_for(&mut self, nodes: usize) {
+    pub fn discard(self) {
+        spare::keep(&spare::LINKS, self.0);
+    }
+
+    /// Makes room for `nodes` now, of the `expected` number in the end.
+    pub fn make_room_for(&mut self, nodes: usize, expected: usize) {
+        if self.0.is_empty() {
+            self.0 = spare::take(&spare::LINKS, expected);
+        }
         self.0.resize(nodes, Link::default());
     }
 

@@ -10,6 +10,7 @@ mod readable;
 mod serialize;
 mod siblings;
 mod sieve;
+mod spare;
 mod strings;
 
 use std::borrow::Cow;
@@ -159,6 +160,14 @@ pub(crate) struct Tree {
     pub form_owners: Vec<(u32, u32)>,
     pub cache: crate::eval::Cache,
     ordinals: OnceLock<Vec<Ordinals>>,
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        spare::keep(&spare::NODES, std::mem::take(&mut self.nodes));
+        spare::keep(&spare::ATTRIBUTES, std::mem::take(&mut self.attributes));
+        spare::keep(&spare::NUMBERS, std::mem::take(&mut self.signatures));
+    }
 }
 
 impl Tree {

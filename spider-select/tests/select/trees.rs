@@ -72,7 +72,7 @@ fn every_element_in_every_kind_of_place() {
     const PLACES: &str = "<head> <body> <p> <p><span> <h1> <ul><li> <dl><dd><div> <a> <b><b><b> \
         <button> <form> <select> <select><option> <select><optgroup> <ruby><rt> <table> \
         <table><colgroup> <table><caption> <table><tbody> <table><tr> <table><tr><td> <table><div> <table><tr><p> <head><noscript> <svg> \
-        <svg><title> <math> <template><div> <template><tr></tr><div>";
+        <svg><title> <math> <math><mi> <math><annotation-xml> <template><div> <template><tr></tr><div>";
     for place in PLACES.split_whitespace() {
         let body = if place.starts_with("<head>") { "" } else { "<body><div>" };
         for name in ALL_NAMES.split_whitespace() {
@@ -115,6 +115,16 @@ fn outer_html_reads_back_the_same() {
         "<div title=\"a&quot;&amp;\">1 &lt; 2&nbsp;<br><!--c--><script>a<b&&c</script></div>";
     let page = html(markup);
     assert_eq!(page.select(Selector::css("div").unwrap()).first().unwrap().html(), markup);
+}
+
+#[test]
+fn a_tree_has_nothing_of_those_before_it() {
+    let kept = html(&"<p id=kept>x".repeat(50));
+    assert_same_tree(&kept);
+    for count in [100, 60, 200, 1] {
+        assert_same_tree(&html(&"<b id=1><p class=a>x</b>y</p>".repeat(count)));
+    }
+    assert_same_tree(&kept);
 }
 
 #[test]
