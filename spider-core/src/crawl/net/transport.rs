@@ -24,6 +24,7 @@ pub(crate) trait Transport: Send + Sync {
     }
 
     /// Whether its pages are real ones, whose scripts can be run.
+    #[cfg_attr(not(feature = "browser"), allow(dead_code))]
     fn is_live(&self) -> bool {
         true
     }
