@@ -5,8 +5,12 @@ queue    queues --count URLs from sitemaps with a job, and then resumes it
 memory   crawls --count pages with a job, and prints its memory on the way
 hosts    crawls 200 hosts that each take 100 ms to answer
 workers  the same with one and with three workers on Redis, 32 connections each
+redis    crawls --count pages of one host that answers at once, with one worker on Redis
+links    reads a page with --count links: without a job, with one, and on Redis
+robots   crawls three pages of each of --count hosts with a job. Each sets three cookies, and has
+         --rules rules in its robots.txt.
 
-Needs Linux, and for `workers` redis-server and a build with the `redis` feature.
+Needs Linux. `workers`, `redis` and `links` need redis-server and a build with the `redis` feature.
 """
 
 import argparse
@@ -18,11 +22,14 @@ import subprocess
 import tempfile
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 SITEMAP_SIZE = 50_000
 HOSTS = 200
+# How many requests were for robots.txt, and how many for anything else.
+ASKED: Counter[bool] = Counter()
 
 
 def body_of(path: str, count: int) -> str:
@@ -35,15 +42,19 @@ def body_of(path: str, count: int) -> str:
         pages = range(int(number) * SITEMAP_SIZE, min(count, (int(number) + 1) * SITEMAP_SIZE))
         rows = (f"<url><loc>http://h0.example/item/{n}</loc></url>" for n in pages)
         return f"<urlset>{''.join(rows)}</urlset>"
+    if kind == "links":
+        return "".join(f'<a href="/item/{n}">{n}</a>\n' for n in range(count))
     if kind == "item":
         children = range(4 * int(number) - 2, min(count, 4 * int(number) + 1) + 1)
         return f"<h1>{number}</h1>" + "".join(f"<a href={n}>more</a>" for n in children)
     return ""
 
 
-def serve(count: int, latency: float) -> int:
+def serve(count: int, latency: float, rules: int) -> int:
     """Serve on a thread until the program ends, and give the port."""
     loop = asyncio.new_event_loop()
+    robots = "User-agent: *\n" + "".join(f"Disallow: /private/{n}/*.html\n" for n in range(rules))
+    cookies = "".join(f"Set-Cookie: name{n}={'v' * 32}; Path=/\r\n" for n in range(3) if rules)
 
     class Site(asyncio.Protocol):
         def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -51,9 +62,16 @@ def serve(count: int, latency: float) -> int:
             self.transport = transport
 
         def data_received(self, data: bytes) -> None:
-            body = body_of(data.split()[1].decode(), count)
-            reply = f"HTTP/1.1 200 OK\r\nContent-Length: {len(body)}\r\n\r\n{body}"
-            loop.call_later(latency, self.transport.write, reply.encode())
+            path = data.split()[1].decode()
+            # A request by way of a proxy has the whole URL.
+            path = "/" + path.split("/", 3)[3] if path.startswith("http") else path
+            ASKED[path == "/robots.txt"] += 1
+            body = robots if path == "/robots.txt" else body_of(path, count)
+            reply = f"HTTP/1.1 200 OK\r\n{cookies}Content-Length: {len(body)}\r\n\r\n{body}"
+            if latency:
+                loop.call_later(latency, self.transport.write, reply.encode())
+            else:
+                self.transport.write(reply.encode())
 
     server = loop.run_until_complete(loop.create_server(Site, "127.0.0.1", 0, backlog=4096))
     threading.Thread(target=loop.run_forever, daemon=True).start()
@@ -127,17 +145,29 @@ def race_workers(crawl: Crawl, starts: str, pages: int) -> None:
     print(f"ratio {rates[1] / rates[0]:.2f}")
 
 
+def crawl_many_hosts(crawl: Crawl, port: int, hosts: int) -> None:
+    """The server is its own proxy, so that every host name leads to it."""
+    (crawl.folder / "c.toml").write_text(f"proxy = 'http://127.0.0.1:{port}'\ndelay = 0")
+    urls = (f"http://h{n}.example/item/1\n" for n in range(hosts))
+    (crawl.folder / "urls.txt").write_text("".join(urls))
+    crawl.measure("crawl", "--urls urls.txt --job job -o a.jsonl")
+    print(f"  robots.txt was fetched {ASKED[True] / hosts:.2f} times a host")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     counts = {"queue": 10_000_000, "memory": 200_000, "hosts": 200, "workers": 60}
+    counts |= {"redis": 100_000, "links": 1_000_000, "robots": 50_000}
     parser.add_argument("scenario", choices=counts)
     parser.add_argument("--count", type=int, help="URLs or pages; with many hosts, pages for each")
+    parser.add_argument("--rules", type=int, default=30)
     parser.add_argument("--program", type=Path, default=Path("target/release/examples/site"))
     args = parser.parse_args()
     count = args.count or counts[args.scenario]
-    port = serve(count, 0.1 if args.scenario in ("hosts", "workers") else 0)
+    latency = 0.1 if args.scenario in ("hosts", "workers") else 0
+    port = serve(3, 0, args.rules) if args.scenario == "robots" else serve(count, latency, 0)
     starts = " ".join(f"http://h{n}.example/item/1" for n in range(HOSTS))
     with tempfile.TemporaryDirectory() as folder:
         crawl = Crawl(args.program, Path(folder), port)
@@ -149,6 +179,19 @@ def main() -> None:
             crawl.measure("crawl", "http://h0.example/item/1 --job job --concurrency 32 -o a.jsonl")
         elif args.scenario == "hosts":
             print(f"  slots busy {crawl.measure('crawl', starts) * 0.1 / 256:.0%}")
+        elif args.scenario == "robots":
+            crawl_many_hosts(crawl, port, count)
+        elif args.scenario == "redis":
+            with redis(crawl.folder) as job:
+                words = f"--concurrency 32 -o a.jsonl --job redis://127.0.0.1:{job}"
+                crawl.measure("crawl", f"http://h0.example/item/1 {words}")
+                print(f"  Redis: {redis_figures(job)[0] / count * 1e6:.0f} µs of CPU a page")
+        elif args.scenario == "links":
+            words = "http://h0.example/links --max-pages 1"
+            crawl.measure("no job", words)
+            crawl.measure("job", f"{words} --job job")
+            with redis(crawl.folder) as job:
+                crawl.measure("Redis", f"{words} --job redis://127.0.0.1:{job}")
         else:
             race_workers(crawl, starts, count * HOSTS)
 
