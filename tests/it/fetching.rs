@@ -332,3 +332,18 @@ async fn compression_that_would_only_burn_time_is_refused() {
     });
     assert_eq!(causes(&walk(from(site.url("/")).retries(0)).await.1), [("incomplete body", 2)]);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn robots_txt_is_fetched_once_and_still_holds_when_it_is_no_longer_in_memory() {
+    let rules = format!("User-agent: *\nDisallow: /item/no\n{}", "# padding\n".repeat(45_000));
+    let site = Site::bare("127.0.0.1", move |asked| match &*asked.path {
+        "/robots.txt" => html(&rules),
+        "/" => links(["/item/no", "/item/yes"]),
+        path => titled(path),
+    });
+    let mut settings = typed_spider::Settings::new("walker").delay(Duration::from_millis(300));
+    for origin in (0..14).map(|n| format!("http://h{n}.example")) {
+        settings = settings.mirror(&origin, &site.origin).start_urls([origin]);
+    }
+    assert_eq!((walk(settings).await.0, site.hits("/robots.txt")), (sorted(["/item/yes"; 14]), 14));
+}

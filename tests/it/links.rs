@@ -2,7 +2,7 @@
 
 use typed_spider::prelude::*;
 
-use crate::support::{Site, from, page, redirect, titled, walk};
+use crate::support::*;
 
 fn urls(requests: Vec<Request>) -> Vec<String> {
     requests.iter().map(|request| request.url().to_string()).collect()
@@ -100,4 +100,47 @@ fn each_link_of_a_feed_has_the_xml_base_around_it() {
     assert_eq!(page.resolve("d").unwrap().path(), "/blog/d");
     let links = Feed::extract(&page).unwrap().links;
     assert_eq!(links.iter().map(Url::as_str).collect::<Vec<_>>(), expected);
+}
+
+#[tokio::test]
+async fn one_href_on_pages_of_different_folders_leads_to_each_target() {
+    let site = Site::new(|asked| match &*asked.path {
+        "/" => links(["/a/", "/b/"]),
+        "/a/" | "/b/" => links(["item/1", "?item/", "/"]),
+        path => titled(path),
+    });
+    let (titles, summary) = walk(from(site.url("/")).concurrency(1)).await;
+    assert_eq!(titles, ["/a/item/1", "/b/item/1"]);
+    assert_eq!((site.hits("/a/?item/"), site.hits("/b/?item/"), site.hits("/")), (1, 1, 1));
+    assert_eq!(summary.skipped[&typed_spider::Skip::Duplicate], 2);
+}
+
+#[tokio::test]
+async fn a_link_that_was_refused_outside_a_region_is_taken_inside_one() {
+    use typed_spider::prelude::*;
+    struct Nav;
+    impl Spider for Nav {
+        type Item = Entry;
+
+        fn settings(&self) -> Settings {
+            Settings::new("nav").start_urls(["https://a.example/1", "https://a.example/2"])
+        }
+    }
+    rules! { for Nav; allow("/item/").within(css("nav")) => item(Entry) }
+
+    let site = typed_spider::MockSite::new()
+        .page("https://a.example/1", "<a href=/item/1>")
+        .page("https://a.example/2", "<nav><a href=/item/1>")
+        .page("https://a.example/item/1", "<h1>found</h1>");
+    assert_eq!(site.crawl(Nav).await.unwrap().items[0].title, "found");
+}
+
+#[tokio::test]
+async fn a_great_many_links_are_each_queued_once_and_in_order() {
+    let site = Site::new(|asked| match &*asked.path {
+        "/" => links((0..24_000).map(|n| format!("/item/{}", n % 12_000))),
+        path => titled(path),
+    });
+    let (titles, summary) = walk(from(site.url("/")).concurrency(1).max_pages(3)).await;
+    assert_eq!((titles, summary.queued), (sorted(["/item/0", "/item/1"]), 11_998));
 }

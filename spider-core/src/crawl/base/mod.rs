@@ -31,6 +31,8 @@ pub(crate) use opaque_debug;
 pub(crate) use reconnect::wait_out;
 pub(crate) use record::Record;
 pub(crate) use scope::{Scope, domains_of, is_plain_https, parse_domain, site_of};
+#[cfg(feature = "redis")]
+pub(crate) use shared_hosts::Admission;
 pub(crate) use shared_hosts::{SharedHosts, Slot};
 pub(crate) use sync::{lock, off_thread, read, unique_id, write};
 pub(crate) use tls::{read_certificates, tls_config};

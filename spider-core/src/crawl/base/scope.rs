@@ -100,15 +100,22 @@ impl Scope {
     }
 
     pub fn contains(&self, url: &Url) -> bool {
+        url.host_str().is_some_and(|host| self.contains_host(host))
+    }
+
+    pub fn contains_host(&self, host: &str) -> bool {
         let domains = read(&self.domains);
-        domains_of(url).any(|name| domains.contains(name))
+        domains_above(host).any(|name| domains.contains(name))
     }
 }
 
 /// The host and each domain above it. A name too long for DNS has none.
 pub(crate) fn domains_of(url: &Url) -> impl Iterator<Item = &str> {
-    let host =
-        url.host_str().map(|host| host.trim_end_matches('.')).filter(|host| host.len() <= 253);
+    url.host_str().into_iter().flat_map(domains_above)
+}
+
+fn domains_above(host: &str) -> impl Iterator<Item = &str> {
+    let host = Some(host.trim_end_matches('.')).filter(|host| host.len() <= 253);
     std::iter::successors(host, |name| Some(name.split_once('.')?.1))
 }
 

@@ -1,22 +1,34 @@
 //! What a store that several workers share offers the network.
 
+use std::sync::Arc;
 use std::time::Duration;
+
+use tokio::sync::oneshot;
 
 use super::failure::CrawlResult;
 
-/// The right to make one request to a host.
-pub(crate) struct Slot(#[cfg(feature = "redis")] pub u64);
-
-/// Each host's limits, kept for all workers of a job. Its calls block.
+/// Each host's limits, kept for all workers of a job.
 pub(crate) trait SharedHosts: Send + Sync {
     /// A slot, or how long to wait before asking again. The next slot comes `delay` later.
     fn enter(
         &self,
-        host: &str,
+        host: Arc<str>,
         concurrency: usize,
         delay: Duration,
-    ) -> CrawlResult<Result<Slot, Duration>>;
+    ) -> oneshot::Receiver<Admission>;
+}
 
-    /// Gives the slot back, and keeps every worker from the host for `pause`.
-    fn leave(&self, host: &str, slot: Slot, pause: Duration) -> CrawlResult;
+pub(crate) type Admission = CrawlResult<Result<Slot, Duration>>;
+
+/// The right to make one request to a host. Dropping it gives it back.
+pub(crate) struct Slot {
+    /// How long every worker is to keep from the host afterwards.
+    pub pause: Duration,
+    pub give_back: Box<dyn Fn(Duration) + Send + Sync>,
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        (self.give_back)(self.pause);
+    }
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use url::Url;
 
 use super::context::Engine;
-use super::process::{self, PageOutput};
+use super::output::PageOutput;
+use super::process;
 use super::visit;
 use crate::crawl::base::{CrawlError, CrawlResult};
 use crate::crawl::net::{NetResult, NoPage};
@@ -23,7 +24,14 @@ pub(crate) struct Checked {
 impl Engine {
     /// For looking at pages and rules, with no store behind it.
     pub fn for_inspection(spider: Arc<dyn Handler>, settings: Settings) -> CrawlResult<Arc<Self>> {
-        Ok(Self::new(spider, Settings { is_dry: true, ..settings }, Status::default(), None)?.0)
+        Ok(Self::new(
+            spider,
+            Settings { is_dry: true, ..settings },
+            Status::default(),
+            None,
+            false,
+        )?
+        .0)
     }
 
     /// Handles `url` as a start page if it is one or no rule claims it, and otherwise as a link.

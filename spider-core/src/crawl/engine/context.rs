@@ -9,6 +9,7 @@ use super::arrival::Arrivals;
 use super::crashes::Crashes;
 use super::files::Files;
 use super::inbox::{Inbox, Message};
+use super::known_links::KnownLinks;
 use super::login::Login;
 use super::router::Router;
 use crate::crawl::base::{CrawlResult, Scope, Workers};
@@ -32,6 +33,8 @@ pub(crate) struct Engine {
     pub(super) login: Arc<Login>,
     pub(super) files: Files,
     pub(super) arrivals: Arrivals,
+    pub(super) known_links: KnownLinks,
+    pub(super) has_stream: bool,
     pub(super) crashes: Crashes,
     pub(super) workers: Workers,
     pub(super) inbox: Inbox,
@@ -43,6 +46,7 @@ impl Engine {
         settings: Settings,
         status: Status,
         transport: Option<Arc<dyn Transport>>,
+        has_stream: bool,
     ) -> CrawlResult<(Arc<Self>, mpsc::Receiver<Message>)> {
         let settings = Arc::new(settings);
         let network = Network::new(Arc::clone(&settings), status.clone(), transport)?;
@@ -58,6 +62,8 @@ impl Engine {
             arrivals: Arrivals::new(spider.table(), inbox.clone()),
             crashes: Crashes::new(inbox.clone()),
             workers: Workers::new(),
+            known_links: KnownLinks::new(),
+            has_stream,
             settings,
             spider,
             status,

@@ -91,8 +91,8 @@ impl<T> Frontier<T> {
         self.visits < self.limits[0] && self.lanes[0].is_empty()
     }
 
-    /// A host that may have a visit now, with a page of its own if one is due. Answer with `started`
-    /// or `exhausted`. Unless it `may_take` a new page, only a host with one that is due is given.
+    /// A host that may have a visit now, with a page of its own if one is due. Answer with `started`.
+    /// Unless it `may_take` a new page, only a host with one that is due is given.
     pub fn next(&mut self, may_take: bool) -> Option<(Arc<str>, Option<T>)> {
         self.fire_timers();
         for (lane, limit) in self.limits.into_iter().enumerate() {
@@ -129,8 +129,13 @@ impl<T> Frontier<T> {
         self.update(name, |host| host.visits += 1);
     }
 
+    /// Ends a visit for which the store had no entry.
     pub fn exhausted(&mut self, name: Arc<str>) {
-        self.update(name, |host| host.may_have_entries = false);
+        self.visits -= 1;
+        self.update(name, |host| {
+            host.visits -= 1;
+            host.may_have_entries = false;
+        });
     }
 
     pub fn finished(&mut self, name: Arc<str>) {

@@ -39,7 +39,8 @@ pub(crate) fn start(plan: Plan, runtime: Handle) -> impl Future<Output = CrawlRe
 }
 
 async fn crawl(Plan { spider, settings, status, stream, transport }: Plan) -> CrawlResult {
-    let (engine, messages) = Engine::new(spider, settings, status.clone(), transport)?;
+    let (engine, messages) =
+        Engine::new(spider, settings, status.clone(), transport, stream.is_some())?;
     let control = &status.control;
     let Engine { settings, spider, renderer, session, .. } = &*engine;
     let seeds = seeds::stream(&engine)?;

@@ -7,55 +7,17 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use typed_spider_select::Format;
 use url::Url;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::context::Engine;
 use super::files;
-use crate::crawl::base::{Cause, CrawlError, Failure, Record, Skip, Stuck, begin_step, lock};
+use super::links;
+use super::output::{PageOutput, Scraped};
+use crate::crawl::base::{Cause, CrawlError, Failure, Skip, Stuck, begin_step, lock};
 use crate::crawl::feed::row;
 use crate::crawl::net::NoPage;
-use crate::crawl::spider::{AnyItem, Call, Yield};
-use crate::crawl::store::{Candidate, Entry, Role};
-use crate::crawl::summary::Tally;
-use crate::extract::{
-    Download, Error, ExtractError, Fingerprint, LazySelector, Page, noting_downloads,
-};
-
-/// All that one visit has found.
-#[derive(Default)]
-pub(crate) struct PageOutput {
-    pub requests: Vec<Candidate>,
-    pub items: Vec<Scraped>,
-    /// The first of these is kept with the entry.
-    pub failures: Vec<Failure>,
-    pub tally: Tally,
-    /// Items that are not yet in `items`, each with its record unless it waits for a download.
-    drafts: Vec<Draft>,
-    downloads: Vec<Download>,
-}
-
-type Draft = (Option<Fingerprint>, Box<dyn AnyItem>, Option<serde_json::Result<(usize, Record)>>);
-
-impl PageOutput {
-    pub fn failed(failure: Failure) -> Self {
-        Self { failures: vec![failure], ..Self::default() }
-    }
-}
-
-pub(crate) struct Scraped {
-    pub key: Option<Fingerprint>,
-    pub schema: usize,
-    pub record: Record,
-    /// Whether each column has a value.
-    pub filled: Vec<bool>,
-    pub item: Box<dyn AnyItem>,
-}
-
-impl Scraped {
-    pub fn hash(&self) -> u64 {
-        xxh3_64(self.record.json.as_bytes())
-    }
-}
+use crate::crawl::spider::{Call, Yield};
+use crate::crawl::store::{Entry, Role};
+use crate::extract::{Error, ExtractError, LazySelector, Page, noting_downloads};
 
 /// Processes the page at which `entry` has become `moved`.
 pub(super) async fn page(
@@ -84,6 +46,7 @@ pub(super) async fn page(
         output.tally.page(false);
         output.tally.rules.extend(rule.or(start).map(|rule| (rule, true)));
     }
+    output.offer_early(engine).await;
     complete(engine, output, &url).await
 }
 
@@ -159,10 +122,7 @@ pub(super) async fn read(
         begin_step("routing the links");
         match page.document().format() {
             Format::Html | Format::Xml => {
-                match engine.router.links(page, entry.depth.saturating_add(1), &mut output.tally) {
-                    Ok(links) => output.requests.extend(links),
-                    Err(failure) => output.failures.push(failure),
-                }
+                links::follow(engine, page, entry.depth.saturating_add(1), &mut output).await;
             }
             Format::Json | Format::Other => output.tally.skip(Skip::NotMarkup),
         }
@@ -272,6 +232,7 @@ pub(super) async fn complete(
                 let values = row::split(&schemas[schema], record.row()).unwrap_or_default();
                 let filled =
                     values.iter().map(|value| !matches!(*value, "null" | "\"\"" | "[]")).collect();
+                let item = engine.has_stream.then_some(item);
                 output.items.push(Scraped { key, schema, record, filled, item });
             }
             Err(error) => output.failures.push(Failure::new(url, Cause::BadItem, error)),

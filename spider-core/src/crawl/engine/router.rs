@@ -3,14 +3,12 @@
 use std::sync::Arc;
 
 use super::keys;
-use crate::crawl::base::{Cause, Failure, Scope, Skip};
-use crate::crawl::net::refresh_link;
+use crate::crawl::base::{Scope, Skip};
 use crate::crawl::settings::Credential;
 use crate::crawl::spider::{HandMade, Handler, Rule, RuleTable, Trigger};
 use crate::crawl::store::{Candidate, Entry, Key, Role, Route};
 use crate::crawl::summary::Tally;
-use crate::extract::{Fingerprint, MAX_LINK_BYTES, MAX_URL_LEN, Page, Parts};
-use foldhash::{HashMap, HashSet};
+use crate::extract::{Fingerprint, MAX_URL_LEN, Parts};
 use typed_spider_select::routing::{Found, Unclaimed};
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
@@ -64,79 +62,18 @@ impl Router {
         self.table.claim(url, found, |rule| self.spider.holds(rule, url))
     }
 
-    /// The links of a page that a rule takes.
-    pub fn links(
-        &self,
-        page: &Page,
-        depth: u32,
-        tally: &mut Tally,
-    ) -> Result<Vec<Candidate>, Failure> {
-        let mut hrefs = page.hrefs();
-        hrefs.extend(refresh_link(page).map(Into::into));
-        let mut read = HashSet::with_capacity_and_hasher(hrefs.len(), Default::default());
-        let mut origins: HashMap<&str, (Option<Url>, u64)> = HashMap::default();
-        let mut regions: HashMap<usize, HashSet<Url>> = HashMap::default();
-        let (mut found, mut keys, mut bytes) = (Vec::new(), HashSet::default(), 0);
-        for href in hrefs.iter().map(|href| &**href) {
-            // Most links leave the site, by a few hosts. Each host is parsed once, and its links never.
-            if let Some(origin) = origin_of(href) {
-                let outside = || page.resolve_link(origin).filter(|url| !self.scope.contains(url));
-                if let (Some(_), count) = origins.entry(origin).or_insert_with(|| (outside(), 0)) {
-                    *count += 1;
-                    continue;
-                }
-            }
-            let Some(url) = read.insert(href).then(|| page.resolve_link(href)).flatten() else {
-                continue;
-            };
-            bytes += url.as_str().len();
-            if bytes > MAX_LINK_BYTES {
-                return Err(Failure::new(
-                    page.url(),
-                    Cause::TooManyLinks,
-                    "they come to over 64 MiB",
-                ));
-            }
-            let holds = |rule: usize, url: &Url| {
-                let within = self.table.rules[rule].within;
-                let links_within = || {
-                    let regions = within.iter().map(|region| page.select(region.get()));
-                    regions.flat_map(|region| page.resolve_all(page.hrefs_in(&region))).collect()
-                };
-                within.is_empty() || regions.entry(rule).or_insert_with(links_within).contains(url)
-            };
-            let candidate = self.link(url, Found::InPage, depth, holds, tally);
-            found.extend(
-                candidate.filter(|link| link.key.is_none_or(|key| keys.insert(key.fingerprint))),
-            );
-        }
-        for (url, count) in origins.into_values() {
-            url.inspect(|url| tally.out_of_scope(url, count));
-        }
-        Ok(found)
-    }
-
     /// A page that a sitemap lists, if a rule takes it.
     pub fn listed(&self, url: Url, tally: &mut Tally) -> Option<Candidate> {
-        self.link(url, Found::InSitemap, 0, |_, _| true, tally)
+        self.admit(&url, false, tally)?;
+        let claim = self.table.claim(&url, Found::InSitemap, |rule| self.spider.holds(rule, &url));
+        let rule = claim.map_err(|unclaimed| tally.skip(unclaimed.into())).ok()?;
+        Some(self.link(url, rule, 0, tally))
     }
 
-    fn link(
-        &self,
-        url: Url,
-        found: Found,
-        depth: u32,
-        mut is_within: impl FnMut(usize, &Url) -> bool,
-        tally: &mut Tally,
-    ) -> Option<Candidate> {
-        self.admit(&url, false, tally)?;
-        let claim = self
-            .table
-            .claim(&url, found, |rule| is_within(rule, &url) && self.spider.holds(rule, &url));
-        let rule = claim.map_err(|unclaimed| tally.skip(unclaimed.into())).ok()?;
+    pub fn link(&self, url: Url, rule: usize, depth: u32, tally: &mut Tally) -> Candidate {
         let key = keys::link(Fingerprint::of_url(&url));
         let route = Route { rule: Some(self.keys[rule]), ..Route::default() };
-        Some(self.candidate(Parts::get(url), route, depth, Some(key), tally))
+        self.candidate(Parts::get(url), route, depth, Some(key), tally)
     }
 
     /// A request that a callback or `Spider::starts` made. One that no rule claims is a start page.
@@ -192,11 +129,12 @@ impl Router {
         Some(self.candidate(request, route, 0, Some(key), tally))
     }
 
-    fn admit(&self, url: &Url, may_leave: bool, tally: &mut Tally) -> Option<()> {
+    /// `None` if the URL is too long or out of scope, which is then counted.
+    pub fn admit(&self, url: &Url, may_leave: bool, tally: &mut Tally) -> Option<()> {
         if url.as_str().len() > MAX_URL_LEN {
             tally.skip(Skip::TooLong);
         } else if !may_leave && !self.scope.contains(url) {
-            tally.out_of_scope(url, 1);
+            tally.out_of_scope(url.host_str().unwrap_or_default().into(), 1);
         } else {
             return Some(());
         }
@@ -237,17 +175,6 @@ fn keys_of(rules: &[Rule]) -> Vec<u64> {
     let keys = rules.iter().zip(&short_keys);
     keys.map(|(rule, &short)| if is_shared(short) { key(rule, rule.written) } else { short })
         .collect()
-}
-
-/// The part of a link up to the end of its host and port, if it names them.
-fn origin_of(href: &str) -> Option<&str> {
-    let rest =
-        ["https://", "http://", "//"].into_iter().find_map(|start| href.strip_prefix(start))?;
-    let authority = rest
-        .bytes()
-        .position(|byte| matches!(byte, b'/' | b'?' | b'#' | b'\\'))
-        .unwrap_or(rest.len());
-    Some(&href[..href.len() - rest.len() + authority])
 }
 
 impl From<Unclaimed> for Skip {

@@ -6,7 +6,7 @@ use typed_spider_select::routing::Unclaimed;
 use url::Url;
 
 use super::context::Engine;
-use super::process::PageOutput;
+use super::output::PageOutput;
 use crate::crawl::base::{Cause, Failure, Skip, off_thread};
 use crate::crawl::formats::Sitemap;
 use crate::crawl::net::{NetResult, NoPage};

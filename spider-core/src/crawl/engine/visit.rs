@@ -6,7 +6,8 @@ use typed_spider_select::routing::Unclaimed;
 use url::Url;
 
 use super::context::Engine;
-use super::process::{self, PageOutput};
+use super::output::PageOutput;
+use super::process;
 use super::sitemaps;
 use crate::crawl::base::{Cause, Failure, Skip};
 use crate::crawl::net::{NetResult, NoPage, Purpose, RedirectPolicy, Tries, redirect};
@@ -40,7 +41,9 @@ pub(super) async fn visit(
         Err(NoPage::Skipped(skip, url)) => {
             let mut output = PageOutput::default();
             match skip {
-                Skip::OutOfScope => output.tally.out_of_scope(&url, 1),
+                Skip::OutOfScope => {
+                    output.tally.out_of_scope(url.host_str().unwrap_or_default().into(), 1)
+                }
                 _ => output.tally.skip(skip),
             }
             Ok(output)

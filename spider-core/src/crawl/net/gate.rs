@@ -1,6 +1,6 @@
 //! Politeness towards one host: how many requests at once, and how soon after one another.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::sync::{Semaphore, SemaphorePermit};
@@ -8,8 +8,7 @@ use tokio::time::Instant;
 
 use super::error::FetchError;
 use super::retry;
-use super::shared_gate::{SharedGate, Turn};
-use crate::crawl::base::lock;
+use crate::crawl::base::{SharedHosts, Slot, lock};
 use crate::crawl::settings::Settings;
 
 const MAX_ADAPTED_DELAY: Duration = Duration::from_secs(60);
@@ -41,14 +40,26 @@ impl Pace {
 
 /// Leave to make one request.
 pub(super) struct Permit<'a> {
+    /// It is dropped first, so that the store hears of it before the next request asks.
+    shared: Option<Slot>,
     _slot: SemaphorePermit<'a>,
     _connection: SemaphorePermit<'a>,
-    turn: Option<Turn>,
 }
 
-impl Permit<'_> {
-    pub async fn give_back(self) -> Result<(), FetchError> {
-        if let Some(turn) = self.turn { turn.end().await } else { Ok(()) }
+/// Politeness towards one host over all workers of a job. The job's store keeps the count.
+pub(super) struct SharedGate {
+    pub hosts: Arc<dyn SharedHosts>,
+    pub host: Arc<str>,
+    pub concurrency: usize,
+}
+
+impl SharedGate {
+    /// A slot, or how long to wait before asking again.
+    async fn try_enter(&self, delay: Duration) -> Result<Result<Slot, Duration>, FetchError> {
+        let admission = self.hosts.enter(Arc::clone(&self.host), self.concurrency, delay).await;
+        admission
+            .or(Err(FetchError::Stopping))?
+            .map_err(|error| FetchError::Fatal(error.to_string()))
     }
 }
 
@@ -73,8 +84,11 @@ impl Gate {
         may_leave: bool,
     ) -> Result<Permit<'a>, FetchError> {
         let slot = self.slots.acquire().await.or(Err(FetchError::Stopping))?;
-        let _turn = self.turn.lock().await;
+        let mut turn = None;
         loop {
+            if turn.is_none() {
+                turn = Some(self.turn.lock().await);
+            }
             if may_leave && self.long_pause().is_some() {
                 return Err(FetchError::Paused);
             }
@@ -86,14 +100,16 @@ impl Gate {
                 continue;
             }
             let delay = lock(&self.pace).delay();
-            let turn = match &self.shared {
+            // Without a delay there is no order to keep, so requests ask the store together.
+            turn.take_if(|_| delay.is_zero());
+            let admission = match &self.shared {
                 Some(shared) => shared.try_enter(delay).await?.map(Some),
                 None => Ok(None),
             };
-            match turn {
-                Ok(turn) => {
+            match admission {
+                Ok(shared) => {
                     lock(&self.pace).last_start = Some(Instant::now());
-                    return Ok(Permit { _slot: slot, _connection: connection, turn });
+                    return Ok(Permit { _slot: slot, _connection: connection, shared });
                 }
                 Err(wait) if retry::is_far(&(Instant::now() + wait)) && wait > delay => {
                     lock(&self.pace).paused_until = Instant::now() + wait;
@@ -131,7 +147,7 @@ impl Gate {
         let pause =
             asked.unwrap_or(Duration::from_secs(1 << pace.refusals.saturating_sub(1).min(6)));
         pace.paused_until = pace.paused_until.max(now + pause);
-        permit.turn.iter_mut().for_each(|turn| turn.pause = pause);
+        permit.shared.iter_mut().for_each(|slot| slot.pause = pause);
         pause
     }
 

@@ -2,28 +2,28 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
 
 use foldhash::HashMap;
 use url::Url;
 
-use super::error::FetchError;
-use super::gate::Gate;
+use super::error::{FetchError, NoPage};
+use super::gate::{Gate, SharedGate};
 use super::health::Health;
 use super::retry;
-use super::robots::Origins;
-use super::shared_gate::SharedGate;
+use super::robots::Origin;
 use crate::crawl::base::{SharedHosts, lock};
 use crate::crawl::settings::Settings;
 use crate::extract::{Page, Parts};
 
-/// Past this, idle hosts are forgotten. That costs one more request for each robots.txt.
-const MAX_BYTES: usize = 128 << 20;
-const BYTES_A_HOST: usize = 1024;
+/// Once this many have been added, idle hosts are forgotten. Their robots.txt is kept elsewhere.
+const MOST_ADDED: usize = 16_000;
 
 pub(super) struct Host {
     pub gate: Gate,
     pub health: Health,
-    pub robots: Origins,
+    /// The latest robots.txt that could not be fetched, and when. It is held while one is fetched.
+    pub robots_failure: tokio::sync::Mutex<Option<Box<(Origin, Instant, NoPage)>>>,
 }
 
 pub(crate) struct Hosts {
@@ -38,8 +38,8 @@ pub(crate) struct Hosts {
 #[derive(Default)]
 struct Known {
     by_name: HashMap<String, Arc<Host>>,
-    /// Roughly what has been added since hosts were last forgotten.
-    bytes: usize,
+    /// Since hosts were last forgotten.
+    added: usize,
 }
 
 impl Hosts {
@@ -59,12 +59,12 @@ impl Hosts {
         if let Some(host) = known.by_name.get(name) {
             return Arc::clone(host);
         }
-        known.bytes += BYTES_A_HOST;
-        if known.bytes > MAX_BYTES {
+        known.added += 1;
+        if known.added > MOST_ADDED {
             known
                 .by_name
                 .retain(|_, host| Arc::strong_count(host) > 1 || host.gate.not_before().is_some());
-            known.bytes = 0;
+            known.added = 0;
         }
         let shared = self.shared.get().map(|hosts| SharedGate {
             hosts: Arc::clone(hosts),
@@ -72,13 +72,10 @@ impl Hosts {
             concurrency: self.settings.fetching.concurrency,
         });
         let gate = Gate::new(&self.settings, shared);
-        let host = Arc::new(Host { gate, health: Health::default(), robots: Origins::default() });
+        let host =
+            Arc::new(Host { gate, health: Health::default(), robots_failure: Default::default() });
         known.by_name.insert(name.into(), Arc::clone(&host));
         host
-    }
-
-    pub(super) fn add_bytes(&self, bytes: usize) {
-        lock(&self.known).bytes += bytes;
     }
 
     /// Takes a host's failure for an outage even before anything has answered, as a job that

@@ -17,7 +17,6 @@ mod render;
 mod retry;
 mod robots;
 mod session;
-mod shared_gate;
 mod transport;
 mod wire;
 

@@ -6,6 +6,7 @@ use tokio::sync::Semaphore;
 
 use super::cache::Cache;
 use super::hosts::Hosts;
+use super::robots::Robots;
 use super::transport::Transport;
 use super::wire::Wire;
 use crate::crawl::base::{CrawlResult, Scope};
@@ -17,6 +18,7 @@ pub(crate) struct Network {
     pub scope: Arc<Scope>,
     pub status: Status,
     pub hosts: Arc<Hosts>,
+    pub(super) robots: Robots,
     pub(super) transport: Arc<dyn Transport>,
     /// One for each core, since a tree is much larger than its page.
     pub(super) parsers: Semaphore,
@@ -37,6 +39,7 @@ impl Network {
             None => Cache::around(wire()?, &settings, &status),
         };
         let parsers = Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from));
-        Ok(Arc::new(Self { settings, scope, status, hosts, transport, parsers }))
+        let robots = Robots::new(&settings.fetching.user_agent);
+        Ok(Arc::new(Self { settings, scope, status, hosts, robots, transport, parsers }))
     }
 }

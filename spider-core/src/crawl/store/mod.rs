@@ -23,5 +23,5 @@ pub(crate) use journal::{Journal, Written};
 pub(crate) use log::LogAndNotes;
 pub(crate) use notes::Note;
 pub(crate) use open::open_store;
-pub(crate) use queue::{Candidate, Finished, Key, Lease, Seen, Tag};
+pub(crate) use queue::{Accepted, Candidate, Finished, Key, Lease, Seen, Tag};
 pub use status::JobStatus;

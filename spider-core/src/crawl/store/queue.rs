@@ -1,5 +1,7 @@
 //! The queue of requests, and the duplicate filter in front of it.
 
+use std::sync::Arc;
+
 use super::entry::Entry;
 use crate::crawl::base::{CrawlResult, Failure, Record};
 use crate::crawl::summary::Counts;
@@ -106,12 +108,20 @@ pub(crate) trait Queue {
     /// queued again.
     fn take(&mut self, host: &str) -> CrawlResult<Option<(Lease, Entry)>>;
 
+    fn take_each(&mut self, hosts: &[Arc<str>]) -> CrawlResult<Vec<Option<(Lease, Entry)>>> {
+        hosts.iter().map(|host| self.take(host)).collect()
+    }
+
     /// Marks the end of a redirect as seen. If it is new, the leased entry becomes `moved`, so that
     /// a restart goes straight there.
     fn claim(&mut self, lease: Lease, key: Key, moved: Entry) -> CrawlResult<Seen>;
 
     /// `None` if the lease has passed to another worker, and nothing was stored.
     fn finish(&mut self, lease: Lease, finished: Finished) -> CrawlResult<Option<Accepted>>;
+
+    fn finish_each(&mut self, pages: Vec<(Lease, Finished)>) -> CrawlResult<Vec<Option<Accepted>>> {
+        pages.into_iter().map(|(lease, finished)| self.finish(lease, finished)).collect()
+    }
 
     /// Queues parked entries up to `max_depth`, and with `failed` the failures too.
     fn requeue(&mut self, failed: bool, max_depth: Option<u32>) -> CrawlResult;

@@ -36,11 +36,11 @@ impl Tally {
         Skip::PLAIN.iter().map(|row| row.0).zip(self.skipped).filter(|&(_, count)| count > 0)
     }
 
-    pub fn out_of_scope(&mut self, url: &Url, links: u64) {
+    pub fn out_of_scope(&mut self, host: String, links: u64) {
         self.skipped[Skip::OutOfScope as usize] += links;
-        match (self.out_of_scope.last_mut(), url.host_str().unwrap_or_default()) {
-            (Some((last, count)), host) if last == host => *count += links,
-            (_, host) => self.out_of_scope.push((host.into(), links)),
+        match self.out_of_scope.last_mut() {
+            Some((last, count)) if *last == host => *count += links,
+            _ => self.out_of_scope.push((host, links)),
         }
     }
 

@@ -76,7 +76,7 @@ impl Page {
             && *self.has_xml_base.get_or_init(|| self.text().contains("xml:base"))
     }
 
-    fn base(&self) -> &Url {
+    pub(crate) fn base(&self) -> &Url {
         static BASE: LazySelector = LazySelector::xpath("//base[not(ancestor::template)]/@href");
         static ROOT_BASE: LazySelector = LazySelector::xpath("/*/@xml:base");
         let declared = self.base.get_or_init(|| {

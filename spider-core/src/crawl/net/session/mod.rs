@@ -121,7 +121,7 @@ impl Session {
         let host = self.network.hosts.get(url);
         let settings = &self.network.settings.fetching;
         if settings.obey_robots && !matches!(purpose, Purpose::Robots | Purpose::Login) {
-            host.robots.check(url, tries, self.fetch_robots(&host, url, tries)).await?;
+            self.check_robots(&host, url, tries).await?;
         }
         loop {
             self.wait_for(&host, url, tries).await?;

@@ -109,7 +109,6 @@ impl Wire {
         if self.settings.fetching.adaptive_delay {
             host.gate.adapt(started.elapsed(), has_failed);
         }
-        permit.give_back().await?;
         answer
     }
 

@@ -18,6 +18,9 @@ use crate::extract::redacted;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// A slot's number has room for this many in one call.
+pub(super) const MOST_OPERATIONS: usize = 1000;
+
 static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("job.lua")));
 
 pub(super) struct JobClient {
@@ -47,7 +50,8 @@ pub(super) struct Caller {
 }
 
 pub(super) struct Reply {
-    pub result: Vec<String>,
+    /// One for each operation.
+    pub results: Vec<Vec<String>>,
     pub counts: Vec<u64>,
     pub woken_hosts: Vec<String>,
     /// Each name is followed by `=` and its value, or by nothing if it was removed.
@@ -95,10 +99,11 @@ impl JobClient {
             .map_err(|error| self.error(error))
     }
 
-    pub fn run(&mut self, operation: &str, arguments: &Value) -> CrawlResult<Reply> {
+    /// The operations happen together, in their order.
+    pub fn run_each(&mut self, operations: &[(&str, Value)]) -> CrawlResult<Reply> {
         self.caller.sequence += 1;
-        let mut call = SCRIPT.arg(operation);
-        call.arg(json!(self.caller).to_string()).arg(arguments.to_string());
+        let mut call = SCRIPT.arg(json!(self.caller).to_string());
+        call.arg(serde_json::to_string(operations).map_err(|error| self.error(error))?);
         let (place, is_patient) = (self.place.clone(), self.is_patient);
         let has_given_up = Arc::clone(&self.has_given_up);
         let is_late = || has_given_up.load(Ordering::Relaxed);
@@ -112,11 +117,14 @@ impl JobClient {
         if reply.as_ref().is_err_and(is_transient) {
             self.give_up();
         }
-        let (result, stored, counts, woken_hosts, notes) =
+        let (results, stored, counts, woken_hosts, notes): (Vec<_>, _, _, _, _) =
             reply.map_err(|error| self.error(error))?;
+        if results.len() != operations.len() {
+            return Err(self.error("it gave a strange reply"));
+        }
         self.caller.stored = stored;
         self.caller.notes.clear();
-        Ok(Reply { result, counts, woken_hosts, notes })
+        Ok(Reply { results, counts, woken_hosts, notes })
     }
 
     pub fn give_up(&self) {

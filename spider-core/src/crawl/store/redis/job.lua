@@ -1,8 +1,10 @@
 -- Every operation on a job. A script runs alone, so each one happens whole or not at all.
--- ARGV: the operation, its caller and its arguments, the last two as JSON.
+-- ARGV, as JSON: the caller, and a list of operations, each a name and its arguments.
 -- docs/scaling-out.md lists the keys.
 
-local name, caller, args = ARGV[1], cjson.decode(ARGV[2]), cjson.decode(ARGV[3])
+local caller, batch = cjson.decode(ARGV[1]), cjson.decode(ARGV[2])
+-- The arguments of the operation that is running, and its place in the batch.
+local args, place
 local LEASE_MS, BATCH = 15000, 1000
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
@@ -11,8 +13,12 @@ local function call(command, key, ...)
   return redis.call(command, 'typed-spider:' .. key, ...)
 end
 
+-- Each counter is read once, and written when the batch is over.
+local counters = {}
+
 local function bump(counter, by)
-  return call('HINCRBY', 'job', counter, by or 1)
+  counters[counter] = (counters[counter] or tonumber(call('HGET', 'job', counter)) or 0) + (by or 1)
+  return counters[counter]
 end
 
 local function digits(number)
@@ -56,8 +62,11 @@ local function offer(candidates)
   return verdicts
 end
 
+local is_alive = false
+
 local function stay_alive()
-  call('ZADD', 'workers', now + LEASE_MS, caller.worker)
+  if not is_alive then call('ZADD', 'workers', now + LEASE_MS, caller.worker) end
+  is_alive = true
 end
 
 local function free_slot(worker, slot)
@@ -184,7 +193,7 @@ function operations.enter()
   if wait > 0 or (tonumber(call('HGET', 'busy', args.host)) or 0) >= args.concurrency then
     return { 'wait', digits(math.max(wait, 0)) }
   end
-  local slot = digits(caller.sequence)
+  local slot = digits(caller.sequence * BATCH + place - 1)
   call('HSET', 'slots:' .. caller.worker, slot, args.host)
   call('HINCRBY', 'busy', args.host, 1)
   rest_host(args.host, args.delay)
@@ -198,7 +207,7 @@ function operations.leave()
   return {}
 end
 
--- A caller that got no reply sends the same operation again, and is given the reply that it missed.
+-- A caller that got no reply sends the same batch again, and is given the reply that it missed.
 local function run_once()
   local replies = 'replies:' .. caller.worker
   local last = call('HGET', replies, caller.connection)
@@ -207,7 +216,13 @@ local function run_once()
   if last[1] < caller.stored or caller.job ~= '' and call('HGET', 'job', 'id') ~= caller.job then return nil end
 
   for field, value in pairs(caller.notes) do set_note(field, caller.worker, value) end
-  local result, has_changed = operations[name]()
+  local result, has_changed = {}, false
+  for index, operation in ipairs(batch) do
+    args, place = operation[2], index
+    local words, is_change = operations[operation[1]]()
+    result[index], has_changed = words, has_changed or is_change
+  end
+  for counter, value in pairs(counters) do call('HSET', 'job', counter, string.format('%.0f', value)) end
   if not has_changed then return result, last[1] end
   call('HSET', replies, caller.connection, cmsgpack.pack({ caller.sequence, result }))
   return result, caller.sequence

@@ -4,8 +4,8 @@ mod client;
 mod hosts;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use self::client::JobClient;
+use self::hosts::Hosts;
 use super::entry::Entry;
 use super::job::{FORMAT, Store, check_format, check_owner};
 use super::log::Log;
@@ -22,7 +23,7 @@ use super::queue::{Accepted, Candidate, Finished, Key, Lease, Queue, Seen};
 use super::status::JobStatus;
 use crate::crawl::base::{CrawlError, CrawlResult, Record, SharedHosts};
 use crate::crawl::summary::Counts;
-use crate::extract::{Error, Fingerprint, Result};
+use crate::extract::{Fingerprint, Result};
 
 /// A worker's leases end 15 s after its last beat.
 const BEAT_EVERY: Duration = Duration::from_secs(2);
@@ -37,6 +38,7 @@ pub(super) struct Redis {
     woken: HashSet<String>,
     /// By kind, and then by name.
     notes: HashMap<String, HashMap<String, Option<String>>>,
+    hosts: Option<Hosts>,
     /// Dropping it stops the heartbeat.
     heart: Option<mpsc::Sender<()>>,
 }
@@ -58,11 +60,13 @@ impl Redis {
         let beat = move || {
             while stopped.recv_timeout(BEAT_EVERY) == Err(RecvTimeoutError::Timeout) {
                 // The crawl's own client meets the same error, and reports it.
-                let _ = beats.run("beat", &json!({}));
+                let _ = beats.run_each(&[("beat", json!({}))]);
             }
         };
         std::thread::Builder::new().spawn(beat).map_err(|error| store.client.error(error))?;
         (store.heart, store.client.is_patient) = (Some(heart), true);
+        let hosts = Hosts::start(store.client.another("hosts"));
+        store.hosts = Some(hosts.map_err(|error| store.client.error(error))?);
         store.run("beat", json!({}))?;
         Ok(store)
     }
@@ -71,21 +75,30 @@ impl Redis {
     fn attach(mut client: JobClient, spider: Option<&str>) -> CrawlResult<(Self, String)> {
         let wanted =
             spider.map_or(json!({}), |spider| json!({ "spider": spider, "format": FORMAT }));
-        let Ok([format, owner, id]) = <[String; 3]>::try_from(client.run("open", &wanted)?.result)
+        let Ok([format, owner, id]) =
+            <[String; 3]>::try_from(client.run_each(&[("open", wanted)])?.results.concat())
         else {
             return Err(CrawlError::usage(format!("there is no job at {}", client.place)));
         };
         check_format(&client.place, format.parse().unwrap_or(u32::MAX))?;
         check_owner(&client.place, &owner, spider.unwrap_or(&owner))?;
         (client.caller.job, client.caller.clock) = (id, Some(0));
-        let (counts, woken, notes, heart) = Default::default();
-        let mut store = Self { client, counts, counted: Instant::now(), woken, notes, heart };
+        let (counts, woken, notes, hosts, heart) = Default::default();
+        let mut store =
+            Self { client, counts, counted: Instant::now(), woken, notes, hosts, heart };
         store.run("poll", json!({}))?;
         Ok((store, owner))
     }
 
     fn run(&mut self, operation: &str, arguments: Value) -> CrawlResult<Vec<String>> {
-        let reply = self.client.run(operation, &arguments)?;
+        Ok(self.run_each(&[(operation, arguments)])?.swap_remove(0))
+    }
+
+    fn run_each(&mut self, operations: &[(&str, Value)]) -> CrawlResult<Vec<Vec<String>>> {
+        if operations.is_empty() {
+            return Ok(Vec::new());
+        }
+        let reply = self.client.run_each(operations)?;
         let [clock, waiting, active, done, parked, failed, items] = reply.counts[..] else {
             return Err(self.client.error("it gave a strange reply"));
         };
@@ -102,7 +115,7 @@ impl Redis {
             let value = value.strip_prefix('=').map(Into::into);
             self.notes.entry(kind.into()).or_default().insert(name.into(), value);
         }
-        Ok(reply.result)
+        Ok(reply.results)
     }
 
     fn read<T: DeserializeOwned>(
@@ -152,9 +165,37 @@ fn pack_entry(entry: Entry) -> Value {
 fn pack_candidates(candidates: Vec<Candidate>) -> Value {
     let pack = |Candidate { entry, key, is_parked }| {
         let depth = entry.depth;
-        json!({ "key": key.map(pack_key), "is_parked": is_parked, "depth": depth, "entry": pack_entry(entry) })
+        object([
+            ("key", key.map(pack_key).into()),
+            ("is_parked", Value::Bool(is_parked)),
+            ("depth", depth.into()),
+            ("entry", pack_entry(entry)),
+        ])
     };
     candidates.into_iter().map(pack).collect()
+}
+
+fn pack_page(lease: Lease, Finished { requests, items, failure }: Finished) -> Value {
+    let items = items.into_iter().map(|(key, Record { kind, json, row })| {
+        let key = key.map(|fingerprint| pack_key(Key::of_item(fingerprint)));
+        json!({ "key": key, "record": json!([kind, json, row]).to_string() })
+    });
+    let failure = failure.map(|(failure, entry)| {
+        let (url, cause, detail) = (failure.url(), failure.cause(), failure.detail());
+        json!({ "url": url, "cause": cause, "detail": detail, "entry": pack_entry(entry) })
+            .to_string()
+    });
+    object([
+        ("lease", lease.0.into()),
+        ("requests", pack_candidates(requests)),
+        ("items", items.collect()),
+        ("failure", failure.into()),
+    ])
+}
+
+/// `json!` would copy each value.
+fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    fields.into_iter().collect()
 }
 
 fn verdicts(words: &[String]) -> Vec<Seen> {
@@ -168,7 +209,7 @@ fn verdicts(words: &[String]) -> Vec<Seen> {
 
 impl Store for Redis {
     fn shared_hosts(&self) -> Option<Arc<dyn SharedHosts>> {
-        Some(Arc::new(hosts::Hosts(Mutex::new(self.client.another("hosts")))))
+        self.hosts.clone().map(|hosts| Arc::new(hosts) as _)
     }
 }
 
@@ -186,13 +227,18 @@ impl Queue for Redis {
     }
 
     fn take(&mut self, host: &str) -> CrawlResult<Option<(Lease, Entry)>> {
-        let [lease, json] = &self.run("take", json!({ "host": host }))?[..] else {
-            return Ok(None);
+        Ok(self.take_each(&[host.into()])?.pop().flatten())
+    }
+
+    fn take_each(&mut self, hosts: &[Arc<str>]) -> CrawlResult<Vec<Option<(Lease, Entry)>>> {
+        let operations: Vec<_> =
+            hosts.iter().map(|host| ("take", json!({ "host": **host }))).collect();
+        let read = |words: Vec<String>| match &words[..] {
+            [lease, json] => Ok(Some((Lease(lease.parse()?), Entry::from_json(json)?))),
+            _ => Ok(None),
         };
-        let taken = || Result::Ok((Lease(lease.parse()?), Entry::from_json(json)?));
-        taken().map(Some).map_err(|error: Error| {
-            self.client.error(format!("a stored request is damaged ({error})"))
-        })
+        let entries: Result<_> = self.run_each(&operations)?.into_iter().map(read).collect();
+        entries.map_err(|error| self.client.error(format!("a stored request is damaged ({error})")))
     }
 
     fn claim(&mut self, lease: Lease, key: Key, moved: Entry) -> CrawlResult<Seen> {
@@ -202,27 +248,18 @@ impl Queue for Redis {
     }
 
     fn finish(&mut self, lease: Lease, finished: Finished) -> CrawlResult<Option<Accepted>> {
-        let Finished { requests, items, failure } = finished;
-        let count = requests.len();
-        let items = items.into_iter().map(|(key, Record { kind, json, row })| {
-            let key = key.map(|fingerprint| pack_key(Key::of_item(fingerprint)));
-            json!({ "key": key, "record": json!([kind, json, row]).to_string() })
-        });
-        let failure = failure.map(|(failure, entry)| {
-            let (url, cause, detail) = (failure.url(), failure.cause(), failure.detail());
-            json!({ "url": url, "cause": cause, "detail": detail, "entry": pack_entry(entry) })
-                .to_string()
-        });
-        let (requests, items) = (pack_candidates(requests), items.collect::<Value>());
-        let words = self.run(
-            "finish",
-            json!({ "lease": lease.0, "requests": requests, "items": items, "failure": failure }),
-        )?;
-        let accepted = words.split_at_checked(count).filter(|_| words != ["lost"]);
-        Ok(accepted.map(|(requests, items)| Accepted {
-            requests: verdicts(requests),
-            items: verdicts(items),
-        }))
+        Ok(self.finish_each(vec![(lease, finished)])?.pop().flatten())
+    }
+
+    fn finish_each(&mut self, pages: Vec<(Lease, Finished)>) -> CrawlResult<Vec<Option<Accepted>>> {
+        let counts: Vec<_> = pages.iter().map(|(_, page)| page.requests.len()).collect();
+        let operations: Vec<_> =
+            pages.into_iter().map(|(lease, page)| ("finish", pack_page(lease, page))).collect();
+        let read = |(words, count): (Vec<String>, usize)| {
+            let (requests, items) = words.split_at_checked(count).filter(|_| words != ["lost"])?;
+            Some(Accepted { requests: verdicts(requests), items: verdicts(items) })
+        };
+        Ok(self.run_each(&operations)?.into_iter().zip(counts).map(read).collect())
     }
 
     fn requeue(&mut self, failed: bool, max_depth: Option<u32>) -> CrawlResult {

@@ -2,6 +2,8 @@
 //!
 //! It has a thread to itself, so it may block: a slow feed or store slows the crawl and nothing else.
 
+mod finish;
+
 use std::panic::AssertUnwindSafe;
 use std::pin::pin;
 use std::sync::Arc;
@@ -11,16 +13,15 @@ use super::context::Engine;
 use super::frontier::Frontier;
 use super::inbox::Message;
 use super::item_limit::ItemLimit;
-use super::process::{self, PageOutput, Scraped};
+use super::output::PageOutput;
+use super::process;
 use super::{keys, seeds, visit};
 use crate::crawl::base::{CrawlError, CrawlResult, Ending, GRACE, Stage};
 use crate::crawl::feed::Feeds;
-use crate::crawl::net::{Later, NoPage};
+use crate::crawl::net::NoPage;
 use crate::crawl::spider::AnyItem;
-use crate::crawl::store::{Entry, Finished, Lease, Note, Seen, Store};
+use crate::crawl::store::{Entry, Lease, Note, Store};
 use crate::crawl::summary::Tally;
-use crate::extract::Fingerprint;
-use foldhash::HashSet;
 use futures_util::stream::LocalBoxStream;
 use futures_util::{FutureExt, StreamExt};
 use tokio::sync::mpsc;
@@ -34,6 +35,8 @@ const LOW_WATER: u64 = 10_000;
 /// Up to this many, a few batches are drawn at each commit if there is room for another host, since
 /// later seeds may be for other hosts.
 const HIGH_WATER: u64 = 1_000_000;
+/// The most entries that are taken from the store at a time.
+const MOST_TAKEN: u64 = 256;
 const BATCHES_AHEAD: u32 = 5;
 const LOOK_AHEAD_AFTER: Duration = Duration::from_secs(1);
 
@@ -126,10 +129,7 @@ impl<'a> Coordinator<'a> {
             let wants_seeds =
                 counts.waiting < LOW_WATER || batches_ahead > 0 && counts.waiting < HIGH_WATER;
             tokio::select! {
-                Some(visited) = self.visits.join_next() => {
-                    let gone = |error| CrawlError::failed(format!("the runtime dropped a visit: {error}"));
-                    self.finish(visited.map_err(gone)?).await?;
-                }
+                Some(visited) = self.visits.join_next() => self.finish(visited).await?,
                 Some(message) = messages.recv() => self.answer(message)?,
                 batch = seeds.next(), if has_seeds && wants_seeds => match batch {
                     Some(batch) => {
@@ -153,37 +153,50 @@ impl<'a> Coordinator<'a> {
 
     fn start_visits(&mut self) -> CrawlResult {
         self.store.woken_hosts()?.iter().for_each(|host| self.frontier.wake(host));
-        while let Some((host, due)) = self.frontier.next(self.pages_left > 0) {
-            let Some(mut taken) = due.map_or_else(|| self.take(&host), |due| Ok(Some(due)))? else {
-                self.frontier.exhausted(host);
-                continue;
-            };
-            self.frontier.started(Arc::clone(&host));
-            let engine = Arc::clone(self.engine);
-            let alive = engine.status.control.begin_visit();
-            self.visits.spawn(async move {
-                let _alive = alive;
-                let Taken { lease, entry, retries } = &mut taken;
-                let visit = visit::visit(&engine, *lease, entry, *retries);
-                let result =
-                    AssertUnwindSafe(visit).catch_unwind().await.unwrap_or_else(|payload| {
-                        Ok(PageOutput::failed(process::panic_failure(
-                            &entry.request.url,
-                            &*payload,
-                        )))
-                    });
-                Visited { host, taken, result }
-            });
+        loop {
+            // Entries are taken together, so each host is counted as started before it is known to have one.
+            let most =
+                self.store.counts()?.waiting.clamp(1, MOST_TAKEN).min(self.pages_left.max(1));
+            let mut hosts = Vec::new();
+            while (hosts.len() as u64) < most
+                && let Some((host, due)) = self.frontier.next(self.pages_left > 0)
+            {
+                self.frontier.started(Arc::clone(&host));
+                match due {
+                    Some(taken) => self.spawn(host, taken),
+                    None => hosts.push(host),
+                }
+            }
+            if hosts.is_empty() {
+                return Ok(());
+            }
+            let entries = self.store.take_each(&hosts)?;
+            // Another worker may have queued one, along with a cookie that it needs.
+            self.engine.read_notes(self.store)?;
+            for (host, entry) in hosts.into_iter().zip(entries) {
+                let Some((lease, entry)) = entry else {
+                    self.frontier.exhausted(host);
+                    continue;
+                };
+                self.pages_left -= 1;
+                self.spawn(host, Taken { lease, entry, retries: 0 });
+            }
         }
-        Ok(())
     }
 
-    fn take(&mut self, host: &str) -> CrawlResult<Option<Taken>> {
-        let Some((lease, entry)) = self.store.take(host)? else { return Ok(None) };
-        // Another worker may have queued it, along with a cookie that it needs.
-        self.engine.read_notes(self.store)?;
-        self.pages_left -= 1;
-        Ok(Some(Taken { lease, entry, retries: 0 }))
+    fn spawn(&mut self, host: Arc<str>, mut taken: Taken) {
+        let engine = Arc::clone(self.engine);
+        let alive = engine.status.control.begin_visit();
+        self.visits.spawn(async move {
+            let _alive = alive;
+            let Taken { lease, entry, retries } = &mut taken;
+            // The visit's state is large, so it is made on the thread that runs it.
+            let visit = Box::pin(visit::visit(&engine, *lease, entry, *retries));
+            let result = AssertUnwindSafe(visit).catch_unwind().await.unwrap_or_else(|payload| {
+                Ok(PageOutput::failed(process::panic_failure(&entry.request.url, &*payload)))
+            });
+            Visited { host, taken, result }
+        });
     }
 
     fn answer(&mut self, message: Message) -> CrawlResult {
@@ -193,7 +206,8 @@ impl<'a> Coordinator<'a> {
             }
             Message::Offer { candidates, reply } => {
                 let mut tally = Tally::default();
-                keys::count_duplicates(&mut tally, &self.store.offer(candidates)?, &[]);
+                let carried = keys::carried_urls(&candidates);
+                keys::count_duplicates(&mut tally, &self.store.offer(candidates)?, &carried);
                 self.engine.status.summary().add(tally, &[]);
                 let _ = reply.send(());
             }
@@ -213,92 +227,6 @@ impl<'a> Coordinator<'a> {
         let failures = seeds::offer(self.engine, self.store, batch, &mut tally)?;
         self.engine.status.summary().add(tally, &failures);
         Ok(())
-    }
-
-    async fn finish(&mut self, Visited { host, taken, result }: Visited) -> CrawlResult {
-        if let Err(NoPage::Later(Later { until, retries, pauses_host })) = result {
-            let wait = if pauses_host { Frontier::pause } else { Frontier::defer };
-            wait(&mut self.frontier, host, Taken { retries, ..taken }, until);
-            return Ok(());
-        }
-        let Taken { lease, mut entry, .. } = taken;
-        self.frontier.finished(host);
-        let PageOutput { requests, mut items, failures, mut tally, .. } = match result {
-            Ok(output) if self.items.left > 0 => output,
-            Err(NoPage::Fatal(error)) => return Err(error),
-            _ => return Ok(()),
-        };
-        if tally.pages == 0 && failures.is_empty() {
-            // It was passed over, as for robots.txt.
-            self.pages_left += 1;
-            self.frontier.refill();
-        }
-        if !entry.emitted.is_empty() {
-            let emitted: HashSet<_> = entry.emitted.iter().collect();
-            items.retain(|item| !emitted.contains(&item.hash()));
-        }
-        let failure = failures.first().or(tally.failed_files.first()).cloned().map(|failure| {
-            entry.emitted.extend(items.iter().map(Scraped::hash));
-            (failure, entry)
-        });
-        for item in items.iter().take(5) {
-            self.engine.status.summary().note_sample(item.schema, &item.record.json);
-        }
-        self.note_cookies()?;
-        let (mut records, mut columns, mut values) = (Vec::new(), Vec::new(), Vec::new());
-        for Scraped { key, schema, record, filled, item } in items {
-            records.push((key, record));
-            columns.push((schema, filled));
-            values.push((key, item));
-        }
-        if !self.deliver(values).await? {
-            return Ok(());
-        }
-        let carried = keys::carried_urls(&requests);
-        let Some(accepted) =
-            self.store.finish(lease, Finished { requests, items: records, failure })?
-        else {
-            return Ok(());
-        };
-
-        keys::count_duplicates(&mut tally, &accepted.requests, &carried);
-        for (filled, seen) in columns.into_iter().zip(accepted.items) {
-            if seen != Seen::New {
-                tally.dropped.push("unique_by");
-            } else if self.items.left > 0 {
-                self.items.left -= 1;
-                tally.items.push(filled);
-            }
-        }
-        self.engine.status.summary().add(tally, &failures);
-        if self.items.left == 0 {
-            self.engine.status.control.stop(Stage::Aborting, Ending::Limit);
-        }
-        Ok(())
-    }
-
-    /// Gives the application its items, and says whether their page may count as done. With a job,
-    /// that is once all of them have been taken.
-    async fn deliver(
-        &mut self,
-        items: Vec<(Option<Fingerprint>, Box<dyn AnyItem>)>,
-    ) -> CrawlResult<bool> {
-        let Some(stream) = &self.stream else { return Ok(true) };
-        let has_job = self.store.job_id().is_some();
-        let (mut keys, mut left) =
-            (HashSet::default(), if has_job { u64::MAX } else { self.items.left });
-        for (key, item) in items {
-            let is_new = match key {
-                Some(key) => keys.insert(key) && !self.store.has_seen(key)?,
-                None => true,
-            };
-            if is_new && left > 0 {
-                left -= 1;
-                // Dropping the stream has stopped the crawl.
-                let _ = stream.send(item).await;
-            }
-        }
-        Ok(!has_job || stream.reserve_many(stream.max_capacity()).await.is_ok())
     }
 
     fn note_cookies(&mut self) -> CrawlResult {

@@ -1,0 +1,134 @@
+//! Routes the links of a page.
+
+use foldhash::{HashMap, HashSet};
+use typed_spider_select::routing::Found;
+use url::Url;
+
+use super::context::Engine;
+use super::known_links::{Base, Href};
+use super::output::{MOST_AT_ONCE, PageOutput};
+use crate::crawl::base::{Cause, Failure, Skip};
+use crate::crawl::net::refresh_link;
+use crate::extract::{Fingerprint, MAX_LINK_BYTES, Page};
+
+struct Reader<'a> {
+    engine: &'a Engine,
+    page: &'a Page,
+    depth: u32,
+    /// For each origin that links name, its host if it is out of scope, and how many lead there.
+    origins: HashMap<&'a str, (Option<String>, u64)>,
+    /// For each rule with `within`, the links in its regions.
+    regions: HashMap<usize, HashSet<Url>>,
+    /// The links in the output, since several hrefs may lead to one URL.
+    found: HashSet<Fingerprint>,
+    /// The size of the URLs so far.
+    bytes: usize,
+}
+
+/// Adds the links that a rule takes to `output`.
+pub(super) async fn follow(engine: &Engine, page: &Page, depth: u32, output: &mut PageOutput) {
+    let mut hrefs = page.hrefs();
+    hrefs.extend(refresh_link(page).map(Into::into));
+    let base = Base::new(page.base(), page.encoding());
+    let mut read = HashSet::with_capacity_and_hasher(hrefs.len(), Default::default());
+    let mut hand_made = output.requests.len();
+    let (origins, regions, found) = Default::default();
+    let mut reader = Reader { engine, page, depth, origins, regions, found, bytes: 0 };
+    for text in hrefs.iter().map(|text| &**text) {
+        let href = base.href(text);
+        let known = engine.known_links.get(href);
+        if known.is_none() && reader.leaves_the_scope(text) || !read.insert(href.id()) {
+            continue;
+        }
+        match known {
+            Some(skip) => output.tally.skip(skip),
+            None => reader.route(text, href, output),
+        }
+        if reader.bytes > MAX_LINK_BYTES {
+            output.requests.truncate(hand_made);
+            output.links.clear();
+            let detail = "they come to over 64 MiB";
+            return output.failures.push(Failure::new(page.url(), Cause::TooManyLinks, detail));
+        }
+        if output.requests.len() >= hand_made + MOST_AT_ONCE {
+            output.offer_early(engine).await;
+            hand_made = output.requests.len();
+            reader.found.clear();
+        }
+    }
+    for (host, count) in reader.origins.into_values() {
+        host.into_iter().for_each(|host| output.tally.out_of_scope(host, count));
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// Many links leave the site, by a few hosts. Each host is checked once, and its links are
+    /// never parsed.
+    fn leaves_the_scope(&mut self, href: &'a str) -> bool {
+        let Some((origin, authority)) = origin_of(href) else { return false };
+        let (host, count) = self.origins.entry(origin).or_insert_with(|| {
+            let parse = || Some(self.page.resolve_link(origin)?.host_str()?.to_owned());
+            let host = if is_canonical(authority) { Some(authority.into()) } else { parse() };
+            (host.filter(|host| !self.engine.scope.contains_host(host)), 0)
+        });
+        *count += 1;
+        host.is_some()
+    }
+
+    fn route(&mut self, text: &str, href: Href, output: &mut PageOutput) {
+        let Self { engine, page, .. } = *self;
+        let Some(url) = page.resolve_link(text) else { return };
+        self.bytes += url.as_str().len();
+        if engine.router.admit(&url, false, &mut output.tally).is_none() {
+            return;
+        }
+        // `within` and `when` may say otherwise the next time.
+        let mut is_lasting = true;
+        let claim = engine.router.table.claim(&url, Found::InPage, |rule| {
+            let holds = self.is_within(rule, &url) && engine.spider.holds(rule, &url);
+            is_lasting &= holds;
+            holds
+        });
+        match claim.map_err(Skip::from) {
+            Ok(rule) => {
+                let link = engine.router.link(url, rule, self.depth, &mut output.tally);
+                output.links.extend((!link.is_parked).then_some(href));
+                if link.key.is_none_or(|key| self.found.insert(key.fingerprint)) {
+                    output.requests.push(link);
+                }
+            }
+            Err(skip) => {
+                output.tally.skip(skip);
+                if is_lasting {
+                    engine.known_links.insert(href, skip);
+                }
+            }
+        }
+    }
+
+    fn is_within(&mut self, rule: usize, url: &Url) -> bool {
+        let page = self.page;
+        let within = self.engine.router.table.rules[rule].within;
+        let links_within = || {
+            let regions = within.iter().map(|region| page.select(region.get()));
+            regions.flat_map(|region| page.resolve_all(page.hrefs_in(&region))).collect()
+        };
+        within.is_empty() || self.regions.entry(rule).or_insert_with(links_within).contains(url)
+    }
+}
+
+/// The part of a link up to the end of its host and port, if it names them, and those alone.
+fn origin_of(href: &str) -> Option<(&str, &str)> {
+    let rest =
+        ["https://", "http://", "//"].into_iter().find_map(|start| href.strip_prefix(start))?;
+    let end = rest.bytes().position(|byte| matches!(byte, b'/' | b'?' | b'#' | b'\\'));
+    let authority = &rest[..end.unwrap_or(rest.len())];
+    Some((&href[..href.len() - rest.len() + authority.len()], authority))
+}
+
+/// Whether a URL's parser would give this authority back as its host: a domain, and no address.
+fn is_canonical(authority: &str) -> bool {
+    let last_label = authority.rsplit('.').next().unwrap_or_default();
+    authority.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-'))
+        && last_label.starts_with(|first: char| first.is_ascii_lowercase())
+}

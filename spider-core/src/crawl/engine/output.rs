@@ -1,0 +1,68 @@
+//! All that one visit has found.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::context::Engine;
+use super::inbox::Message;
+use super::known_links::Href;
+use crate::crawl::base::{Failure, Record, begin_step};
+use crate::crawl::spider::AnyItem;
+use crate::crawl::store::Candidate;
+use crate::crawl::summary::Tally;
+use crate::extract::{Download, Fingerprint};
+
+/// The store is given about this many requests and items at a time.
+pub(super) const MOST_AT_ONCE: usize = 5000;
+
+#[derive(Default)]
+pub(crate) struct PageOutput {
+    pub requests: Vec<Candidate>,
+    /// The links among them, to be remembered once the store has them.
+    pub(super) links: Vec<Href>,
+    pub items: Vec<Scraped>,
+    /// The first of these is kept with the entry.
+    pub failures: Vec<Failure>,
+    pub tally: Tally,
+    /// Items that are not yet in `items`, each with its record unless it waits for a download.
+    pub(super) drafts: Vec<Draft>,
+    pub(super) downloads: Vec<Download>,
+}
+
+type Draft = (Option<Fingerprint>, Box<dyn AnyItem>, Option<serde_json::Result<(usize, Record)>>);
+
+impl PageOutput {
+    pub fn failed(failure: Failure) -> Self {
+        Self { failures: vec![failure], ..Self::default() }
+    }
+
+    /// Queues a great many requests ahead of their page, so that they are never all in memory.
+    /// If the page is visited again, the duplicate filter drops them. Those that skip it stay.
+    pub(super) async fn offer_early(&mut self, engine: &Engine) {
+        if engine.settings.is_dry || self.requests.len() < MOST_AT_ONCE {
+            return;
+        }
+        let mut filtered = self.requests.extract_if(.., |request| request.key.is_some()).peekable();
+        while filtered.peek().is_some() {
+            let candidates = filtered.by_ref().take(MOST_AT_ONCE).collect();
+            // An error means that the crawl is over, and so the page will not count as done.
+            let _ = engine.inbox.ask(|reply| Message::Offer { candidates, reply }).await;
+            begin_step("routing the links");
+        }
+    }
+}
+
+pub(crate) struct Scraped {
+    pub key: Option<Fingerprint>,
+    pub schema: usize,
+    pub record: Record,
+    /// Whether each column has a value.
+    pub filled: Vec<bool>,
+    /// Only if the crawl has a stream.
+    pub item: Option<Box<dyn AnyItem>>,
+}
+
+impl Scraped {
+    pub fn hash(&self) -> u64 {
+        xxh3_64(self.record.json.as_bytes())
+    }
+}
