@@ -57,13 +57,14 @@ async fn every_whole_compressed_body_is_read() {
         coded("gzip", zipped[..zipped.len() - 8].to_vec()),
         coded("gzip", [&zipped[..], b"<!-- cached -->"].concat()),
         coded("gzip", [gzip("<h1>o"), gzip("k</h1>")].concat()),
+        coded("gzip", [gzip("<h1>"), gzip("ok</"), gzip("h1> ")].concat()),
         coded("deflate", zlib[..zlib.len() - 4].to_vec()),
         coded("deflate", drain(DeflateEncoder::new(body, level))),
         coded("br", drain(brotli::CompressorReader::new(body, 4096, 1, 20))),
         coded("gzip, zstd", zstd::encode_all(&zipped[..], 1).unwrap()),
         coded("none", body.to_vec()),
     ];
-    assert_eq!(walk(from(site_of(items).url("/"))).await.0, ["ok"; 9]);
+    assert_eq!(walk(from(site_of(items).url("/"))).await.0, ["ok"; 10]);
 }
 
 #[tokio::test]

@@ -9,6 +9,9 @@ pub(crate) const ACCEPTED: &str = "gzip, deflate, br, zstd";
 pub(crate) const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 /// Each costs a new decoder, and yields nothing that a size limit would count.
 const MAX_EMPTY_MEMBERS: usize = 100;
+const MEMBER_START: &[u8] = b"\x1f\x8b\x08";
+/// This takes about a millisecond, in which no other task gets a turn.
+const MAX_AT_ONE_GO: usize = 2 << 20;
 const MAX_CODINGS: usize = 5;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,6 +40,20 @@ pub(crate) fn codings(headers: &HeaderMap) -> Result<Vec<Coding>, String> {
         return Err(format!("it is compressed over {MAX_CODINGS} times"));
     }
     Ok(codings)
+}
+
+/// The size that gzip data says it has, if it is one member and small enough to undo at one go.
+pub(crate) fn small_gzip_size(data: &[u8]) -> Option<usize> {
+    let size = u32::from_le_bytes(*data.last_chunk()?) as usize;
+    let has_one_member = || memchr::memmem::find(&data[1..], MEMBER_START).is_none();
+    (size <= MAX_AT_ONE_GO && has_one_member()).then_some(size)
+}
+
+/// Twice as fast as a `decoder`. `None` for anything irregular, which a decoder may still accept.
+pub(crate) fn gunzip(data: &[u8], size: usize) -> Option<Vec<u8>> {
+    let mut plain = vec![0; size];
+    let written = libdeflater::Decompressor::new().gzip_decompress(data, &mut plain).ok()?;
+    (written == size).then_some(plain)
 }
 
 pub(crate) fn decoder(coding: Coding, data: &[u8]) -> io::Result<Box<dyn Read + Send + '_>> {

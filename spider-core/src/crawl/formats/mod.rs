@@ -5,7 +5,9 @@ mod robots;
 mod sitemap;
 mod url_list;
 
-pub(crate) use decompress::{ACCEPTED, Coding, GZIP_MAGIC, Gzip, codings, decoder};
+pub(crate) use decompress::{
+    ACCEPTED, Coding, GZIP_MAGIC, Gzip, codings, decoder, gunzip, small_gzip_size,
+};
 pub use robots::RobotsTxt;
 pub use sitemap::Sitemap;
 pub(crate) use url_list::read;

@@ -9,7 +9,7 @@ use reqwest::Response;
 use tokio::time::{Instant, Sleep};
 
 use super::budget::Share;
-use crate::crawl::formats::{Coding, codings, decoder};
+use crate::crawl::formats::{Coding, codings, decoder, gunzip, small_gzip_size};
 use crate::crawl::net::error::{FetchError, cause_of, damaged, describe};
 
 /// How much is decompressed before other tasks get a turn.
@@ -86,6 +86,13 @@ impl Body<'_> {
     }
 
     pub async fn decompress(&mut self, coding: Coding, data: &[u8]) -> Result<Vec<u8>, FetchError> {
+        let size = (coding == Coding::Gzip).then(|| small_gzip_size(data)).flatten();
+        if let Some(size) = size.filter(|&size| size as u64 <= self.limit) {
+            self.make_room(size, data.len()).await?;
+            if let Some(plain) = gunzip(data, size) {
+                return Ok(plain);
+            }
+        }
         let mut decoder = decoder(coding, data).map_err(damaged)?;
         // Pages shrink to a fifth or so.
         let mut plain = Vec::with_capacity(STEP.min(data.len() * 6));
