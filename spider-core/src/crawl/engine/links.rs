@@ -7,9 +7,12 @@ use url::Url;
 use super::context::Engine;
 use super::known_links::{Base, Href};
 use super::output::{MOST_AT_ONCE, PageOutput};
-use crate::crawl::base::{Cause, Failure, Skip};
+use crate::crawl::base::{Cause, Failure, Skip, begin_step};
 use crate::crawl::net::refresh_link;
 use crate::extract::{Fingerprint, MAX_LINK_BYTES, Page};
+
+/// The time limit is for the spider's `when` conditions, and not for the size of a page.
+const LINKS_A_STEP: usize = 256;
 
 struct Reader<'a> {
     engine: &'a Engine,
@@ -34,7 +37,10 @@ pub(super) async fn follow(engine: &Engine, page: &Page, depth: u32, output: &mu
     let mut hand_made = output.requests.len();
     let (origins, regions, found) = Default::default();
     let mut reader = Reader { engine, page, depth, origins, regions, found, bytes: 0 };
-    for text in hrefs.iter().map(|text| &**text) {
+    for (number, text) in hrefs.iter().map(|text| &**text).enumerate() {
+        if number % LINKS_A_STEP == 0 {
+            begin_step("routing the links");
+        }
         let href = base.href(text);
         let known = engine.known_links.get(href);
         if known.is_none() && reader.leaves_the_scope(text) || !read.insert(href.id()) {

@@ -119,7 +119,6 @@ pub(super) async fn read(
     output.tally.rules.extend(start.filter(is_repeat).map(|start| (start, false)));
 
     if is_start || rule.is_some_and(|rule| table.rules[rule].follows) {
-        begin_step("routing the links");
         match page.document().format() {
             Format::Html | Format::Xml => {
                 links::follow(engine, page, entry.depth.saturating_add(1), &mut output).await;

@@ -5,10 +5,8 @@ pub(crate) mod next;
 mod outage;
 mod robots;
 
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 
-use http::header::REFRESH;
-use regex::bytes::Regex;
 use tokio::time::Instant;
 use url::Url;
 
@@ -162,16 +160,9 @@ impl Session {
         }
     }
 
-    /// Few pages have a refresh, and only those that may are parsed here. A large one moves off the
-    /// threads that do I/O.
+    /// A page is first parsed here, while its bytes are still in the CPU's cache. A large one moves
+    /// off the threads that do I/O.
     async fn look_for_refresh(&self, page: Page) -> NetResult<(Page, Option<Url>)> {
-        static META: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"(?i-u)-equiv\s*=\s*["']?\s*refresh"#).expect("this is a regex")
-        });
-        let may_be_utf16 = page.body().iter().take(16).any(|&byte| byte == 0);
-        if !(may_be_utf16 || page.headers().contains_key(REFRESH) || META.is_match(page.body())) {
-            return Ok((page, None));
-        }
         let is_large = page.body().len() > LARGE_PAGE;
         let look = move || {
             let target = redirect::refresh(&page);
