@@ -9,6 +9,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use async_task::Runnable;
+use futures_util::future::BoxFuture;
 use tokio::runtime::Handle;
 use tokio::time::Instant;
 
@@ -82,18 +83,17 @@ impl Workers {
     /// Runs `work`, unless one of its steps takes longer than `limit`. A panic is passed on.
     pub async fn run<T: Send + 'static>(
         &self,
-        work: impl Future<Output = T> + Send + 'static,
+        mut work: BoxFuture<'static, T>,
         limit: Duration,
         control: &Control,
     ) -> Result<T, Stuck> {
         let progress = Progress::default();
         let own = Arc::clone(&progress);
-        let mut work = Box::pin(async {
-            begin_step("reading the page");
-            work.await
-        });
         let watched = std::future::poll_fn(move |context| {
             PROGRESS.set(Some(Arc::clone(&own)));
+            if lock(&own).0 == 0 {
+                begin_step("reading the page");
+            }
             work.as_mut().poll(context)
         });
         let pool = Arc::clone(&self.0);

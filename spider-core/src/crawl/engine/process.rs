@@ -5,6 +5,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use typed_spider_select::Format;
 use url::Url;
 
@@ -33,14 +34,21 @@ pub(super) async fn page(
     let mark = engine.crashes.mark(&request);
     let start = engine.router.start_rule(&moved.route);
     let owned = Arc::clone(engine);
-    // The page is dropped with the work, since its downloads may queue behind bodies that wait for
-    // its share of memory.
+    let page = Box::new(page);
     let work = async move {
         let _written = mark.begin();
-        read(&owned, &page, &moved, rule).await
+        let mut output = read(&owned, &page, &moved, rule).await;
+        if output.downloads.is_empty() {
+            make_records(&owned, &mut output, page.url());
+        }
+        // The page goes back, since the threads that parse reuse the arrays of their trees.
+        output.page = Some(page);
+        output
     };
-    let mut output =
-        engine.crashes.unless_crashing(&request, on_a_worker(engine, &url, work)).await?;
+    let run = on_a_worker(engine, &url, Box::pin(work));
+    let mut output = engine.crashes.unless_crashing(&request, run).await?;
+    // Its downloads may queue behind bodies that wait for its share of memory.
+    output.page = None;
     // A callback that is stuck has taken the page's tally with it.
     if output.tally.pages == 0 {
         output.tally.page(false);
@@ -53,7 +61,7 @@ pub(super) async fn page(
 async fn on_a_worker(
     engine: &Engine,
     url: &Url,
-    work: impl Future<Output = PageOutput> + Send + 'static,
+    work: BoxFuture<'static, PageOutput>,
 ) -> Result<PageOutput, NoPage> {
     let control = &engine.status.control;
     let limit = engine.settings.callback_timeout();
@@ -163,7 +171,7 @@ pub(super) async fn give_up(
             output
         }
     };
-    let mut output = on_a_worker(engine, failure.url(), work).await?;
+    let mut output = on_a_worker(engine, failure.url(), Box::pin(work)).await?;
     output.failures.insert(0, failure.clone());
     complete(engine, output, failure.url()).await
 }
@@ -221,10 +229,16 @@ pub(super) async fn complete(
     mut output: PageOutput,
     url: &Url,
 ) -> Result<PageOutput, NoPage> {
-    let (schemas, downloads) = (engine.spider.schemas(), std::mem::take(&mut output.downloads));
-    if !engine.settings.is_dry {
-        files::download_all(&engine.files, downloads, url, &mut output.tally).await?;
+    let downloads = std::mem::take(&mut output.downloads);
+    if !downloads.is_empty() && !engine.settings.is_dry {
+        Box::pin(files::download_all(&engine.files, downloads, url, &mut output.tally)).await?;
     }
+    make_records(engine, &mut output, url);
+    Ok(output)
+}
+
+fn make_records(engine: &Engine, output: &mut PageOutput, url: &Url) {
+    let schemas = engine.spider.schemas();
     for (key, item, record) in std::mem::take(&mut output.drafts) {
         match record.unwrap_or_else(|| item.record(schemas)) {
             Ok((schema, record)) => {
@@ -237,5 +251,4 @@ pub(super) async fn complete(
             Err(error) => output.failures.push(Failure::new(url, Cause::BadItem, error)),
         }
     }
-    Ok(output)
 }

@@ -28,7 +28,7 @@ pub(super) async fn visit(
         let (page, mut moved, rule) =
             engine.login.logged_in(|| fetch(engine, entry, tries)).await?;
         if entry.route.role == Role::Sitemap {
-            return sitemaps::read(engine, page, entry.route.clone()).await;
+            return Box::pin(sitemaps::read(engine, page, entry.route.clone())).await;
         }
         if !engine.arrivals.is_first(lease, entry, &mut moved, rule).await? {
             return Err(NoPage::Skipped(Skip::Duplicate, page.url().clone()));
@@ -37,7 +37,7 @@ pub(super) async fn visit(
         process::page(engine, page, entry, moved, rule).await
     };
     match reach.await.map_err(|error| if is_seed { error.skip_as_failure() } else { error }) {
-        Err(NoPage::Failed(failure)) => process::give_up(engine, entry, failure).await,
+        Err(NoPage::Failed(failure)) => Box::pin(process::give_up(engine, entry, failure)).await,
         Err(NoPage::Skipped(skip, url)) => {
             let mut output = PageOutput::default();
             match skip {
@@ -68,7 +68,7 @@ pub(super) async fn fetch(
     let purpose = if entry.route.role == Role::Sitemap { Purpose::Sitemap } else { Purpose::Page };
     let mut page = engine.session.fetch(&mut request, purpose, &mut redirects).await?;
     if let Some(render) = redirects.render().filter(|_| purpose == Purpose::Page) {
-        page = engine.renderer.render(page, &render).await?;
+        page = Box::pin(engine.renderer.render(page, &render)).await?;
         // A script that moves the tab has made a redirect.
         if Fingerprint::of_url(page.url()) != Fingerprint::of_url(&request.url) {
             redirect::follow(&mut request, 303, page.url().clone());

@@ -1,9 +1,11 @@
 //! Content codings. A body counts if its compressed data is whole, whatever is amiss after that.
 
+use std::cell::RefCell;
 use std::io::{self, ErrorKind, Read};
 
 use flate2::bufread::{DeflateDecoder, GzDecoder};
 use http::header::{CONTENT_ENCODING, HeaderMap};
+use libdeflater::Decompressor;
 
 pub(crate) const ACCEPTED: &str = "gzip, deflate, br, zstd";
 pub(crate) const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
@@ -13,6 +15,10 @@ const MEMBER_START: &[u8] = b"\x1f\x8b\x08";
 /// This takes about a millisecond, in which no other task gets a turn.
 const MAX_AT_ONE_GO: usize = 2 << 20;
 const MAX_CODINGS: usize = 5;
+
+thread_local! {
+    static INFLATER: RefCell<Decompressor> = RefCell::default();
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Coding {
@@ -52,7 +58,8 @@ pub(crate) fn small_gzip_size(data: &[u8]) -> Option<usize> {
 /// Twice as fast as a `decoder`. `None` for anything irregular, which a decoder may still accept.
 pub(crate) fn gunzip(data: &[u8], size: usize) -> Option<Vec<u8>> {
     let mut plain = vec![0; size];
-    let written = libdeflater::Decompressor::new().gzip_decompress(data, &mut plain).ok()?;
+    let written =
+        INFLATER.with_borrow_mut(|inflater| inflater.gzip_decompress(data, &mut plain)).ok()?;
     (written == size).then_some(plain)
 }
 
