@@ -33,7 +33,8 @@ pub(super) async fn follow(engine: &Engine, page: &Page, depth: u32, output: &mu
     let mut hrefs = page.hrefs();
     hrefs.extend(refresh_link(page).map(Into::into));
     let base = Base::new(page.base(), page.encoding());
-    let mut read = HashSet::with_capacity_and_hasher(hrefs.len(), Default::default());
+    let mut read =
+        HashSet::with_capacity_and_hasher(hrefs.len().min(MOST_AT_ONCE), Default::default());
     let mut hand_made = output.requests.len();
     let (origins, regions, found) = Default::default();
     let mut reader = Reader { engine, page, depth, origins, regions, found, bytes: 0 };
@@ -56,10 +57,11 @@ pub(super) async fn follow(engine: &Engine, page: &Page, depth: u32, output: &mu
             let detail = "they come to over 64 MiB";
             return output.failures.push(Failure::new(page.url(), Cause::TooManyLinks, detail));
         }
-        if output.requests.len() >= hand_made + MOST_AT_ONCE {
+        if output.requests.len() >= hand_made + MOST_AT_ONCE && !engine.settings.is_dry {
             output.offer_early(engine).await;
             hand_made = output.requests.len();
             reader.found.clear();
+            read.clear();
         }
     }
     for (host, count) in reader.origins.into_values() {

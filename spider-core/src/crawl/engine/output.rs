@@ -43,6 +43,7 @@ impl PageOutput {
         if engine.settings.is_dry || self.requests.len() < MOST_AT_ONCE {
             return;
         }
+        self.links.clear();
         let mut filtered = self.requests.extract_if(.., |request| request.key.is_some()).peekable();
         while filtered.peek().is_some() {
             let candidates = filtered.by_ref().take(MOST_AT_ONCE).collect();

@@ -17,7 +17,7 @@ use crate::crawl::settings::Settings;
 use crate::extract::{Page, Parts};
 
 /// Once this many have been added, idle hosts are forgotten. Their robots.txt is kept elsewhere.
-const MOST_ADDED: usize = 16_000;
+const MOST_ADDED: usize = 8000;
 
 pub(super) struct Host {
     pub gate: Gate,

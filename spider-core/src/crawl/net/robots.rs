@@ -17,8 +17,10 @@ use crate::crawl::formats::RobotsTxt;
 /// RFC 9309 allows a day. Old rules that could not be renewed are tried again sooner.
 const KEEP_FOR: Duration = Duration::from_secs(24 * 3600);
 const RETRY_AFTER: Duration = Duration::from_secs(60);
-/// Parsed rules are forgotten once their texts come to this. They take a few times as much.
-const MAX_PARSED_BYTES: usize = 4 << 20;
+/// Parsed rules are forgotten once their texts come to this, unless they are only a few. They take
+/// about five times as much.
+const MAX_PARSED_BYTES: usize = 1 << 20;
+const FEW: usize = 8;
 
 /// A hash of a scheme, a host and a port.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -87,7 +89,7 @@ impl Robots {
     fn parse(&self, origin: Origin, text: &[u8]) -> Arc<RobotsTxt> {
         let rules = Arc::new(RobotsTxt::parse(text, &self.user_agent));
         let mut state = lock(&self.state);
-        if state.parsed_bytes > MAX_PARSED_BYTES {
+        if state.parsed_bytes > MAX_PARSED_BYTES && state.parsed.len() > FEW {
             state.parsed.clear();
             state.parsed_bytes = 0;
         }

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::entry::Entry;
 use super::job::Store;
 use super::log::Log;
 use super::notes::{Note, Notes};
-use super::queue::{Accepted, Candidate, Finished, Key, Lease, Queue, Seen};
+use super::queue::{Accepted, Candidate, Finished, Key, Lease, Queue, Seen, Tag};
 use super::spool::{Overflow, Spool};
 use super::tables::Tables;
 use crate::crawl::base::{CrawlError, CrawlResult, Failure, Record};
@@ -18,7 +18,9 @@ use crate::extract::Fingerprint;
 #[derive(Default)]
 pub(super) struct Memory {
     /// Keyed by halves, since a `u128` would be padded to its alignment.
-    seen: HashMap<[u64; 2], i64>,
+    seen: HashSet<[u64; 2]>,
+    /// Those that are not plain, which are few.
+    tags: HashMap<[u64; 2], i64>,
     /// By host, then by priority.
     queues: HashMap<String, BTreeMap<i32, Spool>>,
     overflow: Overflow,
@@ -44,9 +46,13 @@ fn cannot_spool(error: impl std::fmt::Display) -> CrawlError {
 impl Tables for Memory {
     fn see(&mut self, key: Key, remember: bool) -> CrawlResult<Seen> {
         let halves = [(key.fingerprint.0 >> 64) as u64, key.fingerprint.0 as u64];
-        let seen = key.compare(self.seen.get(&halves).copied());
+        let tag = || self.tags.get(&halves).copied().unwrap_or(Tag::Plain.into());
+        let seen = key.compare(self.seen.contains(&halves).then(tag));
         if seen == Seen::New && remember {
-            self.seen.insert(halves, i64::from(key.tag));
+            self.seen.insert(halves);
+            if !matches!(key.tag, Tag::Plain) {
+                self.tags.insert(halves, key.tag.into());
+            }
         }
         Ok(seen)
     }
