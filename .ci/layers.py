@@ -12,7 +12,18 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 SOURCE = Path(__file__).parent.parent / "spider-core/src"
-CRAWL = ("base", "settings", "formats", "summary", "net", "spider", "store", "feed", "engine", "run")
+CRAWL = (
+    "base",
+    "settings",
+    "formats",
+    "summary",
+    "net",
+    "spider",
+    "store",
+    "feed",
+    "engine",
+    "run",
+)
 
 Name = tuple[str, ...]
 LAYERS: list[Name] = [("extract",), *(("crawl", layer) for layer in CRAWL)]
@@ -33,7 +44,10 @@ def imports(code: str, module: Name) -> Iterator[Name]:
     code = re.sub(r"//.*", "", code.partition("#[cfg(test)]\nmod tests")[0])
     use = re.compile(r"\buse ([^;]*);")
     paths = [path for tree in use.findall(code) for path in expand(re.sub(r" as \w+|\s", "", tree))]
-    paths += [tuple(path.split("::")) for path in re.findall(r"\b(?:crate|super)(?:::\w+)+", use.sub("", code))]
+    paths += [
+        tuple(path.split("::"))
+        for path in re.findall(r"\b(?:crate|super)(?:::\w+)+", use.sub("", code))
+    ]
     for path in paths:
         if path[0] == "crate":
             yield path[1:]
@@ -46,7 +60,9 @@ def layer_of(name: Name) -> Name | None:
 
 
 def violations(files: dict[Name, str]) -> Iterator[str]:
-    modules = {name[: len(layer) + 1] for name in files if (layer := layer_of(name)) and name != layer}
+    modules = {
+        name[: len(layer) + 1] for name in files if (layer := layer_of(name)) and name != layer
+    }
     graph: dict[Name, set[Name]] = {module: set() for module in modules}
     for name, code in files.items():
         layer = layer_of(name)
@@ -75,7 +91,11 @@ def violations(files: dict[Name, str]) -> Iterator[str]:
 
 def check_the_check() -> None:
     a, b = ("crawl", "net", "a"), ("crawl", "net", "b")
-    for code in ("use crate::crawl::{base::A, store::B};", "fn f() { crate::Page::new() }", "use super::b::B;"):
+    for code in (
+        "use crate::crawl::{base::A, store::B};",
+        "fn f() { crate::Page::new() }",
+        "use super::b::B;",
+    ):
         assert list(violations({a: code, b: "use super::{a::A};"})), code
 
 
