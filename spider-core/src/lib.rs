@@ -33,9 +33,9 @@ pub mod __private {
     pub use serde_json;
 
     pub use crate::extract::{
-        ColumnKind, Convert, FieldType, Fields, FromStatus, FromUrl, LazyRegex, LazySelector,
-        ManyPerPage, OnePerPage, Options, Origin, Probe, Schema, Source, Unknown, from_json,
-        parsed, test_sample,
+        ColumnKind, Convert, FieldType, Fields, FromFetchTime, FromStatus, FromUrl, LazyRegex,
+        LazySelector, ManyPerPage, OnePerPage, Options, Origin, Probe, Schema, Source, Unknown,
+        from_json, parsed, test_sample,
     };
 
     with_engine! {

@@ -25,6 +25,7 @@ mod links;
 mod login;
 mod long_tables;
 mod outages;
+mod page_facts;
 #[cfg(all(unix, feature = "postgres"))]
 mod postgres;
 mod program;

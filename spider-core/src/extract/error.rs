@@ -26,11 +26,29 @@ impl Error {
         Self(error.into())
     }
 
+    /// Says that the site has answered with a block, such as a robot check, and not with the page.
+    /// Return it from `Spider::fetch` or a callback.
+    pub fn blocked(reason: impl fmt::Display) -> Self {
+        Self::new(Blocked(reason.to_string()))
+    }
+
     /// The wrapped error, if it is an `E`.
     pub fn downcast_ref<E: std::error::Error + 'static>(&self) -> Option<&E> {
         self.0.downcast_ref()
     }
 }
+
+/// What [`Error::blocked`] wraps.
+#[derive(Debug)]
+pub(crate) struct Blocked(pub String);
+
+impl fmt::Display for Blocked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Blocked {}
 
 impl<E: std::error::Error + Send + Sync + 'static> From<E> for Error {
     fn from(error: E) -> Self {

@@ -10,11 +10,13 @@ mod request;
 
 pub use download::Download;
 pub(crate) use download::{Outcome, noting_downloads};
+pub(crate) use error::{Blocked, printable, quoted, redacted, with_causes, without_password};
 pub use error::{Error, Result};
-pub(crate) use error::{printable, quoted, redacted, with_causes, without_password};
 pub use item::error::{ExtractError, FieldError};
 pub use item::field::{Convert, FieldType, Fields, from_json, parsed};
-pub use item::from_page::{FromStatus, FromUrl, ManyPerPage, OnePerPage, test_sample};
+pub use item::from_page::{
+    FromFetchTime, FromStatus, FromUrl, ManyPerPage, OnePerPage, test_sample,
+};
 pub(crate) use item::schema::Column;
 pub use item::schema::{ColumnKind, Probe, Schema, Unknown};
 pub use item::source::{Options, Origin, Source};

@@ -68,6 +68,16 @@ fn value(field: &Field, item: &Struct) -> TokenStream {
         Some(fixed) if fixed == "url" => {
             return some(quote_spanned!(span=> __ts::FromUrl::from_url(__fields.page().url())));
         }
+        Some(fixed) if fixed == "requested_url" => {
+            return some(
+                quote_spanned!(span=> __ts::FromUrl::from_url(__fields.page().requested_url())),
+            );
+        }
+        Some(fixed) if fixed == "fetched_at" => {
+            return some(
+                quote_spanned!(span=> __ts::FromFetchTime::from_fetch_time(__fields.page().fetched_at())),
+            );
+        }
         Some(fixed) if fixed == "status" => {
             return some(
                 quote_spanned!(span=> __ts::FromStatus::from_status(__fields.page().status())),

@@ -4,6 +4,7 @@ mod attribute;
 mod check;
 mod column;
 mod emit;
+mod key;
 mod model;
 mod sample;
 mod schema;
@@ -22,8 +23,10 @@ pub fn expand(input: &DeriveInput) -> TokenStream {
             let mut item = model::Struct::parse(input, fields, &mut errors);
             check::check(&mut item, &mut errors);
             let samples = sample::check(&item, &mut errors);
-            let (schema, extract) = (schema::of_struct(input, fields), emit::extract(&item));
-            quote!(#schema #extract #samples)
+            let keys = key::check(&item, fields, &mut errors);
+            let schema = schema::of_struct(&item, fields);
+            let extract = emit::extract(&item);
+            quote!(#schema #extract #samples #keys)
         }
         Data::Enum(data) => schema::of_enum(input, data, &mut errors),
         _ => {

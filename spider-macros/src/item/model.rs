@@ -48,8 +48,10 @@ pub struct Field<'a> {
     pub ty: &'a Type,
     pub shape: Shape<'a>,
     pub sources: Vec<Source>,
-    /// `url`, `status` or `skip`.
+    /// An option of `#[page(..)]`, or `skip`.
     pub fixed: Vec<Ident>,
+    /// The `key` of `#[item(key)]`.
+    pub key: Option<Ident>,
     /// Whether a mistake in it has been reported, so that no code should be made for it.
     pub is_broken: bool,
 }
@@ -114,8 +116,13 @@ impl<'a> Field<'a> {
         for attribute in &field.attrs {
             let name = attribute.path().get_ident().map(Ident::to_string).unwrap_or_default();
             let known: &[Known] = match &*name {
-                "page" => &[("url", "url"), ("status", "status")],
-                "item" => &[("skip", "skip")],
+                "page" => &[
+                    ("url", "url"),
+                    ("requested_url", "requested_url"),
+                    ("status", "status"),
+                    ("fetched_at", "fetched_at"),
+                ],
+                "item" => &[("skip", "skip"), ("key", "key")],
                 "css" | "xpath" | "json_ld" => {
                     let source = attribute
                         .parse_args_with(|input: ParseStream| Source::parse(&name, input, errors));
@@ -130,9 +137,14 @@ impl<'a> Field<'a> {
                 );
             }
         }
+        let key = fixed.extract_if(.., |name| name == "key").last();
         let is_broken = errors.count() > earlier_errors;
         let (name, ty) = (field.ident.as_ref()?, &field.ty);
-        Some(Self { name, ty, shape: Shape::of(ty), sources, fixed, is_broken })
+        Some(Self { name, ty, shape: Shape::of(ty), sources, fixed, key, is_broken })
+    }
+
+    pub fn is_fetch_time(&self) -> bool {
+        self.fixed.iter().any(|name| name == "fetched_at")
     }
 
     pub fn has_attribute(&self) -> bool {

@@ -7,6 +7,7 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Attribute, DataEnum, DeriveInput, Fields, FieldsNamed, Ident, LitStr, Meta, Token};
 
+use super::model::Struct;
 use crate::errors::Errors;
 
 pub fn item_impl(input: &DeriveInput, schemas: TokenStream, more: TokenStream) -> TokenStream {
@@ -26,15 +27,25 @@ pub fn item_impl(input: &DeriveInput, schemas: TokenStream, more: TokenStream) -
     }
 }
 
-pub fn of_struct(input: &DeriveInput, fields: &FieldsNamed) -> TokenStream {
+/// Whether serde writes the field as a column of its own.
+pub fn is_column(field: &syn::Field) -> bool {
+    !Serde::of(&field.attrs).has(&["skip", "skip_serializing", "flatten"])
+}
+
+pub fn of_struct(item: &Struct, fields: &FieldsNamed) -> TokenStream {
+    let input = item.input;
     let serde = Serde::of(&input.attrs);
-    let columns = fields.named.iter().filter_map(|field| {
+    let columns = fields.named.iter().zip(&item.fields).filter_map(|(field, model)| {
         let (own, ty) = (Serde::of(&field.attrs), &field.ty);
         let written = field.ident.as_ref()?.unraw().to_string();
         let name = own
             .text("rename")
             .unwrap_or_else(|| recase(&written, serde.text("rename_all").as_deref()));
         let probe = quote!(__ts::Probe::<#ty>(::core::marker::PhantomData));
+        let is_key = model.key.is_some();
+        let is_fetch_time = model.is_fetch_time();
+        let leaf = model.shape.leaf;
+        let mark = quote!(schema.mark(#is_key, #is_fetch_time, __ts::Probe::<#leaf>(::core::marker::PhantomData).rows()););
         Some(match () {
             () if own.has(&["skip", "skip_serializing"]) => return None,
             () if own.has(&["flatten"]) => {
@@ -43,10 +54,11 @@ pub fn of_struct(input: &DeriveInput, fields: &FieldsNamed) -> TokenStream {
                 quote!(schema.flatten(#probe.schemas(), #reason);)
             }
             () if own.has(&["with", "serialize_with"]) => {
-                quote!(schema.column(#name, __ts::ColumnKind::Other);)
+                quote!(schema.column(#name, __ts::ColumnKind::Other); #mark)
             }
             () => quote! {
                 schema.column(#name, if #probe.is_object() { __ts::ColumnKind::Json } else { #probe.kind() });
+                #mark
             },
         })
     });

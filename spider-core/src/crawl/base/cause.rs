@@ -94,6 +94,7 @@ reasons! {
         BadSitemap "bad_sitemap" "bad sitemap",
         TooManyLinks "too_many_links" "too many links",
         LoggedOut "logged_out" "logged out",
+        Blocked "blocked" "blocked",
         Refused "refused" "refused by the spider",
         Rendering "rendering" "rendering",
         Extraction "extraction" "extraction",

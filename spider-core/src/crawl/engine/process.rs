@@ -18,7 +18,7 @@ use crate::crawl::feed::row;
 use crate::crawl::net::NoPage;
 use crate::crawl::spider::{Call, Yield};
 use crate::crawl::store::{Entry, Role};
-use crate::extract::{Error, ExtractError, LazySelector, Page, noting_downloads};
+use crate::extract::{Blocked, Error, ExtractError, LazySelector, Page, noting_downloads};
 
 /// Processes the page at which `entry` has become `moved`.
 pub(super) async fn page(
@@ -197,6 +197,8 @@ fn gather(engine: &Engine, result: Yield, url: &Url, entry: &Entry, output: &mut
     for error in result.errors {
         let cause = if error.downcast_ref::<ExtractError>().is_some() {
             Cause::Extraction
+        } else if error.downcast_ref::<Blocked>().is_some() {
+            Cause::Blocked
         } else {
             Cause::Callback
         };

@@ -100,7 +100,8 @@ impl Router {
         };
         let key = (!extras.allow_duplicate).then_some(key);
         let role = if rule.is_none() { Role::Start } else { Role::Link };
-        let route = Route { role, is_seed, rule: rule.map(|rule| self.keys[rule]), matched: None };
+        let route =
+            Route { role, is_seed, rule: rule.map(|rule| self.keys[rule]), ..Route::default() };
         Some(self.candidate(request, route, depth, key, tally))
     }
 
@@ -108,7 +109,7 @@ impl Router {
         url.set_fragment(None);
         let rule = self.claim(&url, false).ok().map(|rule| self.keys[rule]);
         let key = keys::start(Fingerprint::of_url(&url));
-        let route = Route { role: Role::Start, is_seed: true, rule, matched: None };
+        let route = Route { role: Role::Start, is_seed: true, rule, ..Route::default() };
         self.candidate(Parts::get(url), route, 0, Some(key), &mut Tally::default())
     }
 

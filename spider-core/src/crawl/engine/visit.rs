@@ -75,6 +75,9 @@ pub(super) async fn fetch(
             redirects.hop(&request)?;
         }
     }
+    if let Some(requested) = redirects.route.requested.as_deref() {
+        page = page.with_requested_url(requested.clone());
+    }
     Ok((page, Entry { request, route: redirects.route, ..entry.clone() }, redirects.rule))
 }
 
@@ -128,6 +131,7 @@ impl RedirectPolicy for Redirects<'_> {
             return skip(Skip::OutOfScope);
         }
         let previous = self.at.replace(url.clone()).unwrap_or_else(|| self.first.url.clone());
+        self.route.requested.get_or_insert_with(|| previous.clone().into());
         let is_carrying =
             self.rule.is_some_and(|rule| router.table.rules[rule].trigger == Trigger::Carrying);
         if self.route.role == Role::Sitemap {

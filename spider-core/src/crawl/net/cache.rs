@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use bytes::Bytes;
 use foldhash::HashSet;
 use futures_util::future::BoxFuture;
 use http::header::{self, HeaderMap, HeaderName, HeaderValue};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
@@ -50,12 +50,13 @@ struct Head {
     varied: Option<BTreeMap<String, u64>>,
     #[serde(default)]
     sets_cookies: bool,
+    /// Without it, the file's own time stands in.
+    fetched_at: Option<Timestamp>,
 }
 
 struct Stored {
     head: Head,
     page: Page,
-    age: Duration,
 }
 
 impl Transport for Cache {
@@ -112,9 +113,10 @@ impl Cache {
             self.offline || !(is_retry || is_redirect(&stored.page) && is_met_again())
         });
         match stored {
-            Some(Stored { head, page, age }) if !self.refresh => {
+            Some(Stored { head, page }) if !self.refresh => {
                 self.lacks_cookies.fetch_or(head.sets_cookies, Ordering::Relaxed);
-                self.status.summary().note_cache_hit(age);
+                let age = Timestamp::now().duration_since(page.fetched_at());
+                self.status.summary().note_cache_hit(age.try_into().unwrap_or_default());
                 return Ok(page);
             }
             None if self.offline => return Err(FetchError::NotCached),
@@ -126,7 +128,7 @@ impl Cache {
         // A page that the site has confirmed is stored again, so that its age counts from now.
         if let Some(stored) = validated.filter(|_| page.status() == 304) {
             sets_cookies |= stored.head.sets_cookies;
-            page = stored.page;
+            page = stored.page.with_fetched_at(page.fetched_at());
         }
         if is_redirect(&page) {
             is_met_again();
@@ -183,6 +185,7 @@ impl Head {
             body_xxh3: xxh3_64(page.body()),
             varied: Some(varied.collect()),
             sets_cookies,
+            fetched_at: Some(page.fetched_at()),
         }
     }
 }
@@ -234,7 +237,7 @@ fn read(path: &Path, url: Url) -> io::Result<Option<Stored>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         bytes => Bytes::from(bytes?),
     };
-    let age = path.metadata()?.modified()?.elapsed().unwrap_or_default();
+    let modified = Timestamp::try_from(path.metadata()?.modified()?).map_err(io::Error::other)?;
     let parse = || {
         let line = bytes.iter().position(|&byte| byte == b'\n')?;
         let head: Head = serde_json::from_slice(&bytes[..line]).ok()?;
@@ -245,7 +248,8 @@ fn read(path: &Path, url: Url) -> io::Result<Option<Stored>> {
         let headers = headers.collect::<Option<_>>()?;
         let is_whole = head.format <= FORMAT && head.body_xxh3 == xxh3_64(&body);
         let page = Page::from_response(url, head.status, headers, body);
-        is_whole.then_some(Stored { head, page, age })
+        let page = page.with_fetched_at(head.fetched_at.unwrap_or(modified));
+        is_whole.then_some(Stored { head, page })
     };
     let damaged = "it is damaged or of a newer format; delete it, or pass --refresh";
     parse().map(Some).ok_or_else(|| io::Error::other(damaged))

@@ -59,6 +59,8 @@ pub(crate) enum Purpose<'a> {
 pub(crate) struct Attempt {
     /// Each exchange that is under way holds a clone.
     pub under_way: Arc<()>,
+    /// That of the latest response.
+    pub fetched_at: Mutex<Option<jiff::Timestamp>>,
     /// What is to be done if the spider accepts the response.
     pub on_accept: Mutex<Vec<BoxFuture<'static, Result<(), FetchError>>>>,
 }

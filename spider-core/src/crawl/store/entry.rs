@@ -33,6 +33,9 @@ pub(crate) struct Route {
     /// The URL that the rule matched, if a redirect has led on from it.
     #[serde(skip_serializing_if = "is_default")]
     pub matched: Option<Box<Url>>,
+    /// The URL that was first asked for, once a redirect has led on from it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub requested: Option<Box<Url>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -80,7 +80,13 @@ fn keeps_every_part_of_a_request(open: Reopen) {
         .offsite()
         .carry([1]);
     let matched = Some(Box::new(Url::parse("http://a/old").unwrap()));
-    let route = Route { role: Role::Start, is_seed: true, rule: Some(u64::MAX), matched };
+    let route = Route {
+        role: Role::Start,
+        is_seed: true,
+        rule: Some(u64::MAX),
+        matched,
+        ..Route::default()
+    };
     let original = Entry {
         route,
         depth: 3,

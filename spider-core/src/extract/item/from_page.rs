@@ -2,6 +2,7 @@
 
 #![allow(missing_docs, reason = "public only for `__private`")]
 
+use jiff::Timestamp;
 use url::Url;
 
 use super::Extract;
@@ -39,6 +40,21 @@ pub trait FromStatus {
 impl<T: From<u16>> FromStatus for T {
     fn from_status(status: u16) -> Self {
         status.into()
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`#[page(fetched_at)]` cannot fill a `{Self}`",
+    note = "make the field a `jiff::Timestamp`"
+)]
+pub trait FromFetchTime {
+    fn from_fetch_time(time: Timestamp) -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: From<Timestamp>> FromFetchTime for T {
+    fn from_fetch_time(time: Timestamp) -> Self {
+        time.into()
     }
 }
 

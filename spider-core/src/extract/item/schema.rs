@@ -2,12 +2,15 @@
 
 #![allow(missing_docs, reason = "public only for `__private`")]
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::marker::PhantomData;
 
+use serde_json::Value;
+
 use super::Item;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Schema {
     pub name: &'static str,
     pub columns: Vec<Column>,
@@ -17,10 +20,51 @@ pub struct Schema {
     pub not_a_table: Option<&'static str>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub struct Column {
     pub name: &'static str,
     pub kind: ColumnKind,
+    /// Whether it has `#[item(key)]`.
+    pub is_key: bool,
+    /// Whether it has `#[page(fetched_at)]`, which never counts as a change.
+    pub is_fetch_time: bool,
+    /// The schemas of the items that it holds. They are made on demand, since a type may hold itself.
+    pub rows: Option<fn() -> Vec<Schema>>,
+}
+
+impl Column {
+    /// Its JSON value as runs compare it: without any `fetched_at`, even in the items that it holds.
+    #[allow(dead_code, reason = "runs compare items with it")]
+    pub(crate) fn comparable<'a>(&self, json: &'a str) -> Cow<'a, str> {
+        if self.is_fetch_time {
+            return "null".into();
+        }
+        let Some(rows) = self.rows else { return json.into() };
+        let Ok(mut value) = serde_json::from_str(json) else { return json.into() };
+        if remove_fetch_times(&mut value, &rows()) { value.to_string().into() } else { json.into() }
+    }
+}
+
+/// Says whether there were any. serde_json bounds the depth of what it has parsed.
+fn remove_fetch_times(value: &mut Value, schemas: &[Schema]) -> bool {
+    let mut found = false;
+    if let Value::Array(rows) = value {
+        rows.iter_mut().for_each(|row| found |= remove_fetch_times(row, schemas));
+        return found;
+    }
+    for schema in schemas {
+        let is_wrapped = schema.is_variant && value.get(schema.name).is_some();
+        let item = if is_wrapped { &mut value[schema.name] } else { &mut *value };
+        let Value::Object(fields) = item else { continue };
+        for column in &schema.columns {
+            if column.is_fetch_time {
+                found |= fields.remove(column.name).is_some();
+            } else if let Some((rows, value)) = column.rows.zip(fields.get_mut(column.name)) {
+                found |= remove_fetch_times(value, &rows());
+            }
+        }
+    }
+    found
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +99,20 @@ impl Schema {
     }
 
     pub fn column(&mut self, name: &'static str, kind: ColumnKind) {
-        self.columns.push(Column { name, kind });
+        self.columns.push(Column { name, kind, is_key: false, is_fetch_time: false, rows: None });
+    }
+
+    /// Says more of the column that was added last.
+    pub fn mark(&mut self, is_key: bool, is_fetch_time: bool, rows: Option<fn() -> Vec<Self>>) {
+        if let Some(column) = self.columns.last_mut() {
+            *column = Column { is_key, is_fetch_time, rows, ..*column };
+        }
+    }
+
+    /// The columns with `#[item(key)]`, each with its index.
+    #[allow(dead_code, reason = "runs and tables identify items with it")]
+    pub(crate) fn keys(&self) -> impl Iterator<Item = (usize, &Column)> {
+        self.columns.iter().enumerate().filter(|(_, column)| column.is_key)
     }
 
     /// Adds the columns of a `#[serde(flatten)]` field.
@@ -82,12 +139,20 @@ impl Schema {
 pub struct Probe<T: ?Sized>(pub PhantomData<T>);
 
 impl<T: Scalar + ?Sized> Probe<T> {
+    pub const IS_COLLECTION: bool = matches!(T::KIND, ColumnKind::Json);
+
     pub fn kind(&self) -> ColumnKind {
         T::KIND
     }
 }
 
 impl<T: Item> Probe<T> {
+    pub const IS_ITEM: bool = true;
+
+    pub fn rows(&self) -> Option<fn() -> Vec<Schema>> {
+        Some(T::schemas)
+    }
+
     pub fn is_object(&self) -> bool {
         T::schemas().iter().all(|schema| schema.not_a_table.is_none())
     }
@@ -108,6 +173,13 @@ impl<T: Item> Probe<Option<T>> {
 }
 
 pub trait Unknown {
+    const IS_COLLECTION: bool = false;
+    const IS_ITEM: bool = false;
+
+    fn rows(&self) -> Option<fn() -> Vec<Schema>> {
+        None
+    }
+
     fn kind(&self) -> ColumnKind {
         ColumnKind::Other
     }

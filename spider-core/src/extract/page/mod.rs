@@ -11,6 +11,7 @@ use std::sync::{Mutex, OnceLock};
 
 use bytes::Bytes;
 use http::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use jiff::Timestamp;
 use typed_spider_select::{Document, Selection, Selector};
 use url::Url;
 
@@ -32,6 +33,10 @@ type Trace = Mutex<Vec<(String, String)>>;
 /// ```
 pub struct Page {
     url: Url,
+    /// Only after a redirect.
+    requested_url: Option<Box<Url>>,
+    made_at: Timestamp,
+    fetched_at: Option<Timestamp>,
     status: u16,
     headers: HeaderMap,
     body: Bytes,
@@ -57,8 +62,13 @@ impl Page {
         headers: HeaderMap,
         body: impl Into<Bytes>,
     ) -> Self {
+        let now = Timestamp::now();
         Self {
             url,
+            requested_url: None,
+            // Every feed can hold a time to the microsecond.
+            made_at: Timestamp::from_microsecond(now.as_microsecond()).unwrap_or(now),
+            fetched_at: None,
             status,
             headers,
             body: body.into(),
@@ -73,6 +83,43 @@ impl Page {
     /// Where the page came from, after any redirects.
     pub fn url(&self) -> &Url {
         &self.url
+    }
+
+    /// The URL that was asked for, before any redirects.
+    pub fn requested_url(&self) -> &Url {
+        self.requested_url.as_deref().unwrap_or(&self.url)
+    }
+
+    /// The page, as if a request for `url` had been redirected to it.
+    #[must_use]
+    pub fn with_requested_url(self, url: Url) -> Self {
+        Self { requested_url: Some(url.into()), ..self }
+    }
+
+    /// When the site last gave or confirmed the page. One from the cache keeps the time at which
+    /// it was stored, until a 304 renews it. One made by hand has the time of its making.
+    pub fn fetched_at(&self) -> Timestamp {
+        self.fetched_at.unwrap_or(self.made_at)
+    }
+
+    /// The page, as if it had been fetched at `time`. Relative dates count from then.
+    ///
+    /// ```
+    /// use typed_spider::prelude::*;
+    ///
+    /// let page = Page::new(Url::parse("https://shop.example/")?, None, "<p>yesterday");
+    /// let page = page.with_fetched_at("2024-03-01T08:00:00Z".parse()?);
+    /// assert_eq!(page.fetched_at().to_string(), "2024-03-01T08:00:00Z");
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_fetched_at(self, time: Timestamp) -> Self {
+        Self { fetched_at: Some(time), ..self }
+    }
+
+    /// For a page that was made from one fetched at `time`, unless it has been given its own.
+    pub(crate) fn or_fetched_at(self, time: Option<Timestamp>) -> Self {
+        Self { fetched_at: self.fetched_at.or(time), ..self }
     }
 
     /// The HTTP status.

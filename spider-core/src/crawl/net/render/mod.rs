@@ -80,6 +80,7 @@ impl Renderer {
             Render::Css(text) => Some(Selector::css(text)),
         };
         let until = until.transpose().map_err(|error| failure(error.to_string()))?;
+        let fetched_at = page.fetched_at();
         let (page, _tab) = self.wait_for_tab(page).await?;
         let retries = network.settings.fetching.retries.unwrap_or(2);
         let mut crashes = 0;
@@ -90,7 +91,7 @@ impl Renderer {
                 () = browser.exit() => Err(RenderError::Crash("it has exited".into())),
             };
             match drawn {
-                Ok(drawn) => return Ok(drawn),
+                Ok(drawn) => return Ok(drawn.with_fetched_at(fetched_at)),
                 Err(RenderError::NoPage(error)) => return Err(error),
                 // A signal to all of a service's processes reaches the browser too.
                 Err(RenderError::Crash(_)) if network.status.control.is_stopping() => {

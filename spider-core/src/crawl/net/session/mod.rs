@@ -72,6 +72,7 @@ impl Session {
     ) -> NetResult {
         let mut tries = policy.tries();
         let is_repeatable = request.extras().method == http::Method::GET;
+        let mut first = None;
         for _ in 0..=redirect::MAX_HOPS {
             let mut page = self.fetch_once(request, purpose, policy, tries).await?;
             let status = page.status();
@@ -87,7 +88,10 @@ impl Session {
                 }
                 location => location?,
             };
-            let Some(target) = target else { return Ok(page) };
+            let Some(target) = target else {
+                return Ok(first.into_iter().fold(page, Page::with_requested_url));
+            };
+            first.get_or_insert_with(|| request.url.clone());
             let mirror = Mirror::of(&self.network.settings.fetching.mirrors, &request.url);
             let target = if let Some(mirror) = mirror { mirror.to_real(target) } else { target };
             redirect::follow(request, status, target);

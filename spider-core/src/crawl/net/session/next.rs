@@ -11,7 +11,7 @@ use crate::crawl::base::{Cause, lock, opaque_debug};
 use crate::crawl::net::error::FetchError;
 use crate::crawl::net::retry::Tries;
 use crate::crawl::net::transport::{Attempt, Exchange, Purpose, Transport};
-use crate::extract::{Error, Page, Parts, Request, Result};
+use crate::extract::{Blocked, Error, Page, Parts, Request, Result};
 
 /// What stands between a session and its transport.
 pub(crate) trait Hook: Send + Sync {
@@ -35,7 +35,10 @@ impl Next<'_> {
             return Err(FetchError::Failed(Cause::BadRequest, error.clone()).into());
         }
         let _under_way = Arc::clone(&self.exchange.attempt.under_way);
-        Ok(self.transport.send(Exchange { request: &request.parts, ..self.exchange }).await?)
+        let page =
+            self.transport.send(Exchange { request: &request.parts, ..self.exchange }).await?;
+        *lock(&self.exchange.attempt.fetched_at) = Some(page.fetched_at());
+        Ok(page)
     }
 }
 
@@ -72,12 +75,20 @@ impl Session {
             let detail = format!("`Spider::fetch` has not returned in {limit:?}");
             Poll::Ready(Err(FetchError::Failed(Cause::Stuck, detail).into()))
         });
-        let refusal = |error: &Error| FetchError::Failed(Cause::Refused, error.to_string());
+        let refusal = |error: &Error| {
+            let is_block = error.downcast_ref::<Blocked>().is_some();
+            FetchError::Failed(
+                if is_block { Cause::Blocked } else { Cause::Refused },
+                error.to_string(),
+            )
+        };
         let page = answer.await.map_err(|e| e.downcast_ref().cloned().unwrap_or(refusal(&e)))?;
         let steps = std::mem::take(&mut *lock(&attempt.on_accept));
         for step in steps {
             step.await?;
         }
-        Ok(page)
+        // The spider may have made a new page of one from the cache.
+        let fetched_at = *lock(&attempt.fetched_at);
+        Ok(page.or_fetched_at(fetched_at))
     }
 }
