@@ -23,7 +23,7 @@ with_engine! {
     pub use crawl::run::{Args, Crawl, MockCrawl, MockSite, crawl, run, run_with};
     pub use crawl::settings::Settings;
     pub use crawl::spider::{Carried, Carries, Json, Output, Pipeline, Returned, Rules, Spider, Starts};
-    pub use crawl::summary::{Examples, ItemCount, RuleCount, Summary};
+    pub use crawl::summary::{Changes, Examples, FieldCount, ItemCount, Reason, RuleCount, Summary, Verdict};
     pub use {clap, futures_util::Stream};
 }
 

@@ -92,7 +92,7 @@ fn a_damaged_entry_is_named_and_left_alone() {
         entries(folder.path()).into_iter().find(|path| read(path).contains("whole")).unwrap();
     let cut = read(&entry).replace("whole</h1>", "wh");
     fs::write(&entry, &cut).unwrap();
-    crawl(&site, folder.path(), "").expect(0, "is damaged").expect(0, "0 items");
+    crawl(&site, folder.path(), "").expect(3, "is damaged").expect(3, "0 items");
     assert_eq!(read(&entry), cut);
     crawl(&site, folder.path(), "--refresh").expect(0, "1 item, 0 failed");
 }

@@ -19,7 +19,7 @@ fn douban() {
 
     let site = Site::new(|_| html(""));
     let words = format!("--mirror https://movie.douban.com={} --delay 0", site.origin);
-    run(&mut example("douban", folder.path(), &words)).expect(0, "No items were scraped");
+    run(&mut example("douban", folder.path(), &words)).expect(3, "There are no items");
     assert_eq!(site.hits("/top250"), 1);
 }
 

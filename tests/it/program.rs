@@ -54,7 +54,7 @@ fn the_status_says_whether_the_job_was_done() {
     crawl("/partly", "").expect(0, "1 item, 1 failed");
     crawl("/partly", "--strict").expect(1, "--strict");
     crawl("/gone", "").expect(1, "no start page could be fetched");
-    crawl("/wrong", "").expect(1, "title: nothing matches");
+    crawl("/wrong", "").expect(3, "title: nothing matches");
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod error;
 mod item;
 mod json;
 mod lazy;
+mod matches;
 mod page;
 mod request;
 
@@ -24,6 +25,7 @@ pub use item::text::{FromText, Text};
 pub use item::{Extract, Item};
 pub(crate) use json::parse;
 pub use lazy::{LazyRegex, LazySelector};
+pub(crate) use matches::FieldMatches;
 pub use page::Page;
 pub use page::form::Form;
 pub use page::links::Links;

@@ -14,7 +14,7 @@ use crate::crawl::net::Transport;
 use crate::crawl::settings::Settings;
 use crate::crawl::spider::Handler;
 use crate::crawl::store::open_store;
-use crate::crawl::summary::Status;
+use crate::crawl::summary::{Status, check_limits};
 
 /// What a crawl is made from.
 pub(crate) struct Plan {
@@ -43,6 +43,7 @@ async fn crawl(Plan { spider, settings, status, stream, transport }: Plan) -> Cr
         Engine::new(spider, settings, status.clone(), transport, stream.is_some())?;
     let control = &status.control;
     let Engine { settings, spider, renderer, session, .. } = &*engine;
+    check_limits(&settings.verdict, spider.schemas())?;
     let seeds = seeds::stream(&engine)?;
     engine.start_browser().await?;
     let store = &mut *open_store(settings)?;
@@ -68,12 +69,16 @@ async fn crawl(Plan { spider, settings, status, stream, transport }: Plan) -> Cr
         }
         let mut feeds = Feeds::open(checked, store)?;
         let job = store.job_id().map(|_| earlier);
-        status.summary().begin(spider.table().rules, spider.schemas(), job);
+        status.summary().begin(&settings.name, spider.rules().into_iter(), spider.schemas(), job);
         let crawled = async {
             Coordinator::new(&engine, store, &mut feeds, stream)?.run(seeds, messages).await?;
             store.counts()
         };
         let crawled = crawled.await;
+        // A job that is resumed has the counts of this process alone.
+        if earlier.done == 0 {
+            status.summary().judge(&settings.verdict);
+        }
         let old_feeds = crawled.as_ref().map_or(OldFeeds::Keep, |&counts| {
             OldFeeds::after(&status.summary(), settings.limits.strict, counts)
         });
@@ -81,6 +86,7 @@ async fn crawl(Plan { spider, settings, status, stream, transport }: Plan) -> Cr
     };
     let crawled = crawled.await;
     renderer.stop().await;
-    crawled.inspect_err(|_| control.stop(Stage::Aborting, Ending::Failed))?;
-    status.summary().conclude(settings.limits.strict)
+    let crawled = crawled.inspect_err(|_| control.stop(Stage::Aborting, Ending::Failed));
+    let result = crawled.and_then(|()| status.summary().conclude(settings.limits.strict));
+    result.inspect_err(|error| status.summary().fail(error))
 }

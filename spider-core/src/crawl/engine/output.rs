@@ -8,7 +8,7 @@ use super::known_links::Href;
 use crate::crawl::base::{Failure, Record, begin_step};
 use crate::crawl::spider::AnyItem;
 use crate::crawl::store::Candidate;
-use crate::crawl::summary::Tally;
+use crate::crawl::summary::{Tally, Value};
 use crate::extract::{Download, Fingerprint, Page};
 
 /// The store is given about this many requests and items at a time.
@@ -37,6 +37,11 @@ impl PageOutput {
         Self { failures: vec![failure], ..Self::default() }
     }
 
+    /// How many items and requests its callbacks have made so far, dropped ones too.
+    pub(super) fn results(&self) -> usize {
+        self.drafts.len() + self.requests.len() + self.tally.dropped.len()
+    }
+
     /// Queues a great many requests ahead of their page, so that they are never all in memory.
     /// If the page is visited again, the duplicate filter drops them. Those that skip it stay.
     pub(super) async fn offer_early(&mut self, engine: &Engine) {
@@ -58,8 +63,8 @@ pub(crate) struct Scraped {
     pub key: Option<Fingerprint>,
     pub schema: usize,
     pub record: Record,
-    /// Whether each column has a value.
-    pub filled: Vec<bool>,
+    /// Its columns, as the summary counts them.
+    pub filled: Vec<Value>,
     /// Only if the crawl has a stream.
     pub item: Option<Box<dyn AnyItem>>,
 }

@@ -18,6 +18,7 @@ use crate::crawl::feed::row;
 use crate::crawl::net::NoPage;
 use crate::crawl::spider::{Call, Yield};
 use crate::crawl::store::{Entry, Role};
+use crate::crawl::summary::Value;
 use crate::extract::{Blocked, Error, ExtractError, LazySelector, Page, noting_downloads};
 
 /// Processes the page at which `entry` has become `moved`.
@@ -34,7 +35,7 @@ pub(super) async fn page(
     let mark = engine.crashes.mark(&request);
     let start = engine.router.start_rule(&moved.route);
     let owned = Arc::clone(engine);
-    let page = Box::new(page);
+    let page = Box::new(page.counted());
     let work = async move {
         let _written = mark.begin();
         let mut output = read(&owned, &page, &moved, rule).await;
@@ -52,7 +53,7 @@ pub(super) async fn page(
     // A callback that is stuck has taken the page's tally with it.
     if output.tally.pages == 0 {
         output.tally.page(false);
-        output.tally.rules.extend(rule.or(start).map(|rule| (rule, true)));
+        rule.or(start).inspect(|&rule| output.tally.rule(rule, &output.failures, 0));
     }
     output.offer_early(engine).await;
     complete(engine, output, &url).await
@@ -102,6 +103,7 @@ pub(super) async fn read(
 
     for index in start.filter(|start| !is_repeat(start)).into_iter().chain(rule) {
         let (rule, failures) = (&table.rules[index], output.failures.len());
+        let earlier_results = output.results();
         let is_wanted =
             (200..300).contains(&page.status()) || rule.statuses.contains(&page.status());
         if rule.has_callback && is_wanted {
@@ -122,8 +124,10 @@ pub(super) async fn read(
             }
             gather(engine, result, page.url(), entry, &mut output);
         }
-        output.tally.rules.push((index, output.failures.len() > failures));
+        let results = output.results() - earlier_results;
+        output.tally.rule(index, &output.failures[failures..], results);
     }
+    output.tally.read(page);
     output.tally.rules.extend(start.filter(is_repeat).map(|start| (start, false)));
 
     if is_start || rule.is_some_and(|rule| table.rules[rule].follows) {
@@ -173,6 +177,8 @@ pub(super) async fn give_up(
     };
     let mut output = on_a_worker(engine, failure.url(), Box::pin(work)).await?;
     output.failures.insert(0, failure.clone());
+    let rule = entry.route.rule.and_then(|key| engine.router.rule_of(key, &entry.request));
+    output.tally.unfetched(rule.or(engine.router.start_rule(&entry.route)), &failure);
     complete(engine, output, failure.url()).await
 }
 
@@ -245,8 +251,7 @@ fn make_records(engine: &Engine, output: &mut PageOutput, url: &Url) {
         match record.unwrap_or_else(|| item.record(schemas)) {
             Ok((schema, record)) => {
                 let values = row::split(&schemas[schema], record.row()).unwrap_or_default();
-                let filled =
-                    values.iter().map(|value| !matches!(*value, "null" | "\"\"" | "[]")).collect();
+                let filled = Value::of_row(record.row(), &values);
                 let item = engine.has_stream.then_some(item);
                 output.items.push(Scraped { key, schema, record, filled, item });
             }

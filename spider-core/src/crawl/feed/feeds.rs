@@ -9,7 +9,7 @@ use super::{file, json, row, sqlite};
 use crate::crawl::base::{CrawlResult, Ending};
 use crate::crawl::settings::{Format, Settings, Target};
 use crate::crawl::store::{LogAndNotes, Note};
-use crate::crawl::summary::{Counts, Summary};
+use crate::crawl::summary::{Counts, Summary, Verdict};
 use crate::extract::Schema;
 
 /// What becomes of the feeds that `-O` is to replace.
@@ -23,6 +23,7 @@ impl OldFeeds {
     /// For a crawl that met no error. One that reached its limit has done what it was asked to.
     pub fn after(summary: &Summary, is_strict: bool, counts: Counts) -> Self {
         let is_result = match summary.ending {
+            _ if summary.verdict == Verdict::Broken => false,
             // The failures may be those of an earlier run, or of another worker.
             Ending::Finished => counts.items > 0 || counts.failed + summary.failed() == 0,
             Ending::Limit => counts.items > 0,

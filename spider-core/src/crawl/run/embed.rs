@@ -65,7 +65,10 @@ async fn run_recorded(plan: Plan) -> CrawlResult {
         let mut crawl = pin!(start(Plan { settings, ..plan }, tokio::runtime::Handle::current()));
         loop {
             match tokio::time::timeout(SAMPLE_EVERY, &mut crawl).await {
-                Ok(result) => return records.conclude(result),
+                Ok(result) => {
+                    records.conclude(result)?;
+                    return status.summary().came_to_nothing().map_or(Ok(()), Err);
+                }
                 Err(_) => _ = records.sample(),
             }
         }

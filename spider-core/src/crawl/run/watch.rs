@@ -13,8 +13,9 @@ use crate::crawl::base::{CrawlError, CrawlResult, Ending, Stage};
 use crate::crawl::engine::{Plan, start};
 use crate::crawl::settings::{Settings, Target};
 use crate::crawl::spider::Handler;
-use crate::crawl::summary::Status;
+use crate::crawl::summary::{Status, Verdict};
 
+const BROKEN: u8 = 3;
 const INTERRUPTED: u8 = 130;
 
 struct Watch {
@@ -90,7 +91,11 @@ impl Watch {
             let _ = writeln!(io::stderr(), "{summary}");
         }
         self.records.conclude(result)?;
-        Ok(if summary.ending == Ending::Interrupted { INTERRUPTED } else { 0 })
+        Ok(match (summary.verdict, summary.ending) {
+            (Verdict::Broken, _) => BROKEN,
+            (_, Ending::Interrupted) => INTERRUPTED,
+            _ => 0,
+        })
     }
 }
 

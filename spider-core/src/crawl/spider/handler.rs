@@ -21,6 +21,8 @@ pub(crate) type HandMade = (Parts, Option<usize>);
 
 pub(crate) trait Handler: Hook {
     fn table(&self) -> &'static RuleTable;
+    /// Each rule as it is printed, and whether its action can yield items.
+    fn rules(&self) -> Vec<(String, bool)>;
     fn schemas(&self) -> &[Schema];
     fn holds(&self, rule: usize, url: &Url) -> bool;
     fn starts(&self) -> LocalBoxStream<'_, Result<HandMade>>;
@@ -92,6 +94,10 @@ impl<S: Rules> Hook for Typed<S> {
 impl<S: Rules> Handler for Typed<S> {
     fn table(&self) -> &'static RuleTable {
         S::table()
+    }
+
+    fn rules(&self) -> Vec<(String, bool)> {
+        S::table().rules.iter().map(|rule| (rule.to_string(), rule.has_callback)).collect()
     }
 
     fn schemas(&self) -> &[Schema] {

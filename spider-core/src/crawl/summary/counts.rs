@@ -1,21 +1,24 @@
 //! What a crawl has done.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::fields::{FieldCount, ItemCount, Value};
+use super::rules::{Examples, RuleCount, note_page};
 use super::tally::Tally;
-use crate::crawl::base::{Cause, Control, CrawlError, CrawlResult, Ending, Failure, Skip, lock};
-use crate::extract::Schema;
+use super::verdict::{Reason, Verdict};
+use crate::crawl::base::{
+    Cause, Control, CrawlError, CrawlResult, Ending, Failure, Record, Skip, lock,
+};
+use crate::extract::{Schema, printable};
 
-/// How many failures of each cause, and how many warnings, are kept as examples.
-const EXAMPLES: usize = 5;
-/// How many failures of each cause are logged. A job keeps them all.
-const LOGGED: u64 = 100;
 const HOSTS_COUNTED: usize = 2000;
+const MOST_COUNTERS: usize = 200;
+const LONGEST_COUNTER: usize = 100;
 
 /// The figures of one run. It prints as the closing summary, and serde reads and writes it as `--stats` has it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -24,6 +27,18 @@ const HOSTS_COUNTED: usize = 2000;
 pub struct Summary {
     /// Why it stopped.
     pub ending: Ending,
+    /// The spider's name.
+    pub name: String,
+    /// Whether its items can be trusted.
+    pub verdict: Verdict,
+    /// Why it is broken or has failed, or what `--accept` has let pass.
+    pub reasons: Vec<Reason>,
+    /// Whether `--accept` has made it the new normal.
+    pub accepted: bool,
+    /// Its number among the runs of its job, from 1.
+    pub run: Option<u64>,
+    /// When it began.
+    pub started: Option<Timestamp>,
     /// How long it ran.
     pub seconds: f64,
     /// The pages that were fetched and routed.
@@ -50,6 +65,14 @@ pub struct Summary {
     pub unrouted: u64,
     /// Each kind of item.
     pub fields: Vec<ItemCount>,
+    /// Each field that has a selector.
+    pub matches: Vec<FieldCount>,
+    /// How its items differ from the last sound run's, if its job has compared them.
+    pub changes: Option<Changes>,
+    /// How many items had the key of an earlier one of this run.
+    pub repeated_keys: u64,
+    /// The spider's own counters.
+    pub counters: BTreeMap<String, u64>,
     /// The items that each stage of the pipeline dropped.
     pub dropped: BTreeMap<String, u64>,
     /// The links that were passed over, by reason.
@@ -62,6 +85,16 @@ pub struct Summary {
     pub warnings: Examples,
     /// The time spent waiting for responses, over all requests.
     pub latency_seconds: f64,
+    /// The requests that were given up without a page.
+    pub(crate) unfetched: u64,
+    /// Those, and the pages that had a failure.
+    pub(crate) failed_pages: u64,
+    /// The first page that was read.
+    pub(super) start_page: Option<String>,
+    /// The job's earlier runs, the oldest first. The verdict looks at the latest 30 sound ones, and
+    /// the last sound one must be here however old it is.
+    #[serde(skip)]
+    pub(crate) past: Arc<Vec<Summary>>,
     #[serde(skip)]
     has_begun: bool,
     #[serde(skip)]
@@ -85,57 +118,19 @@ pub(crate) struct Counts {
     pub items: u64,
 }
 
-/// How often a rule ran.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct RuleCount {
-    /// The rule, as `trigger => action`.
-    pub rule: String,
-    /// The pages that it took.
-    pub pages: u64,
-    /// How many of those failed, wholly or in part.
-    pub failed: u64,
-}
-
-/// How often the fields of one kind of item had a value.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ItemCount {
-    /// The name of the kind.
-    pub item: String,
-    /// How many were stored.
-    pub count: u64,
-    /// Each field, and in how many items it was neither null nor empty.
-    pub filled: Vec<(String, u64)>,
-    /// The first five, as JSON.
-    #[serde(skip)]
-    pub(crate) samples: Vec<String>,
-}
-
-/// A count, with its first few cases.
+/// How a run's items differ from those of the last sound run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
-pub struct Examples {
-    /// How many there were.
-    pub count: u64,
-    /// The first five.
-    pub examples: Vec<Failure>,
-}
-
-impl Examples {
-    fn add(&mut self, failure: &Failure) {
-        self.count += 1;
-        if self.examples.len() < EXAMPLES {
-            self.examples.push(failure.clone());
-        }
-        match self.count {
-            ..LOGGED => tracing::warn!("{failure}"),
-            LOGGED => {
-                tracing::warn!("{failure}\n  (more like this are logged only with RUST_LOG=debug)")
-            }
-            _ => tracing::debug!("{failure}"),
-        }
-    }
+pub struct Changes {
+    /// The items whose key is new.
+    pub new: u64,
+    /// The items of which a field differs.
+    pub changed: u64,
+    /// The items that are known to be gone.
+    pub gone: u64,
+    /// A few changes of each sort, as the JSON that `--changes` writes.
+    pub samples: Vec<String>,
 }
 
 impl Summary {
@@ -144,21 +139,26 @@ impl Summary {
         self.failures.values().map(|group| group.count).sum()
     }
 
+    /// Each rule comes with whether its action can yield items.
     pub(crate) fn begin(
         &mut self,
-        rules: &[impl Display],
+        name: &str,
+        rules: impl Iterator<Item = (String, bool)>,
         schemas: &[Schema],
         job: Option<Counts>,
     ) {
-        let rules = rules.iter().map(ToString::to_string);
-        self.rules = rules.map(|rule| RuleCount { rule, pages: 0, failed: 0 }).collect();
-        let kinds = schemas.iter().map(|schema| ItemCount {
-            item: schema.name.into(),
-            count: 0,
-            samples: Vec::new(),
-            filled: schema.columns.iter().map(|column| (column.name.into(), 0)).collect(),
-        });
-        self.fields = kinds.collect();
+        // An item without fields stands in for none.
+        let has_items =
+            schemas.iter().any(|kind| !kind.columns.is_empty() || kind.not_a_table.is_some());
+        let count = |(rule, yields)| RuleCount {
+            rule,
+            makes_items: yields && has_items,
+            ..Default::default()
+        };
+        self.name = name.into();
+        self.started.get_or_insert_with(Timestamp::now);
+        self.rules = rules.map(count).collect();
+        self.fields = schemas.iter().map(ItemCount::new).collect();
         self.job = job.map(|counts| [counts; 2]);
         self.has_begun = true;
     }
@@ -195,11 +195,28 @@ impl Summary {
         self.job.iter_mut().for_each(|[_, now]| *now = counts);
     }
 
-    pub(crate) fn note_sample(&mut self, schema: usize, json: &str) {
-        let samples = &mut self.fields[schema].samples;
-        if samples.len() < EXAMPLES {
-            samples.push(json[..json.floor_char_boundary(2000)].into());
+    /// Shows it an item before the store takes it, for the examples that it lacks.
+    pub(crate) fn note_item(
+        &mut self,
+        schema: usize,
+        record: &Record,
+        values: &[Value],
+        tally: &Tally,
+    ) {
+        self.fields[schema].note_examples(&record.json, (record.row(), values), tally.url.as_ref());
+    }
+
+    /// Adds to a counter of the spider's own. Names may come from a site, so they are bounded.
+    pub(super) fn count(&mut self, name: &str, amount: u64) {
+        if let Some(count) = self.counters.get_mut(name) {
+            *count = count.saturating_add(amount);
+            return;
         }
+        let name = printable(&name[..name.floor_char_boundary(LONGEST_COUNTER)]).replace('\n', " ");
+        let has_room = self.counters.len() < MOST_COUNTERS || self.counters.contains_key(&name);
+        let count =
+            self.counters.entry(if has_room { name } else { "(others)".into() }).or_default();
+        *count = count.saturating_add(amount);
     }
 
     pub(crate) fn add(&mut self, tally: Tally, failures: &[Failure]) {
@@ -207,15 +224,26 @@ impl Summary {
         self.seeds += tally.seeds;
         self.pages += tally.pages;
         self.unrouted += tally.unrouted;
+        let url = tally.url.as_ref();
+        note_page(&mut self.start_page, url);
+        self.unfetched += u64::from(tally.is_unfetched);
+        self.failed_pages +=
+            u64::from(tally.is_unfetched || tally.pages > 0 && !failures.is_empty());
         for (rule, has_failed) in tally.rules {
             self.rules[rule].pages += 1;
             self.rules[rule].failed += u64::from(has_failed);
+            note_page(&mut self.rules[rule].page, url);
         }
-        for (schema, filled) in tally.items {
+        for (rule, failure) in &tally.losses {
+            self.rules[*rule].unfetched += u64::from(tally.is_unfetched);
+            self.rules[*rule].lose(failure);
+        }
+        for field in &tally.matches {
+            FieldCount::among(&mut self.matches, field.owner, field.name).add(field, url);
+        }
+        for (schema, values) in tally.items {
             self.items += 1;
-            let kind = &mut self.fields[schema];
-            kind.count += 1;
-            kind.filled.iter_mut().zip(filled).for_each(|((_, count), is)| *count += u64::from(is));
+            self.fields[schema].add(&values);
         }
         for stage in tally.dropped {
             *self.dropped.entry(stage.into()).or_default() += 1;
@@ -233,6 +261,35 @@ impl Summary {
         tally.warnings.iter().for_each(|warning| self.warnings.add(warning));
     }
 
+    pub(crate) fn kind(&self, item: &str) -> Option<&ItemCount> {
+        self.fields.iter().find(|kind| kind.item == item)
+    }
+
+    /// Where it has the rule that `other` has at `index`. Several rules may read the same.
+    pub(super) fn position_of_rule(&self, other: &Self, index: usize) -> Option<usize> {
+        let text = &other.rules[index].rule;
+        let earlier = other.rules[..index].iter().filter(|rule| rule.rule == *text).count();
+        (0..self.rules.len()).filter(|&at| self.rules[at].rule == *text).nth(earlier)
+    }
+
+    /// A page of the item rule that took the most.
+    pub(super) fn item_page(&self) -> Option<&str> {
+        let rules = self.rules.iter().filter(|rule| rule.makes_items);
+        rules.max_by_key(|rule| rule.pages)?.page.as_deref()
+    }
+
+    /// Whether `--modified-since` has passed over pages, so that any count of them may be right.
+    pub(super) fn is_incremental(&self) -> bool {
+        self.skipped.contains_key(&Skip::Unchanged)
+    }
+
+    /// Whether there are no items since every page of a rule has failed, so that nothing was gained.
+    pub(crate) fn came_to_nothing(&self) -> Option<CrawlError> {
+        let rule = self.rules.iter().find(|rule| rule.pages > 0 && rule.failed == rule.pages)?;
+        let message = format!("there are no items, and every page of `{}` failed", rule.rule);
+        (self.verdict == Verdict::Broken && self.items == 0).then(|| CrawlError::failed(message))
+    }
+
     pub(crate) fn top_hosts(&self, count: usize) -> impl Iterator<Item = (&str, u64)> {
         let mut hosts: Vec<_> =
             self.out_of_scope.iter().map(|(host, &links)| (&**host, links)).collect();
@@ -245,24 +302,19 @@ impl Summary {
         self.has_begun && !result.as_ref().is_err_and(CrawlError::is_usage)
     }
 
-    /// Whether the crawl has done its job.
+    /// Whether this process has met no error. The verdict is on the counts of the whole run.
     pub(crate) fn conclude(&self, is_strict: bool) -> CrawlResult {
-        let [before, now] = self.job.unwrap_or_default();
+        let [_, now] = self.job.unwrap_or_default();
         let first_failure = self.failures.values().find_map(|group| group.examples.first());
-        let never_works =
-            self.rules.iter().find(|rule| rule.pages > 0 && rule.failed == rule.pages);
         let failed = self.failed().max(now.failed);
-        let message = match (first_failure, never_works) {
+        let message = match first_failure {
             _ if matches!(self.ending, Ending::Interrupted | Ending::OutputClosed) => return Ok(()),
             _ if self.seeds == 0 && now == Counts::default() && self.ending == Ending::Finished => {
                 let message = "there is nowhere to start: give a URL, or set `start_urls`";
                 return Err(CrawlError::usage(message));
             }
-            (Some(failure), _) if self.pages + self.items + now.done == 0 => {
+            Some(failure) if self.pages + self.items + now.done == 0 => {
                 format!("no start page could be fetched: {failure}")
-            }
-            (_, Some(rule)) if self.items + before.items == 0 => {
-                format!("there are no items, and every page of `{}` failed", rule.rule)
             }
             _ if self.is_cut_off() => {
                 "an outage lasted over ten minutes, so the rest of the site was not read".into()

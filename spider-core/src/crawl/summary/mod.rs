@@ -1,9 +1,21 @@
 //! What a crawl has done, and whether that was its job.
 
 mod counts;
+mod fields;
+mod judge;
+mod kind;
+mod merge;
+mod rules;
+mod sketch;
 mod tally;
 mod text;
+mod verdict;
 
+pub use counts::{Changes, Summary};
 pub(crate) use counts::{Counts, Status};
-pub use counts::{Examples, ItemCount, RuleCount, Summary};
+pub(crate) use fields::Value;
+pub use fields::{FieldCount, ItemCount};
+pub(crate) use judge::check_limits;
+pub use rules::{Examples, RuleCount};
 pub(crate) use tally::Tally;
+pub use verdict::{Reason, Verdict};

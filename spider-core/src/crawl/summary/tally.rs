@@ -2,7 +2,9 @@
 
 use url::Url;
 
+use super::fields::Value;
 use crate::crawl::base::{Cause, Failure, Skip};
+use crate::extract::{FieldMatches, Page};
 
 #[derive(Default)]
 pub(crate) struct Tally {
@@ -11,8 +13,14 @@ pub(crate) struct Tally {
     pub(super) unrouted: u64,
     /// Each rule that ran, and whether it failed.
     pub rules: Vec<(usize, bool)>,
-    /// Each item's schema, and which of its columns are filled.
-    pub items: Vec<(usize, Vec<bool>)>,
+    /// Each item's schema, and its columns.
+    pub items: Vec<(usize, Vec<Value>)>,
+    /// The page that was read.
+    pub(super) url: Option<Url>,
+    pub(super) matches: Vec<FieldMatches>,
+    /// Each rule for which the page was of no use, and why.
+    pub(super) losses: Vec<(usize, Failure)>,
+    pub(super) is_unfetched: bool,
     pub dropped: Vec<&'static str>,
     pub(super) skipped: [u64; Skip::PLAIN.len()],
     pub(super) out_of_scope: Vec<(String, u64)>,
@@ -25,6 +33,26 @@ impl Tally {
     pub fn page(&mut self, is_unrouted: bool) {
         self.pages += 1;
         self.unrouted += u64::from(is_unrouted);
+    }
+
+    /// Takes what the page has counted while its callbacks ran.
+    pub fn read(&mut self, page: &Page) {
+        self.url = Some(page.url().clone());
+        self.matches = page.take_matches();
+    }
+
+    /// A rule has run. Its page is lost if it had more failures than results, so one bad row loses none.
+    pub fn rule(&mut self, rule: usize, failures: &[Failure], results: usize) {
+        self.rules.push((rule, !failures.is_empty()));
+        if failures.len() > results {
+            self.losses.push((rule, failures[0].clone()));
+        }
+    }
+
+    /// A request has brought no page.
+    pub fn unfetched(&mut self, rule: Option<usize>, failure: &Failure) {
+        self.is_unfetched = true;
+        self.losses.extend(rule.map(|rule| (rule, failure.clone())));
     }
 
     pub fn skip(&mut self, skip: Skip) {

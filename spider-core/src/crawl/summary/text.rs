@@ -2,13 +2,15 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::counts::{Examples, Summary};
+use super::counts::Summary;
+use super::rules::Examples;
 use crate::crawl::base::Ending;
 
 const SHOWN_EXAMPLES: usize = 3;
 
 impl Display for Summary {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.reasons.iter().try_for_each(|reason| writeln!(f, "{reason}"))?;
         let is_resumed = self.job.is_some_and(|[before, _]| before.done + before.failed > 0);
         let is_idle = self.ending == Ending::Finished && self.pages + self.failed() == 0;
         if let Some([_, now]) = self.job.filter(|_| is_resumed && is_idle) {

@@ -14,6 +14,7 @@ use super::text::{FromText, Text};
 use super::{Extract, trace};
 use crate::extract::error::{Error, Result};
 use crate::extract::json::parse;
+use crate::extract::matches::ItemMatches;
 use crate::extract::page::Page;
 
 /// How a match becomes a `T`.
@@ -112,6 +113,7 @@ pub struct Fields<'a> {
     scope: Scope<'a>,
     shared: &'a dyn SharedTexts,
     errors: Vec<FieldError>,
+    matches: ItemMatches,
 }
 
 /// The field being read from one of its sources.
@@ -124,7 +126,7 @@ struct Place<'a> {
 
 impl<'a> Fields<'a> {
     fn new(scope: Scope<'a>, shared: &'a dyn SharedTexts) -> Self {
-        Self { scope, shared, errors: Vec::new() }
+        Self { scope, shared, errors: Vec::new(), matches: scope.page.new_matches() }
     }
 
     pub fn page(&self) -> &'a Page {
@@ -134,12 +136,13 @@ impl<'a> Fields<'a> {
     /// The value from the first source that has one, or else the default.
     pub fn read<F: Shape<T>, T>(
         &mut self,
-        name: &str,
+        name: &'static str,
         sources: &'static [Source],
         converts: &[Convert<T>],
         default: Option<fn() -> F>,
     ) -> Option<F> {
         let earlier_errors = self.errors.len();
+        self.matches.begin(name);
         let value = self.first_value(name, sources, converts, default);
         self.scope.page.note(name, || {
             trace::describe(sources, self.scope, F::COUNT, &self.errors[earlier_errors..])
@@ -173,6 +176,7 @@ impl<'a> Fields<'a> {
                 failed = Some(source);
             } else if values.iter().any(Option::is_some) {
                 self.errors.truncate(earlier_errors);
+                self.matches.found();
                 return F::build(values);
             } else if !values.is_empty() {
                 only_gaps.get_or_insert(values);
@@ -193,13 +197,17 @@ impl<'a> Fields<'a> {
         })
     }
 
-    pub fn exists(&mut self, name: &str, sources: &'static [Source]) -> Option<bool> {
+    pub fn exists(&mut self, name: &'static str, sources: &'static [Source]) -> Option<bool> {
+        self.matches.begin(name);
         let mut unreadable = None;
         for source in sources {
             let place = Place { name, source, count: Count::One };
             let mut exists = false;
             match self.each_excerpt(place, |_, _, _| exists = true) {
-                Ok(()) if exists => return Some(true),
+                Ok(()) if exists => {
+                    self.matches.found();
+                    return Some(true);
+                }
                 Ok(()) => {}
                 Err(reason) => unreadable = Some(place.error(0, None, reason)),
             }
@@ -279,6 +287,7 @@ impl<'a> Fields<'a> {
             let mut fields =
                 Fields::new(Scope { page: self.scope.page, row: Some(&row) }, self.shared);
             read(&mut fields);
+            self.matches.nest(&fields.matches);
             self.errors.extend(fields.errors.into_iter().map(|error| FieldError {
                 field: format!("{}.{}", place.path(index), error.field),
                 ..error
@@ -339,7 +348,8 @@ pub(super) fn read_rows<T: Extract>(page: &Page) -> impl Iterator<Item = Result<
         }
         let mut fields =
             Fields::new(Scope { page, row: row.as_ref().map(|(_, row)| row) }, &shared);
-        T::read(&mut fields).ok_or_else(|| ExtractError {
+        let item = T::read(&mut fields).inspect(|_| page.count_matches(T::NAME, &fields.matches));
+        item.ok_or_else(|| ExtractError {
             item: T::NAME,
             row: row.as_ref().map(|&(index, _)| index),
             url: page.url().clone().into(),

@@ -16,6 +16,7 @@ use typed_spider_select::{Document, Selection, Selector};
 use url::Url;
 
 use super::error::without_password;
+use super::matches::{FieldMatches, ItemMatches};
 
 /// Each field's name, and what came of it, in the order in which they were read.
 type Trace = Mutex<Vec<(String, String)>>;
@@ -45,6 +46,7 @@ pub struct Page {
     has_xml_base: OnceLock<bool>,
     json_ld: OnceLock<json_ld::Blocks>,
     trace: Option<Box<Trace>>,
+    matches: Option<Mutex<Vec<FieldMatches>>>,
 }
 
 impl Page {
@@ -77,6 +79,7 @@ impl Page {
             has_xml_base: OnceLock::new(),
             json_ld: OnceLock::new(),
             trace: None,
+            matches: None,
         }
     }
 
@@ -165,6 +168,27 @@ impl Page {
         if let Some(mut trace) = self.trace().and_then(|trace| trace.lock().ok()) {
             trace.push((field.into(), describe()));
         }
+    }
+
+    /// From now on, the page counts the matches of the fields that are read from it.
+    pub(crate) fn counted(self) -> Self {
+        Self { matches: Some(Mutex::default()), ..self }
+    }
+
+    pub(super) fn new_matches(&self) -> ItemMatches {
+        ItemMatches::new(self.matches.is_some())
+    }
+
+    /// Only an item that was read whole counts, since one that fails may be of another kind of page.
+    pub(super) fn count_matches(&self, item: &'static str, matches: &ItemMatches) {
+        if let Some(mut totals) = self.matches.as_ref().and_then(|totals| totals.lock().ok()) {
+            matches.add_to(&mut totals, item);
+        }
+    }
+
+    pub(crate) fn take_matches(&self) -> Vec<FieldMatches> {
+        let totals = self.matches.as_ref().and_then(|totals| totals.lock().ok());
+        totals.map(|mut totals| std::mem::take(&mut *totals)).unwrap_or_default()
     }
 
     pub(crate) fn document(&self) -> &Document {

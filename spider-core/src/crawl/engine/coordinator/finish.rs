@@ -12,7 +12,7 @@ use crate::crawl::engine::output::{MOST_AT_ONCE, PageOutput, Scraped};
 use crate::crawl::net::{Later, NoPage};
 use crate::crawl::spider::AnyItem;
 use crate::crawl::store::{Accepted, Finished, Lease, Seen};
-use crate::crawl::summary::Tally;
+use crate::crawl::summary::{Tally, Value};
 use crate::extract::Fingerprint;
 
 /// What is counted once the store has accepted a page.
@@ -21,8 +21,8 @@ struct Uncounted {
     failures: Vec<Failure>,
     links: Vec<Href>,
     carried: Vec<(usize, Url)>,
-    /// Each item's schema, and which of its columns are filled.
-    items: Vec<(usize, Vec<bool>)>,
+    /// Each item's schema, and its columns.
+    items: Vec<(usize, Vec<Value>)>,
 }
 
 impl Coordinator<'_> {
@@ -90,8 +90,11 @@ impl Coordinator<'_> {
             entry.emitted.extend(items.iter().map(Scraped::hash));
             (failure, entry)
         });
-        for item in items.iter().take(5) {
-            self.engine.status.summary().note_sample(item.schema, &item.record.json);
+        if !items.is_empty() {
+            let mut summary = self.engine.status.summary();
+            items.iter().for_each(|item| {
+                summary.note_item(item.schema, &item.record, &item.filled, &tally)
+            });
         }
         let carried = keys::carried_urls(&requests);
         let mut page = Finished { requests, items: Vec::with_capacity(items.len()), failure };

@@ -73,7 +73,7 @@ macro_rules! settings {
             $($(
                 $(#[doc = $doc])+
                 pub fn $field(mut self, $field: $argument) -> Self {
-                    if let Some(value) = self.accept(stringify!($field), $check($field)) {
+                    if let Some(value) = self.unless_bad(stringify!($field), $check($field)) {
                         self.$group.$field = value;
                     }
                     self

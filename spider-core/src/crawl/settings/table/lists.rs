@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use regex::Regex;
 
 use super::Settings;
-use super::value::text;
+use super::value::{percent, share, text};
 use crate::crawl::base::parse_domain;
 use crate::crawl::settings::credentials::Credential;
 use crate::crawl::settings::mirror::Mirror;
@@ -37,7 +37,7 @@ impl Settings {
     /// of this regex. By default all are read.
     pub fn sitemap_pattern(mut self, pattern: &str) -> Self {
         let regex = Regex::new(pattern).map_err(|error| error.to_string());
-        self.sitemap_pattern = self.accept("sitemap_pattern", regex);
+        self.sitemap_pattern = self.unless_bad("sitemap_pattern", regex);
         self
     }
 
@@ -55,7 +55,7 @@ impl Settings {
     /// only over https on port 443, or as a start URL of that site does, and a crawl of several
     /// sites is an error: use [`site_header`](Self::site_header) there.
     pub fn header(mut self, name: &str, value: &str) -> Self {
-        let header = self.accept("header", OwnHeader::new(None, name, value));
+        let header = self.unless_bad("header", OwnHeader::new(None, name, value));
         self.add_headers(header);
         self
     }
@@ -70,7 +70,7 @@ impl Settings {
     ///     .site_header("shop.example", "X-Api-Key", "sesame");
     /// ```
     pub fn site_header(mut self, domain: &str, name: &str, value: &str) -> Self {
-        let header = self.accept("site_header", OwnHeader::new(Some(domain), name, value));
+        let header = self.unless_bad("site_header", OwnHeader::new(Some(domain), name, value));
         self.add_headers(header);
         self
     }
@@ -78,7 +78,7 @@ impl Settings {
     /// Sends HTTP basic authentication to a domain and its subdomains. It goes only over
     /// https on port 443, or as a start URL of that site does.
     pub fn basic_auth(mut self, domain: &str, user: &str, password: &str) -> Self {
-        let credential = self.accept("basic_auth", Credential::new(domain, user, password));
+        let credential = self.unless_bad("basic_auth", Credential::new(domain, user, password));
         self.credentials.extend(credential);
         self
     }
@@ -86,7 +86,7 @@ impl Settings {
     /// Fetches one origin's pages from another. Rules and items still see the real URLs. While a
     /// mirror is set, origins without one are not contacted.
     pub fn mirror(mut self, origin: &str, mirror: &str) -> Self {
-        let mirror = self.accept("mirror", Mirror::new(origin, mirror));
+        let mirror = self.unless_bad("mirror", Mirror::new(origin, mirror));
         self.fetching.mirrors.extend(mirror);
         self
     }
@@ -117,8 +117,20 @@ impl Settings {
         self
     }
 
+    /// The run is broken if a field is found in a smaller share of the items, such as 0.9. This takes
+    /// the place of the field's comparison with earlier runs, so with 0 it may come and go.
+    ///
+    /// The field is named as in the feeds, or as `Kind.field`. A default counts as not found.
+    pub fn min_filled(mut self, field: &str, least: f64) -> Self {
+        if let Some(least) = self.unless_bad("min_filled", share(least)) {
+            self.verdict.min_filled.retain(|(earlier, _)| earlier != field);
+            self.verdict.min_filled.push((field.into(), least));
+        }
+        self
+    }
+
     fn add_feed(mut self, feed: &OsStr, replace: bool) -> Self {
-        let target = self.accept("feed", Target::parse(feed));
+        let target = self.unless_bad("feed", Target::parse(feed));
         self.output.feeds.extend(target.map(|target| Target { replace, ..target }));
         self
     }
@@ -135,11 +147,11 @@ impl Settings {
         texts: impl IntoIterator<Item: AsRef<str>>,
         parse: Parse<T>,
     ) -> Vec<T> {
-        texts.into_iter().filter_map(|text| self.accept(name, parse(text.as_ref()))).collect()
+        texts.into_iter().filter_map(|text| self.unless_bad(name, parse(text.as_ref()))).collect()
     }
 
     fn parse_flag<T>(&mut self, values: &[OsString], parse: Parse<T>) -> Vec<T> {
-        values.iter().filter_map(|value| self.accept("", text(value).and_then(parse))).collect()
+        values.iter().filter_map(|value| self.unless_bad("", text(value).and_then(parse))).collect()
     }
 }
 
@@ -163,6 +175,15 @@ pub(super) fn domains(mut settings: Settings, values: &[OsString]) -> Settings {
     let domains = settings.parse_flag(values, parse_domain);
     settings.starts.extra_domains.extend(domains);
     settings
+}
+
+pub(super) fn min_filled(mut settings: Settings, values: &[OsString]) -> Settings {
+    let limits = settings.parse_flag(values, |text| {
+        let (field, least) =
+            text.rsplit_once('=').ok_or("write FIELD=PERCENT, such as price=90%")?;
+        Ok((field.trim().to_owned(), percent(least.as_ref())?))
+    });
+    limits.iter().fold(settings, |settings, (field, least)| settings.min_filled(field, *least))
 }
 
 pub(super) fn ca_certs(settings: Settings, values: &[OsString]) -> Settings {

@@ -99,6 +99,19 @@ settings! {
         strict(bool): bool = false, Ok, Switch, from_str;
     }
 
+    verdict: VerdictSettings "The verdict" {
+        /// The run is broken if a field is found in fewer of the items, such as price=90%.
+        min_filled: Vec<(String, f64)> = Vec::new(), ["min-filled"] Many("FIELD=PERCENT"), lists::min_filled;
+    } {
+        /// The run is broken with fewer items. Default: with none, or a third fewer than the last sound run.
+        min_items(u64): Option<u64> = None, some, One("N"), from_str;
+        /// The run is broken if a larger share of all pages fails, such as 5% (0.05 in Rust). Default: if
+        /// most pages of an item rule do.
+        max_failed(f64): Option<f64> = None, some_share, One("PERCENT"), value::percent;
+        /// Takes this run as the new normal, even if it looks broken.
+        accept(bool): bool = false, Ok, Switch, from_str;
+    }
+
     fetching: FetchSettings "Fetching" {
         /// A header for the spider's own domains, or for one domain.
         headers: Vec<OwnHeader> = Vec::new(), ["header", "headers"] Many("[DOMAIN=]NAME: VALUE"), lists::headers;
@@ -161,7 +174,7 @@ impl Settings {
     }
 
     /// Keeps an error for the start of the crawl.
-    pub(crate) fn accept<T>(&mut self, setting: &str, value: Result<T, String>) -> Option<T> {
+    pub(crate) fn unless_bad<T>(&mut self, setting: &str, value: Result<T, String>) -> Option<T> {
         value.map_err(|error| self.errors.push((setting.into(), error))).ok()
     }
 
@@ -172,7 +185,7 @@ impl Settings {
         parse: impl Fn(&'a OsStr) -> Result<T, String>,
         method: impl Fn(Self, T) -> Self,
     ) -> Self {
-        texts.iter().fold(self, |mut settings, text| match settings.accept("", parse(text)) {
+        texts.iter().fold(self, |mut settings, text| match settings.unless_bad("", parse(text)) {
             Some(value) => method(settings, value),
             None => settings,
         })

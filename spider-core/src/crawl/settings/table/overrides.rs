@@ -85,7 +85,7 @@ impl Settings {
             let read = flag_for(key.get_ref()).and_then(|flag| {
                 Ok(Given { flag, label: label.clone(), values: texts_for(flag, value.get_ref())? })
             });
-            given.extend(self.accept(&label, read));
+            given.extend(self.unless_bad(&label, read));
         }
         Ok(self.overridden_by(&given))
     }

@@ -51,6 +51,24 @@ pub(super) fn some<T>(value: T) -> Result<Option<T>, String> {
     Ok(Some(value))
 }
 
+/// A percentage, as a share of one. A bare number might be a count, unless it is 0.
+pub(super) fn percent(value: &OsStr) -> Result<f64, String> {
+    let text = text(value)?.trim();
+    let number = text.strip_suffix('%').or((text == "0").then_some(text));
+    let number = number.and_then(|number| number.trim().parse::<f64>().ok());
+    let share = number.and_then(|number| share(number / 100.0).ok());
+    share.ok_or_else(|| "write a percentage from 0% to 100%, such as 5%".into())
+}
+
+pub(super) fn share(share: f64) -> Result<f64, String> {
+    let share = Some(share).filter(|share| (0.0..=1.0).contains(share));
+    share.ok_or_else(|| "must be from 0 to 1, such as 0.05 for 5%".into())
+}
+
+pub(super) fn some_share(value: f64) -> Result<Option<f64>, String> {
+    share(value).map(Some)
+}
+
 pub(super) fn path(path: impl Into<PathBuf>) -> Result<PathBuf, String> {
     Some(path.into()).filter(|path| path != "").ok_or_else(|| "name a file or a folder".into())
 }
