@@ -288,6 +288,20 @@ fn a_file_that_is_disturbed_in_mid_crawl_fails_the_run() {
 }
 
 #[test]
+fn a_database_that_was_killed_in_its_first_transaction_is_written_afresh() {
+    let (site, folder) = (Site::tree(9, 3), tempfile::tempdir().unwrap());
+    let file = |name: &str| folder.path().join(name);
+    let writer = Connection::open(file("live.db")).unwrap();
+    writer.execute_batch("BEGIN; CREATE TABLE half (x); INSERT INTO half VALUES (1)").unwrap();
+    writer.cache_flush().unwrap();
+    fs::copy(file("live.db"), file("a.db")).unwrap();
+    fs::copy(file("live.db-journal"), file("a.db-journal")).unwrap();
+    assert!(file("a.db").metadata().unwrap().len() > 0);
+    run(&mut crawl(&site, folder.path(), "-o a.db --job job")).expect(0, "");
+    assert_eq!(sorted(rows(&file("a.db"), "SELECT title FROM entry")), sorted(1..=9));
+}
+
+#[test]
 fn a_disturbed_draft_replaces_nothing_and_its_job_writes_it_again() {
     let folder = with_old_feeds();
     let gated = Gated::new();

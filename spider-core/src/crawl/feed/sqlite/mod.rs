@@ -26,8 +26,11 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 struct Sqlite {
     connection: Connection,
     path: PathBuf,
-    /// The file as it was last seen.
+    /// The file as it was first seen.
     file: Metadata,
+    /// Its length when last seen, once it is open for rows. Until then it may shrink to nothing,
+    /// since SQLite undoes what a killed process left half written.
+    length: Option<u64>,
     _lock: TableLock,
 }
 
@@ -60,7 +63,7 @@ impl Sqlite {
     fn connect(path: PathBuf, lock: TableLock) -> Result<Self> {
         let connection = Connection::open(&path)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
-        Ok(Self { connection, file: path.metadata()?, path, _lock: lock })
+        Ok(Self { connection, file: path.metadata()?, length: None, path, _lock: lock })
     }
 
     /// Whether it has any table, and the jobs that have written to it.
@@ -87,10 +90,11 @@ impl Sqlite {
         // VACUUM too makes it shorter.
         let is_intact = |now: &Metadata| {
             disk::is_same_file(now, &self.file)
-                && (now.len() >= self.file.len() || now.len() > 0 && is_whole())
+                && (now.len() >= self.length.unwrap_or(0) || now.len() > 0 && is_whole())
         };
         let now = self.path.metadata().ok().filter(is_intact);
-        self.file = now.ok_or_else(|| FeedError::disturbed(&self.path))?;
+        let now = now.ok_or_else(|| FeedError::disturbed(&self.path))?;
+        self.length = self.length.and(Some(now.len()));
         Ok(())
     }
 }
@@ -213,6 +217,7 @@ impl Database for Sqlite {
 
     fn open(&mut self) -> Result {
         self.when_unlocked(|sqlite| sqlite.run("PRAGMA journal_mode = WAL", &[]))?;
+        self.length = Some(0);
         self.check_file()
     }
 
