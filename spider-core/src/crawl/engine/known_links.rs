@@ -2,6 +2,7 @@
 //!
 //! A link counts as a duplicate only once the store has taken it, so forgetting one is always safe.
 
+use std::borrow::Cow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use url::{Position, Url};
@@ -40,7 +41,7 @@ impl Base {
         Self(parts.map(|part| xxh3_64_with_seed(part.as_bytes(), seed)))
     }
 
-    pub fn href(&self, href: &str) -> Href {
+    fn href(&self, href: &str) -> Href {
         let bytes = href.as_bytes();
         let bytes = &bytes[..memchr::memchr(b'#', bytes).map_or(bytes.len(), |at| at + 1)];
         let [anywhere, origin, folder, whole] = self.0;
@@ -62,7 +63,16 @@ impl KnownLinks {
         Self((0..SLOTS).map(|_| AtomicU64::new(0)).collect())
     }
 
-    pub fn get(&self, href: Href) -> Option<Skip> {
+    /// Hashes all and then reads all, so that the reads, which mostly miss the cache, overlap.
+    pub fn look_up(&self, base: &Base, texts: &[Cow<str>]) -> Vec<(Href, Option<Skip>)> {
+        let mut all: Vec<_> = texts.iter().map(|text| (base.href(text), None)).collect();
+        for (href, known) in &mut all {
+            *known = self.get(*href);
+        }
+        all
+    }
+
+    fn get(&self, href: Href) -> Option<Skip> {
         let stored = self.0[href.slot as usize].load(Ordering::Relaxed);
         (stored & !VERDICT_BITS == href.hash).then(|| VERDICTS[(stored & VERDICT_BITS) as usize])
     }

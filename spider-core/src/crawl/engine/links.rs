@@ -38,12 +38,14 @@ pub(super) async fn follow(engine: &Engine, page: &Page, depth: u32, output: &mu
     let mut hand_made = output.requests.len();
     let (origins, regions, found) = Default::default();
     let mut reader = Reader { engine, page, depth, origins, regions, found, bytes: 0 };
+    let mut looked_up = Vec::new();
     for (number, text) in hrefs.iter().map(|text| &**text).enumerate() {
         if number % LINKS_A_STEP == 0 {
             begin_step("routing the links");
+            let texts = &hrefs[number..hrefs.len().min(number + LINKS_A_STEP)];
+            looked_up = engine.known_links.look_up(&base, texts);
         }
-        let href = base.href(text);
-        let known = engine.known_links.get(href);
+        let (href, known) = looked_up[number % LINKS_A_STEP];
         if known.is_none() && reader.leaves_the_scope(text) || !read.insert(href.id()) {
             continue;
         }
