@@ -55,12 +55,10 @@ pub(crate) fn small_gzip_size(data: &[u8]) -> Option<usize> {
     (size <= MAX_AT_ONE_GO && has_one_member()).then_some(size)
 }
 
-/// Twice as fast as a `decoder`. `None` for anything irregular, which a decoder may still accept.
-pub(crate) fn gunzip(data: &[u8], size: usize) -> Option<Vec<u8>> {
-    let mut plain = vec![0; size];
-    let written =
-        INFLATER.with_borrow_mut(|inflater| inflater.gzip_decompress(data, &mut plain)).ok()?;
-    (written == size).then_some(plain)
+/// Whether `data` has filled `plain` exactly. It is twice as fast as a `decoder`, but refuses
+/// anything irregular.
+pub(crate) fn gunzip(data: &[u8], plain: &mut [u8]) -> bool {
+    INFLATER.with_borrow_mut(|inflater| inflater.gzip_decompress(data, plain)) == Ok(plain.len())
 }
 
 pub(crate) fn decoder(coding: Coding, data: &[u8]) -> io::Result<Box<dyn Read + Send + '_>> {

@@ -15,6 +15,27 @@ use crate::crawl::net::error::{FetchError, cause_of, damaged, describe};
 /// How much is decompressed before other tasks get a turn.
 pub(super) const STEP: usize = 256 << 10;
 
+/// A body's bytes, which hold its share of the budget until they go.
+struct Held {
+    data: Vec<u8>,
+    share: Share,
+    is_inflated: bool,
+}
+
+impl AsRef<[u8]> for Held {
+    fn as_ref(&self) -> &[u8] {
+        &self.data
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        if self.is_inflated {
+            self.share.spares().keep(std::mem::take(&mut self.data));
+        }
+    }
+}
+
 pub(super) struct Body<'a> {
     pub response: &'a mut Response,
     pub deadline: Pin<&'a mut Sleep>,
@@ -29,13 +50,6 @@ pub(super) struct Body<'a> {
 impl Body<'_> {
     /// The whole body, decompressed. It holds its share of the budget for as long as it lives.
     pub async fn read(mut self) -> Result<Bytes, FetchError> {
-        struct Held(Vec<u8>, #[expect(dead_code, reason = "held until the bytes go")] Share);
-        impl AsRef<[u8]> for Held {
-            fn as_ref(&self) -> &[u8] {
-                &self.0
-            }
-        }
-
         let expected = self.response.content_length().unwrap_or(0);
         self.check_size(expected)?;
         let mut data = Vec::with_capacity((expected as usize).min(STEP));
@@ -43,12 +57,14 @@ impl Body<'_> {
             self.make_room(data.len() + chunk.len(), 0).await?;
             data.extend_from_slice(&chunk);
         }
-        for coding in codings(self.response.headers()).map_err(FetchError::CutBody)? {
+        let codings = codings(self.response.headers()).map_err(FetchError::CutBody)?;
+        let is_inflated = codings == [Coding::Gzip];
+        for coding in codings {
             if !data.is_empty() {
                 data = self.decompress(coding, &data).await?;
             }
         }
-        Ok(Bytes::from_owner(Held(data, self.share)))
+        Ok(Bytes::from_owner(Held { data, share: self.share, is_inflated }))
     }
 
     /// The next bytes as they were sent, or `None` after the last of a whole body.
@@ -89,7 +105,8 @@ impl Body<'_> {
         let size = (coding == Coding::Gzip).then(|| small_gzip_size(data)).flatten();
         if let Some(size) = size.filter(|&size| size as u64 <= self.limit) {
             self.make_room(size, data.len()).await?;
-            if let Some(plain) = gunzip(data, size) {
+            let mut plain = self.share.spares().take(size);
+            if gunzip(data, &mut plain) {
                 return Ok(plain);
             }
         }

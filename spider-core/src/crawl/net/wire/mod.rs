@@ -5,6 +5,7 @@ mod budget;
 mod clients;
 mod file;
 mod proxy;
+mod spare;
 
 use std::path::Path;
 use std::pin::pin;
