@@ -16,6 +16,17 @@ pub use typed_spider_macros::Item;
 /// # Ok::<(), Error>(())
 /// ```
 pub use typed_spider_macros::css;
+/// A regex that is checked at compile time and built once. It gives a `&'static` [`regex::Regex`].
+///
+/// ```
+/// # use typed_spider::prelude::*;
+/// # let page = Page::new(Url::parse("https://shop.example/")?, None, "<p>In tins of 50 g and 100 g");
+/// let sizes = page.select(css!("p"));
+/// assert_eq!(sizes.re(re!(r"(\d+) g")), ["50", "100"]);
+/// assert_eq!(sizes.re_first(re!(r"\d+ g")).as_deref(), Some("50 g"));
+/// # Ok::<(), Error>(())
+/// ```
+pub use typed_spider_macros::re;
 /// Gives a spider its routes.
 ///
 #[doc = include_str!("../docs/rules-and-callbacks.md")]
@@ -48,6 +59,6 @@ pub mod prelude {
     };
     #[doc(no_inline)]
     pub use crate::{
-        Download, Error, Extract, Item, Page, Request, Result, Selector, Url, css, xpath,
+        Download, Error, Extract, Item, Page, Request, Result, Selector, Url, css, re, xpath,
     };
 }

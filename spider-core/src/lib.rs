@@ -9,9 +9,12 @@ pub use extract::{
     Download, Error, Extract, ExtractError, FieldError, Fingerprint, Form, FromText, Item, Links,
     Page, Request, Result, Text,
 };
-pub use typed_spider_select::{Match, Matches, Selection, Selector, SelectorError, Variable};
+pub use typed_spider_select::unescaped;
+pub use typed_spider_select::{
+    AsSelector, Match, Matches, Selection, Selector, SelectorError, Variable,
+};
 pub use url::Url;
-pub use {bytes, http, jiff, url};
+pub use {bytes, http, jiff, regex, url};
 
 macro_rules! with_engine {
     ($($item:item)*) => { $(#[cfg(feature = "engine")] $item)* };

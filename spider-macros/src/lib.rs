@@ -7,6 +7,7 @@
 mod errors;
 mod item;
 mod regex_error;
+mod regex_literal;
 mod rules;
 mod selector;
 
@@ -35,4 +36,10 @@ pub fn xpath(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn css(input: TokenStream) -> TokenStream {
     selector::expand(Language::Css, input.into()).into()
+}
+
+#[allow(missing_docs)]
+#[proc_macro]
+pub fn re(input: TokenStream) -> TokenStream {
+    regex_literal::expand(input.into()).into()
 }

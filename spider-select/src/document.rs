@@ -1,6 +1,6 @@
 //! A decoded body and its tree.
 
-use std::borrow::{Borrow, Cow};
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
@@ -8,7 +8,7 @@ use bytes::Bytes;
 use encoding_rs::Encoding;
 
 use crate::tree::{NodeId, Source, Tree, normalize_newlines};
-use crate::{Format, Selection, Selector, decode, html, media_type, xml};
+use crate::{AsSelector, Format, Selection, decode, html, media_type, xml};
 
 /// A body decoded to text. Its tree is built when a selector first needs it.
 pub struct Document {
@@ -62,8 +62,8 @@ impl Document {
 
     /// Everything that `selector` matches. A relative path starts at the root element, as in
     /// Scrapy, unless its first step is `html`, as in a browser.
-    pub fn select(&self, selector: impl Borrow<Selector>) -> Selection<'_> {
-        let (tree, selector) = (self.tree(), selector.borrow());
+    pub fn select(&self, selector: impl AsSelector) -> Selection<'_> {
+        let (tree, selector) = (self.tree(), selector.as_selector());
         let start = if selector.starts_above_html() { NodeId::DOCUMENT } else { tree.root() };
         selector.evaluate(tree, &[start])
     }

@@ -24,6 +24,8 @@ mod selector;
 mod trace;
 mod tree;
 mod unlisted;
+#[doc(hidden)]
+pub mod walk;
 pub mod xml;
 mod xpath;
 
@@ -33,4 +35,4 @@ pub use document::Document;
 pub use html::entities::unescaped;
 pub use media_type::Format;
 pub use selection::{Match, Matches, Selection};
-pub use selector::{Language, Selector, Template, Variable};
+pub use selector::{AsSelector, Language, Selector, Template, Variable};

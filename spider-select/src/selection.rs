@@ -1,12 +1,15 @@
 //! What a selector found.
 
-use std::borrow::{Borrow, Cow};
+use std::borrow::Cow;
 use std::fmt;
 
-use crate::Selector;
+use regex::Regex;
+
+use crate::AsSelector;
 use crate::eval::{Nodes, Value};
-use crate::tree::{Kind, NodeId, Omit, Tree};
+use crate::tree::{Kind, NodeId, Omit, Omitted, Tree};
 use crate::unlisted::Unlisted;
+use crate::walk::{Element, Walk};
 
 /// The matches of a selector, in document order.
 ///
@@ -30,12 +33,20 @@ pub struct Selection<'d> {
     /// Set if `nodes` are only the first.
     pub(crate) unlisted: Option<Unlisted>,
     values: Vec<String>,
+    omitted: Omitted,
     is_raw: bool,
 }
 
 impl<'d> Selection<'d> {
     pub(crate) fn empty(tree: &'d Tree) -> Self {
-        Self { tree, nodes: Nodes::new(), unlisted: None, values: Vec::new(), is_raw: false }
+        Self {
+            tree,
+            nodes: Nodes::new(),
+            unlisted: None,
+            values: Vec::new(),
+            omitted: Omitted::default(),
+            is_raw: false,
+        }
     }
 
     pub(crate) fn add(&mut self, value: Value) {
@@ -48,9 +59,17 @@ impl<'d> Selection<'d> {
 
     /// Runs `selector` from each match in turn, as Parsel does. Start an XPath with `.//` to stay
     /// inside the match.
-    pub fn select(&self, selector: impl Borrow<Selector>) -> Selection<'d> {
+    pub fn select(&self, selector: impl AsSelector) -> Selection<'d> {
         let nodes = self.unlisted.as_ref().map_or(&self.nodes[..], |nodes| nodes.all(self.tree));
-        selector.borrow().evaluate(self.tree, nodes)
+        let kept: Vec<_>;
+        let nodes = if self.omitted.is_empty() {
+            nodes
+        } else {
+            kept =
+                nodes.iter().copied().filter(|node| !self.omitted.contains(node.index())).collect();
+            &kept
+        };
+        Self { omitted: self.omitted.clone(), ..selector.as_selector().evaluate(self.tree, nodes) }
     }
 
     /// The same matches, with nothing trimmed, skipped or added: each value is XPath's string-value.
@@ -66,6 +85,44 @@ impl<'d> Selection<'d> {
     /// The value of every match. Empty ones keep their place.
     pub fn get_all(&self) -> Vec<String> {
         self.iter().map(|found| found.text().into_owned()).collect()
+    }
+
+    /// The values that are not empty, with `separator` between them, as the `join` option gives
+    /// them. An empty separator keeps the white space between the matches.
+    ///
+    /// ```
+    /// # use typed_spider_select::{Document, Selector};
+    /// # let page = Document::new(None, "<ol><li> Tea <li><li>Green</ol>");
+    /// assert_eq!(page.select(Selector::css("li")?).join(" > "), "Tea > Green");
+    /// # Ok::<(), typed_spider_select::SelectorError>(())
+    /// ```
+    pub fn join(&self, separator: &str) -> String {
+        if separator.is_empty() && !self.is_raw {
+            let all = self.clone().raw().into_iter().map(|found| found.untrimmed_text());
+            return all.collect::<String>().trim().to_owned();
+        }
+        let texts = self.iter().map(|found| found.text()).filter(|text| !text.is_empty());
+        texts.collect::<Vec<_>>().join(separator)
+    }
+
+    /// Everything that `regex` picks from the values, as [`Match::re`] picks it.
+    ///
+    /// ```
+    /// # use typed_spider_select::{Document, Selector};
+    /// # let page = Document::new(None, "<li>Sold out<li>50 g or 100 g<li>250 g");
+    /// # let grams = &regex::Regex::new(r"(\d+) g").unwrap();
+    /// let sizes = page.select(Selector::css("li")?);
+    /// assert_eq!(sizes.re(grams), ["50", "100", "250"]);
+    /// assert_eq!(sizes.re_first(grams).as_deref(), Some("50"));
+    /// # Ok::<(), typed_spider_select::SelectorError>(())
+    /// ```
+    pub fn re(&self, regex: &Regex) -> Vec<String> {
+        self.iter().flat_map(|found| found.re(regex)).collect()
+    }
+
+    /// The first thing that [`re`](Self::re) gives.
+    pub fn re_first(&self, regex: &Regex) -> Option<String> {
+        self.iter().find_map(|found| found.re_first(regex))
     }
 
     /// The first match.
@@ -100,10 +157,11 @@ impl<'d> Selection<'d> {
             let unlisted = || self.unlisted.as_ref()?.get(tree, index);
             let found = match self.nodes.get(index).copied().or_else(unlisted) {
                 Some(node) if !is_raw && is_blank(node) => continue,
+                Some(node) if self.omitted.contains(node.index()) => continue,
                 Some(node) => Found::Node(node),
                 None => Found::Value(self.values.get(index)?.clone()),
             };
-            return Some(Match { tree, found, is_raw });
+            return Some(Match { tree, found, omitted: self.omitted.clone(), is_raw });
         }
     }
 }
@@ -144,6 +202,7 @@ impl<'d> Iterator for Matches<'d> {
 pub struct Match<'d> {
     tree: &'d Tree,
     found: Found,
+    omitted: Omitted,
     is_raw: bool,
 }
 
@@ -159,9 +218,12 @@ impl<'d> Match<'d> {
     #[inline]
     pub fn text(&self) -> Cow<'d, str> {
         if let Some(element) = self.container().filter(|_| !self.is_raw) {
-            return self.tree.shown_text(element, true);
+            return self.tree.shown_text(element, &self.omitted, true);
         }
         let text = match &self.found {
+            Found::Node(node) if !self.omitted.is_empty() && self.container().is_some() => {
+                self.tree.remaining_text(node.index(), &self.omitted).into()
+            }
             Found::Node(node) => self.tree.string_value(*node),
             Found::Value(text) => Cow::Owned(text.clone()),
         };
@@ -178,7 +240,7 @@ impl<'d> Match<'d> {
     #[doc(hidden)]
     pub fn untrimmed_text(&self) -> Cow<'d, str> {
         match self.container() {
-            Some(element) => self.tree.shown_text(element, false),
+            Some(element) => self.tree.shown_text(element, &self.omitted, false),
             None => Self { is_raw: true, ..self.clone() }.text(),
         }
     }
@@ -188,7 +250,8 @@ impl<'d> Match<'d> {
     #[doc(hidden)]
     pub fn digit_breaks(&self, is_readable: bool) -> Vec<usize> {
         let omit = if is_readable { Omit::Unseen } else { Omit::Code };
-        self.container().map_or_else(Vec::new, |element| self.tree.digit_breaks(element, omit))
+        self.container()
+            .map_or_else(Vec::new, |element| self.tree.digit_breaks(element, omit, &self.omitted))
     }
 
     /// Its text as a reader sees it: with a line break at each block and `br`, and with other white
@@ -196,15 +259,35 @@ impl<'d> Match<'d> {
     /// nothing that a `hidden` or `style` attribute hides.
     pub fn readable_text(&self) -> String {
         match self.container() {
-            Some(element) => self.tree.readable_text(element),
+            Some(element) => self.tree.readable_text(element, &self.omitted),
             None => self.text().split_ascii_whitespace().collect::<Vec<_>>().join(" "),
         }
+    }
+
+    /// From each match of `regex` in its text: every group that takes part, or the whole match if
+    /// `regex` has no group. They are trimmed, except in a raw selection.
+    pub fn re(&self, regex: &Regex) -> Vec<String> {
+        self.picks(regex, usize::MAX)
+    }
+
+    /// The first thing that [`re`](Self::re) gives.
+    pub fn re_first(&self, regex: &Regex) -> Option<String> {
+        self.picks(regex, 1).pop()
+    }
+
+    fn picks(&self, regex: &Regex, limit: usize) -> Vec<String> {
+        let text = self.text();
+        let groups = usize::from(regex.captures_len() > 1)..regex.captures_len();
+        let matches = regex.captures_iter(&text);
+        let picks = matches.flat_map(|found| groups.clone().filter_map(move |n| found.get(n)));
+        let tidy = |pick: &str| if self.is_raw { pick } else { pick.trim() }.to_owned();
+        picks.take(limit).map(|pick| tidy(pick.as_str())).collect()
     }
 
     /// Its markup: for an element, the outer HTML.
     pub fn html(&self) -> String {
         match &self.found {
-            Found::Node(node) => self.tree.outer_markup(*node),
+            Found::Node(node) => self.tree.outer_markup(*node, &self.omitted),
             Found::Value(text) => {
                 text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
             }
@@ -232,8 +315,51 @@ impl<'d> Match<'d> {
     }
 
     /// Runs `selector` from here. Start an XPath with `.//` to stay inside this element.
-    pub fn select(&self, selector: impl Borrow<Selector>) -> Selection<'d> {
-        selector.borrow().evaluate(self.tree, self.id().as_slice())
+    pub fn select(&self, selector: impl AsSelector) -> Selection<'d> {
+        let found = selector.as_selector().evaluate(self.tree, self.id().as_slice());
+        Selection { omitted: self.omitted.clone(), ..found }
+    }
+
+    /// The same match, with everything inside it that `selector` matches left out of its text, its
+    /// markup and what it selects. XPath's own predicates and functions still see the whole page.
+    ///
+    /// ```
+    /// # use typed_spider_select::{Document, Selector};
+    /// # let page = Document::new(None, "<p><del>$6</del> $4 <a>Share</a></p>");
+    /// let price = page.select(Selector::css("p")?).first().unwrap();
+    /// assert_eq!(price.without(Selector::css("del, a")?).text(), "$4");
+    /// # Ok::<(), typed_spider_select::SelectorError>(())
+    /// ```
+    pub fn without(&self, selector: impl AsSelector) -> Self {
+        let found = self.select(selector).raw();
+        let nodes = found.iter().filter_map(|found| found.id()).filter(|node| !node.is_owned());
+        self.omitting(&mut nodes.map(NodeId::index))
+    }
+
+    /// The same match, without the nodes that a walk gave these numbers.
+    #[doc(hidden)]
+    pub fn omitting(&self, nodes: &mut dyn Iterator<Item = u32>) -> Self {
+        let Some(element) = self.container() else { return self.clone() };
+        Self { omitted: self.omitted.and(self.tree, element, nodes), ..self.clone() }
+    }
+
+    /// The numbers of its node and of those inside it. A computed value has none.
+    #[doc(hidden)]
+    pub fn span(&self) -> std::ops::Range<u32> {
+        self.id().map_or(0..0, |node| node.index()..self.tree.node(node.index()).end)
+    }
+
+    /// What a reader sees of it. There are no steps unless it is an element or the document.
+    #[doc(hidden)]
+    pub fn walk(&self) -> Walk<'_, 'd> {
+        let root = self.container();
+        Walk::new(self.tree, root, self.omitted.after(root.unwrap_or(0)))
+    }
+
+    /// An element of its [`walk`](Self::walk), as a match.
+    #[doc(hidden)]
+    pub fn at(&self, element: Element<'d>) -> Self {
+        Self { found: Found::Node(NodeId::new(element.index)), ..self.clone() }
     }
 
     /// The form that the parser gave this control to. In a table, it need not be an ancestor.

@@ -1,6 +1,6 @@
 //! A parsed selector, in either language.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::fmt;
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -227,6 +227,24 @@ impl Selector {
 impl fmt::Debug for Selector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Selector").field(&self.as_str()).finish()
+    }
+}
+
+/// What `select` takes: a [`Selector`], or a reference to one.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a selector",
+    label = "write `css!(\"..\")` or `xpath!(\"..\")`, which check the selector at compile time",
+    note = "for text that is known only at run time, use `Selector::css(text)?` or `Selector::xpath(text)?`"
+)]
+pub trait AsSelector {
+    /// The selector.
+    fn as_selector(&self) -> &Selector;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Borrow<Selector>> AsSelector for T {
+    fn as_selector(&self) -> &Selector {
+        self.borrow()
     }
 }
 

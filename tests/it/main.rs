@@ -1,6 +1,8 @@
 //! The product through its public interfaces, on loopback servers.
 
+mod articles;
 mod cache;
+mod callback_tools;
 mod cookies;
 mod corpus;
 mod downloads;
@@ -24,6 +26,7 @@ mod libpq;
 mod links;
 mod login;
 mod long_tables;
+mod markdown;
 mod outages;
 mod page_facts;
 #[cfg(all(unix, feature = "postgres"))]

@@ -49,7 +49,7 @@ impl LazyRegex {
         Self { source, regex: OnceLock::new() }
     }
 
-    pub(crate) fn get(&self) -> &Regex {
+    pub fn get(&self) -> &Regex {
         self.regex.get_or_init(|| Regex::new(self.source).expect(CHECKED))
     }
 }

@@ -8,7 +8,7 @@ use typed_spider_select::SelectorError;
 use super::model::{Field, Origin, Source, Struct};
 use super::shape::Kind;
 use crate::errors::{Errors, error};
-use crate::regex_error;
+use crate::regex_literal;
 use crate::selector::SelectorLit;
 
 /// Pairs of options that cannot both be honoured.
@@ -32,7 +32,7 @@ pub fn check(item: &mut Struct, errors: &mut Errors) {
         check_field(field, errors);
         for source in &field.sources {
             errors.keep(check_origin(source, item.is_row));
-            errors.keep(source.re.as_ref().map_or(Ok(()), check_regex));
+            errors.keep(source.re.as_ref().map_or(Ok(()), regex_literal::check));
             check_options(source, field, errors);
         }
         field.is_broken |= errors.count() > earlier_errors;
@@ -109,19 +109,6 @@ fn check_selector(selector: &SelectorLit, source: &Source, is_row: bool) -> syn:
         )),
         _ => Ok(()),
     }
-}
-
-fn check_regex(literal: &LitStr) -> syn::Result<()> {
-    let source = literal.value();
-    if let Err(fault) = regex_syntax::parse(&source) {
-        let help = "match the text around it too, and put the part that you want in a group";
-        return Err(syn::Error::new_spanned(literal, regex_error::explain(&source, &fault, help)));
-    }
-    // Only a large count can take a regex past the size limit, and building one is slow here.
-    let built = source.contains('{').then(|| regex::Regex::new(&source)).transpose();
-    built
-        .map(drop)
-        .map_err(|fault| error(literal, fault, r"use smaller counts, or `[0-9a-z]` for `\w`"))
 }
 
 fn check_options(source: &Source, field: &Field, errors: &mut Errors) {

@@ -3,6 +3,11 @@
 use html5ever::data::{C1_REPLACEMENTS, NAMED_ENTITIES};
 
 /// `text` with its character references resolved. It may not be HTML, so each needs its `;`.
+///
+/// ```
+/// # use typed_spider_select::unescaped;
+/// assert_eq!(unescaped("Fish &amp; chips, &#163;4: /?a=1&copy=2"), "Fish & chips, £4: /?a=1&copy=2");
+/// ```
 pub fn unescaped(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for piece in text.split_inclusive(';') {

@@ -2,13 +2,13 @@
 
 use std::sync::LazyLock;
 
-use super::{KNOWN_NAMES, Kind, NameId, NodeId, Tree};
+use super::{KNOWN_NAMES, Kind, NameId, NodeId, Omitted, Tree};
 
 const XHTML: &str = "http://www.w3.org/1999/xhtml";
 
 /// What stands between two runs of text.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Gap {
+pub(crate) enum Gap {
     None,
     /// The edge of a superscript or a subscript, which parts digits but not letters.
     Baseline,
@@ -84,7 +84,13 @@ impl Layout {
 impl Tree {
     /// Visits the text inside `element`. The element itself is never left out, since it was asked for.
     #[inline]
-    pub(super) fn each_run<'a>(&'a self, element: u32, omit: Omit, mut visit: impl FnMut(Run<'a>)) {
+    pub(super) fn each_run<'a>(
+        &'a self,
+        element: u32,
+        omit: Omit,
+        omitted: &Omitted,
+        mut visit: impl FnMut(Run<'a>),
+    ) {
         let layout_of = Layout::by_name();
         let own = self.node(element);
         let is_verbatim = layout_of(own.name).is_verbatim;
@@ -92,9 +98,16 @@ impl Tree {
         let mut is_html = (!self.is_xml).then_some(true);
         let mut gap = Gap::None;
         let mut earlier_parent = element;
+        let mut skips = omitted.after(element);
         let mut index = element + 1;
         while index < own.end {
             let node = self.node(index);
+            if skips.has(index) {
+                // What stood apart stays apart, and digits never close up into another number.
+                gap = gap.max(layout_of(node.name).gap).max(Gap::Baseline);
+                index = node.end;
+                continue;
+            }
             if node.kind == Kind::Text {
                 visit(Run {
                     text: self.strings.get(node.data),
@@ -137,6 +150,22 @@ impl Tree {
             closed = self.node(closed.parent);
         }
         gap
+    }
+
+    #[inline]
+    pub fn gap_of(&self, element: u32) -> Gap {
+        Layout::by_name()(self.node(element).name).gap
+    }
+
+    pub fn is_verbatim(&self, element: u32) -> bool {
+        Layout::by_name()(self.node(element).name).is_verbatim
+    }
+
+    /// Whether [`Omit::Unseen`] leaves the element out.
+    pub fn is_unseen(&self, element: u32) -> bool {
+        let is_html = || !self.is_xml || self.namespace_uri(NodeId::new(element)) == XHTML;
+        (Layout::by_name()(self.node(element).name).omit.is_some() || self.is_hidden(element))
+            && is_html()
     }
 
     fn is_hidden(&self, element: u32) -> bool {

@@ -6,6 +6,7 @@ mod layout;
 mod links;
 mod names;
 mod namespaces;
+mod omitted;
 mod readable;
 mod serialize;
 mod siblings;
@@ -19,8 +20,9 @@ use std::sync::OnceLock;
 
 pub(crate) use draft::Draft;
 pub(crate) use known::KNOWN_NAMES;
-pub(crate) use layout::Omit;
+pub(crate) use layout::{Gap, Omit};
 pub(crate) use names::{NameId, Names};
+pub(crate) use omitted::{Omitted, Skips};
 use siblings::Ordinals;
 pub(crate) use sieve::Sieve;
 pub(crate) use strings::{Reading, Source, Span, Strings, normalize_newlines};

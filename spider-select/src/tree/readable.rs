@@ -3,16 +3,16 @@
 use std::borrow::Cow;
 
 use super::layout::{Gap, Omit};
-use super::{Kind, Tree};
+use super::{Kind, Omitted, Tree};
 
 impl Tree {
     /// The text as written, with a space between what is shown apart and has none.
     #[inline]
-    pub fn shown_text(&self, element: u32, is_trimmed: bool) -> Cow<'_, str> {
-        match self.only_text(element) {
+    pub fn shown_text(&self, element: u32, omitted: &Omitted, is_trimmed: bool) -> Cow<'_, str> {
+        match self.only_text(element).filter(|_| omitted.is_empty()) {
             Some(text) if is_trimmed => text.trim().into(),
             Some(text) => text.into(),
-            None => self.joined_text(element, is_trimmed),
+            None => self.joined_text(element, omitted, is_trimmed),
         }
     }
 
@@ -26,11 +26,11 @@ impl Tree {
         }
     }
 
-    fn joined_text(&self, element: u32, is_trimmed: bool) -> Cow<'_, str> {
+    fn joined_text(&self, element: u32, omitted: &Omitted, is_trimmed: bool) -> Cow<'_, str> {
         const USUAL_BYTES_A_NODE: usize = 16;
         let mut first = "";
         let mut all = String::new();
-        self.each_run(element, Omit::Code, |run| {
+        self.each_run(element, Omit::Code, omitted, |run| {
             if first.is_empty() {
                 first = if is_trimmed { run.text.trim_start() } else { run.text };
                 return;
@@ -54,11 +54,18 @@ impl Tree {
         all.into()
     }
 
+    /// XPath's string-value of an element, without what is omitted.
+    pub fn remaining_text(&self, element: u32, omitted: &Omitted) -> String {
+        let is_kept = |&node: &u32| self.node(node).kind == Kind::Text && !omitted.contains(node);
+        let texts = self.descendants(element).filter(is_kept);
+        texts.map(|node| self.strings.get(self.node(node).data)).collect()
+    }
+
     /// The text that a reader sees, in lines, with other white space collapsed.
-    pub fn readable_text(&self, element: u32) -> String {
+    pub fn readable_text(&self, element: u32, omitted: &Omitted) -> String {
         let mut out = String::new();
         let mut gap = Gap::None;
-        self.each_run(element, Omit::Unseen, |run| {
+        self.each_run(element, Omit::Unseen, omitted, |run| {
             gap = gap.max(self.gap_before(&run));
             let breaks = |c: char| !run.is_verbatim && c.is_ascii_whitespace();
             for (place, word) in run.text.split(breaks).enumerate() {
@@ -79,7 +86,7 @@ impl Tree {
     }
 
     /// Each place where only markup and white space part two digits, as the number of digits before it.
-    pub fn digit_breaks(&self, element: u32, omit: Omit) -> Vec<usize> {
+    pub fn digit_breaks(&self, element: u32, omit: Omit, omitted: &Omitted) -> Vec<usize> {
         let mut breaks = Vec::new();
         if self.only_text(element).is_some() {
             return breaks;
@@ -88,7 +95,7 @@ impl Tree {
         let mut gap = Gap::None;
         // The parent of the latest text, if that ends in a digit.
         let mut holder = None;
-        self.each_run(element, omit, |run| {
+        self.each_run(element, omit, omitted, |run| {
             gap = gap.max(self.gap_before(&run));
             let text = run.text.trim();
             if text.is_empty() {

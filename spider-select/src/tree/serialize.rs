@@ -1,19 +1,20 @@
 //! Writes a subtree back as markup.
 
-use super::{Dialect, Kind, Node, NodeId, Tree};
+use super::{Dialect, Kind, Node, NodeId, Omitted, Tree};
 use crate::html::elements::{is_void, raw_text_kind};
 use crate::html::scanner::RawText;
 
 impl Tree {
     /// The node with its tags and all that it holds. For an attribute, its value as markup.
-    pub fn outer_markup(&self, id: NodeId) -> String {
+    pub fn outer_markup(&self, id: NodeId, omitted: &Omitted) -> String {
         let mut out = String::new();
         if id.is_owned() {
             self.escape(&self.string_value(id), true, &mut out);
             return out;
         }
         let mut open: Vec<&Node> = Vec::new();
-        for index in id.index()..self.node(id.index()).end {
+        let nodes = id.index()..self.node(id.index()).end;
+        for index in nodes.filter(|&node| !omitted.contains(node)) {
             while let Some(element) = open.pop_if(|element| element.end <= index) {
                 out.extend(["</", self.names.get(element.name), ">"]);
             }

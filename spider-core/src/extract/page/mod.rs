@@ -1,18 +1,20 @@
 //! A downloaded page.
 
+pub(crate) mod article;
 pub(crate) mod form;
+mod fragment;
 pub(crate) mod json_ld;
 pub(crate) mod links;
+mod markdown;
 pub(crate) mod resolve;
 
-use std::borrow::Borrow;
 use std::fmt;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use bytes::Bytes;
 use http::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use jiff::Timestamp;
-use typed_spider_select::{Document, Selection, Selector};
+use typed_spider_select::{AsSelector, Document, Selection};
 use url::Url;
 
 use super::error::without_password;
@@ -45,8 +47,8 @@ pub struct Page {
     base: OnceLock<Option<Url>>,
     has_xml_base: OnceLock<bool>,
     json_ld: OnceLock<json_ld::Blocks>,
-    trace: Option<Box<Trace>>,
-    matches: Option<Mutex<Vec<FieldMatches>>>,
+    matches: Option<Arc<Mutex<Vec<FieldMatches>>>>,
+    trace: Option<Arc<Trace>>,
 }
 
 impl Page {
@@ -151,13 +153,13 @@ impl Page {
     }
 
     /// Everything that `selector` matches. A body of more than 512 MiB has no matches.
-    pub fn select(&self, selector: impl Borrow<Selector>) -> Selection<'_> {
+    pub fn select(&self, selector: impl AsSelector) -> Selection<'_> {
         self.document().select(selector)
     }
 
     /// From now on, the page keeps what each field that is read from it finds.
     pub(crate) fn traced(self) -> Self {
-        Self { trace: Some(Box::default()), ..self }
+        Self { trace: Some(Arc::default()), ..self }
     }
 
     pub(crate) fn trace(&self) -> Option<&Trace> {
@@ -172,7 +174,7 @@ impl Page {
 
     /// From now on, the page counts the matches of the fields that are read from it.
     pub(crate) fn counted(self) -> Self {
-        Self { matches: Some(Mutex::default()), ..self }
+        Self { matches: Some(Arc::default()), ..self }
     }
 
     pub(super) fn new_matches(&self) -> ItemMatches {

@@ -3,11 +3,9 @@
 mod body;
 mod control;
 
-use std::borrow::Borrow;
-
 use bytes::Bytes;
 use encoding_rs::Encoding;
-use typed_spider_select::{Match, Selector};
+use typed_spider_select::{AsSelector, Match};
 
 use self::body::{Entry, multipart, url_encoded};
 use self::control::{Control, Kind};
@@ -42,11 +40,11 @@ impl Page {
     ///
     /// # Errors
     /// If there is none.
-    pub fn form<'p>(&'p self, selector: impl Borrow<Selector>) -> Result<Form<'p>> {
+    pub fn form<'p>(&'p self, selector: impl AsSelector) -> Result<Form<'p>> {
         static AROUND: LazySelector = LazySelector::xpath("ancestor-or-self::form[1]");
         static CONTROLS: LazySelector =
             LazySelector::css(":is(input, select, textarea, button):not(template *, datalist *)");
-        let selector = selector.borrow();
+        let selector = selector.as_selector();
         let form_of =
             |found: &Match<'p>| found.form().or_else(|| found.select(AROUND.get()).first());
         let Some(element) = self.select(selector).iter().find_map(|found| form_of(&found)) else {
