@@ -179,17 +179,18 @@ fn a_replaced_table_keeps_what_was_built_on_it() {
     change(
         "CREATE UNIQUE INDEX by_title ON entry (title); CREATE VIEW shown AS SELECT title FROM entry",
     );
+    change("ALTER TABLE entry ADD own TEXT; CREATE INDEX by_own ON entry (own)");
     for (sql, count) in [
         ("", 3),
-        ("ALTER TABLE entry ADD gone TEXT; CREATE INDEX by_gone ON entry (gone)", 4),
+        ("ALTER TABLE entry DROP url; ALTER TABLE entry ADD url INTEGER", 4),
         ("ALTER TABLE entry DROP url; ALTER TABLE entry ADD source TEXT DEFAULT 'crawl'", 5),
     ] {
         change(sql);
         replace(count).expect(0, "");
         assert_eq!(sorted(rows(&path, "SELECT title FROM shown")), sorted(1..=count));
         assert_eq!(
-            rows(&path, "SELECT name FROM sqlite_schema WHERE type = 'index'"),
-            ["by_title"]
+            rows(&path, "SELECT name FROM sqlite_schema WHERE type = 'index' ORDER BY 1"),
+            ["by_own", "by_title"]
         );
     }
 

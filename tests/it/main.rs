@@ -43,6 +43,8 @@ mod rules;
 mod sitemaps;
 mod stopping;
 mod support;
+#[cfg(unix)]
+mod tables;
 mod texts;
 mod tls;
 mod url_lists;

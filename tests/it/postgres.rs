@@ -31,9 +31,9 @@ async fn columns_have_their_types_over_tls_and_a_table_in_use_is_refused() {
     assert!(write(tins(), secure).await.unwrap_err().to_string().contains("already exists"));
     write(tins(), |settings| secure(settings).append(true)).await.unwrap();
     assert_eq!(postgres.query("SELECT count(*) FROM tea_tin"), "4\n");
-    postgres.query("ALTER TABLE tea_tin DROP price");
+    postgres.query("ALTER TABLE tea_tin ALTER price TYPE text");
     let other = write(tins(), |settings| secure(settings).append(true)).await.unwrap_err();
-    assert!(other.is_usage() && other.to_string().contains("it has the columns"));
+    assert!(other.is_usage() && other.to_string().contains("its column `price` is text"));
 }
 
 #[tokio::test]
@@ -107,7 +107,7 @@ fn rows_are_replaced_at_once_and_the_table_keeps_what_was_built_on_it() {
     replace(&Site::tree(20, 0), "").expect(0, "");
     postgres.query(
         "CREATE INDEX by_title ON entry (title); CREATE VIEW shown AS SELECT title FROM entry; \
-         CREATE ROLE bob; GRANT SELECT ON entry TO bob; ALTER TABLE entry ADD id serial, ADD gone text",
+         CREATE ROLE bob; GRANT SELECT ON entry TO bob; ALTER TABLE entry ADD id serial, ADD own text",
     );
     replace(&Site::bare("127.0.0.1", |_| status(503)), "").expect(1, "was not replaced");
     let partly = Site::new(|asked| match &*asked.path {
@@ -126,12 +126,12 @@ fn rows_are_replaced_at_once_and_the_table_keeps_what_was_built_on_it() {
     gated.open();
     finish(child).expect(0, "");
     assert_eq!(titles(&postgres, "shown"), sorted(1..=9));
-    let kept = "SELECT to_regclass('by_title'), has_table_privilege('bob', 'entry', 'SELECT'), count(id) FROM entry";
-    assert_eq!(postgres.query(kept), "by_title|t|9\n");
+    let kept = "SELECT to_regclass('by_title'), has_table_privilege('bob', 'entry', 'SELECT'), count(id), count(own) FROM entry";
+    assert_eq!(postgres.query(kept), "by_title|t|9|0\n");
     assert_eq!(postgres.query("SELECT count(*) FROM _typed_spider_positions"), "0\n");
 
     postgres
-        .query("CREATE VIEW needy AS SELECT url FROM entry; ALTER TABLE entry RENAME url TO link");
+        .query("ALTER TABLE entry ALTER url TYPE int USING NULL; CREATE VIEW needy AS SELECT url FROM entry");
     replace(&partly, "").expect(2, "its columns cannot be changed");
     assert_eq!(titles(&postgres, "shown"), sorted(1..=9));
 }

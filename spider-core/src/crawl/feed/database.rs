@@ -1,6 +1,6 @@
 //! A table as a feed.
 //!
-//! Rows that are to replace others wait outside the database, in the job's log or else in a file.
+//! Rows that are to replace or update others wait outside the database, in the job's log or else in a file.
 //! So a replacement is one transaction, and needs no right to make a table.
 
 use std::io::{BufRead, BufReader, Seek, Write};
@@ -9,12 +9,12 @@ use super::disk::Draft;
 use super::error::{FeedError, Result};
 use super::interface::{self, Checked, Context, Existing, Feed, NewItems, Opened, read_log};
 use super::json::put_line;
+use super::layout::Layout;
 use super::position::Position;
 use super::sql::{Database, POSITIONS, Purpose};
 use super::table::{self, OldRows, RUN_PREFIX, Table};
 use crate::crawl::base::{Record, unique_id};
 use crate::crawl::store::LogAndNotes;
-use crate::extract::Schema;
 
 struct TableFeed<D> {
     database: D,
@@ -38,11 +38,11 @@ struct Spool {
 
 pub(super) fn check<D: Database>(
     mut database: D,
-    schema: &Schema,
+    layout: Layout,
     context: &mut Context,
 ) -> Result<Checked> {
     let has_job = context.job_id.is_some();
-    let mut table = Table::new(schema, context.existing, context.job_id.clone());
+    let mut table = Table::new::<D>(layout, context.existing, context.job_id.clone());
     let found = database.transact(Purpose::Trial, &mut |database| table.find(database))?;
     if has_job && !found.may_keep_positions {
         return Err(FeedError::Refused(format!(
@@ -75,7 +75,7 @@ pub(super) fn open<D: Database>(mut database: D, table: Table, has_job: bool) ->
     let waiting = match position {
         Some(_) => None,
         None if has_job => Some(Waiting::InLog),
-        None => Some(Waiting::InFile(Spool { draft: database.spool(&table.name)?, length: 0 })),
+        None => Some(Waiting::InFile(Spool { draft: database.spool(&table.layout)?, length: 0 })),
     };
     let position = position.unwrap_or_default();
     Ok(Box::new(TableFeed { database, table, has_job, position, waiting }))
@@ -95,7 +95,7 @@ impl Spool {
         Ok(())
     }
 
-    fn insert_all(&self, database: &mut impl Database, schema: &Schema) -> Result {
+    fn insert_all(&self, database: &mut impl Database, layout: &Layout) -> Result {
         let mut file = BufReader::new(&self.draft.file);
         file.rewind()?;
         loop {
@@ -104,7 +104,7 @@ impl Spool {
             if lines.is_empty() {
                 return self.draft.verify(self.length);
             }
-            database.insert(schema, &lines.lines().collect::<Vec<_>>())?;
+            database.insert(layout, &lines.lines().collect::<Vec<_>>())?;
         }
     }
 }
@@ -164,11 +164,11 @@ impl<D: Database> Feed for TableFeed<D> {
         };
         database.transact(Purpose::Replace, &mut |database| {
             // Another worker, or a try whose reply was lost, may have replaced the rows already.
-            let mut position = table.set_up(database, OldRows::Delete)?.unwrap_or_default();
+            let mut position = table.set_up(database, OldRows::Supersede)?.unwrap_or_default();
             let mut batch = interface::SMALL_BATCH;
             while let lacking @ 1.. = count.saturating_sub(position.count) {
                 if let Waiting::InFile(spool) = waiting {
-                    spool.insert_all(database, &table.schema)?;
+                    spool.insert_all(database, &table.layout)?;
                     return table.save_position(database, *spooled);
                 }
                 let records = read_log(store, position.count, lacking, &mut batch)?;

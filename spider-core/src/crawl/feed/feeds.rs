@@ -4,7 +4,9 @@ use std::path::{Component, Path, PathBuf};
 
 use super::csv::Csv;
 use super::error::{FeedError, Result};
-use super::interface::{self, Checked, Context, Existing, Feed, NewItems, read_log, table_name};
+use super::interface::{
+    self, Checked, Context, Existing, Feed, NewItems, read_log, table_in, table_name,
+};
 use super::{file, json, row, sqlite};
 use crate::crawl::base::{CrawlResult, Ending};
 use crate::crawl::settings::{Format, Settings, Target};
@@ -60,6 +62,7 @@ impl Feeds {
             let existing = match (target.replace || output.overwrite, output.append) {
                 (true, _) => Existing::Replace,
                 (_, true) => Existing::Append,
+                _ if output.upsert => Existing::Upsert,
                 _ => Existing::Refuse,
             };
             let job_id = store.job_id().map(Into::into);
@@ -174,16 +177,16 @@ fn check(target: &Target, schemas: &[Schema], context: &mut Context) -> Named<Re
         let file = path_for(path, schema, schemas.len());
         let name = match target.format {
             Format::Csv | Format::Parquet => file.display().to_string(),
-            _ => format!("{target} (table {})", table_name(schema)),
+            _ => format!("{target} (table {})", table_in(target, schema)),
         };
         let is_plain = context.settings.output.plain_csv;
         let result = match target.format {
             Format::Csv => file::check(&file, Csv { schema: schema.clone(), is_plain }, context),
-            Format::Sqlite => sqlite::check(path, schema, context),
+            Format::Sqlite => sqlite::check(target, schema, context),
             #[cfg(feature = "parquet")]
             Format::Parquet => super::parquet::check(&file, schema.clone(), context),
             #[cfg(feature = "postgres")]
-            Format::Postgres => super::postgres::check(path, schema, context),
+            Format::Postgres => super::postgres::check(target, schema, context),
             _ => unreachable!("`Target::parse` refuses a format whose feature is off"),
         };
         (name, result)

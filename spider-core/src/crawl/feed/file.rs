@@ -140,7 +140,7 @@ fn find_mark(
                 "it has changed since this job wrote it; move it away, and the job writes it anew";
             Err(FeedError::Refused(reason.into()))
         }
-        (None, Existing::Refuse) => Err(context.exists(false)),
+        (None, Existing::Refuse | Existing::Upsert) => Err(context.exists(false)),
         (None, Existing::Append) => {
             check_columns(file, syntax)?;
             check_utf8(file)?;

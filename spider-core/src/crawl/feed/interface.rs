@@ -7,7 +7,7 @@ use heck::ToSnakeCase;
 
 use super::error::{FeedError, Result};
 use crate::crawl::base::Record;
-use crate::crawl::settings::Settings;
+use crate::crawl::settings::{Settings, Target};
 use crate::crawl::store::LogAndNotes;
 use crate::extract::Schema;
 
@@ -62,6 +62,8 @@ pub(super) enum Existing {
     Refuse,
     Append,
     Replace,
+    /// Only for a database.
+    Upsert,
 }
 
 /// What a feed may consult while it is checked.
@@ -115,4 +117,13 @@ pub(super) fn read_log(
 
 pub(super) fn table_name(schema: &Schema) -> String {
     schema.name.to_snake_case()
+}
+
+/// The table for a kind of item. A name that the user gives is the prefix of an enum's tables.
+pub(super) fn table_in(target: &Target, schema: &Schema) -> String {
+    match target.table() {
+        Ok(Some(name)) if schema.is_variant => format!("{name}_{}", table_name(schema)),
+        Ok(Some(name)) => name,
+        _ => table_name(schema),
+    }
 }

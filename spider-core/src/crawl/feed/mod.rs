@@ -1,5 +1,6 @@
 //! Feeds. Each is written from the store's log of committed items, and remembers how far it is.
 
+mod columns;
 mod csv;
 mod database;
 mod disk;
@@ -8,6 +9,8 @@ mod feeds;
 mod file;
 mod interface;
 mod json;
+mod key_index;
+mod layout;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod position;

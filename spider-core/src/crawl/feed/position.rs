@@ -25,7 +25,7 @@ impl Position {
         Self { count: self.count + records.len() as u64, last: hash(last) }
     }
 
-    /// Whether the job's log still leads up to here. If not, the feed must be replaced.
+    /// Whether the job's log still leads up to here. If not, the feed must be written anew.
     pub fn is_in_log(self, context: &mut Context) -> Result<bool> {
         let Some(before_last) = self.count.checked_sub(1) else { return Ok(true) };
         if context.store.items(before_last, 1)?.first().map(hash) == Some(self.last) {
@@ -33,7 +33,7 @@ impl Position {
         }
         let reason = "it has items that the job has since lost; \
             move it away or name a new feed, and the job writes all that it has there";
-        let is_replaced = context.existing == Existing::Replace;
+        let is_replaced = matches!(context.existing, Existing::Replace | Existing::Upsert);
         if is_replaced { Ok(false) } else { Err(FeedError::Refused(reason.into())) }
     }
 }

@@ -2,8 +2,8 @@
 
 use super::disk::Draft;
 use super::error::Result;
-use super::interface::table_name;
-use crate::extract::{Column, ColumnKind, Schema};
+use super::layout::Layout;
+use crate::extract::{Column, ColumnKind};
 
 pub(super) const POSITIONS: &str = "_typed_spider_positions";
 
@@ -14,6 +14,8 @@ pub(super) trait Database: Send + 'static {
     const IS_REMOTE: bool;
     /// What makes a `SELECT` lock its rows, unless the transaction has locked them all.
     const FOR_UPDATE: &'static str;
+    /// Whether two names that differ only in ASCII case are one table.
+    const IGNORES_CASE: bool;
 
     fn sql_type(kind: ColumnKind) -> &'static str;
 
@@ -35,14 +37,17 @@ pub(super) trait Database: Send + 'static {
     /// Whether this user may write the table of positions, or make it if there is none.
     fn may_keep_positions(&mut self, exists: bool) -> Result<bool>;
 
-    /// Changes and removes columns of an empty table, and keeps all else about it.
-    fn alter(&mut self, schema: &Schema, retyped: &[&Column], removed: &[&str]) -> Result;
+    /// A table's unique indexes that cover all of its rows, and are on columns alone.
+    fn unique_indexes(&mut self, table: &str) -> Result<Vec<UniqueIndex>>;
 
-    /// Adds rows, each given as JSON.
-    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result;
+    /// Changes the types of columns of an empty table, and keeps all else about it.
+    fn retype(&mut self, table: &str, columns: &[&Column]) -> Result;
+
+    /// Adds rows, each given as JSON. If the layout has keys, the last row with a key stands.
+    fn insert(&mut self, layout: &Layout, rows: &[&str]) -> Result;
 
     /// A file for the rows that are to replace a table's.
-    fn spool(&self, table: &str) -> Result<Draft>;
+    fn spool(&self, layout: &Layout) -> Result<Draft>;
 
     /// Readies it for writing, once every feed has been checked.
     fn open(&mut self) -> Result {
@@ -71,16 +76,31 @@ pub(super) enum Purpose {
 pub(super) struct FoundColumn {
     pub name: String,
     pub sql_type: String,
-    /// Whether the database gives it a value, as it does a serial number.
-    pub has_default: bool,
+    /// Whether a row cannot go without it, since it is `NOT NULL` and has no default.
+    pub needs_value: bool,
 }
 
 impl FoundColumn {
-    /// From rows of a name, a type, and `y` for a default.
+    /// From rows of a name, a type, and `y` if it needs a value.
     pub fn from_rows(rows: Vec<Vec<String>>) -> Vec<Self> {
         let rows = rows.into_iter().flat_map(<[String; 3]>::try_from);
-        rows.map(|[name, sql_type, default]| Self { name, sql_type, has_default: default == "y" })
+        rows.map(|[name, sql_type, needs]| Self { name, sql_type, needs_value: needs == "y" })
             .collect()
+    }
+}
+
+pub(super) struct UniqueIndex {
+    pub name: String,
+    pub columns: Vec<String>,
+}
+
+impl UniqueIndex {
+    /// From rows of a name, and a JSON array of columns. An expression is a null there.
+    pub fn from_rows(rows: Vec<Vec<String>>) -> Vec<Self> {
+        let index = |[name, columns]: [String; 2]| {
+            Some(Self { name, columns: serde_json::from_str(&columns).ok()? })
+        };
+        rows.into_iter().flat_map(<[String; 2]>::try_from).filter_map(index).collect()
     }
 }
 
@@ -98,13 +118,30 @@ pub(super) fn definition<D: Database>(column: &Column) -> String {
     format!("{} {}", quoted(column.name), D::sql_type(column.kind))
 }
 
-pub(super) fn create_table<D: Database>(schema: &Schema) -> String {
-    let columns: Vec<_> = schema.columns.iter().map(definition::<D>).collect();
-    format!("CREATE TABLE {} ({})", quoted(&table_name(schema)), columns.join(", "))
+/// `"a", "b"`.
+pub(super) fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    names.map(quoted).collect::<Vec<_>>().join(", ")
 }
 
-/// `"table" ("a", "b")`.
-pub(super) fn table_and_columns(schema: &Schema) -> String {
-    let columns: Vec<_> = schema.names().map(quoted).collect();
-    format!("{} ({})", quoted(&table_name(schema)), columns.join(", "))
+pub(super) fn create_table(table: &str, definitions: impl Iterator<Item = String>) -> String {
+    format!("CREATE TABLE {} ({})", quoted(table), definitions.collect::<Vec<_>>().join(", "))
+}
+
+/// Inserts the rows of `source`. Where a key is taken, it sets the item's columns and no others.
+pub(super) fn insert(Layout { name, schema, keys }: &Layout, source: &str) -> String {
+    let table = quoted(name);
+    let columns = list(schema.names());
+    if keys.is_empty() {
+        return format!("INSERT INTO {table} ({columns}) {source}");
+    }
+    let others = schema.names().filter(|name| !keys.contains(name)).map(quoted);
+    let changes: Vec<_> = others.map(|name| format!("{name} = excluded.{name}")).collect();
+    let action = if changes.is_empty() {
+        "NOTHING".into()
+    } else {
+        format!("UPDATE SET {}", changes.join(", "))
+    };
+    let keys = list(keys.iter().copied());
+    // The alias is for a table that is itself named `excluded`.
+    format!("INSERT INTO {table} AS kept ({columns}) {source} ON CONFLICT ({keys}) DO {action}")
 }

@@ -1,19 +1,22 @@
 //! One table of a database. Its position is a row that is locked and written in the same
 //! transaction as its items, so any number of workers may write at once.
 
+use super::columns::Difference;
 use super::error::{FeedError, Result};
-use super::interface::{Existing, table_name};
+use super::interface::Existing;
+use super::key_index;
+use super::layout::Layout;
 use super::position::Position;
 use super::sql::{self, Database, FoundColumn, POSITIONS};
 use crate::crawl::base::Record;
-use crate::extract::{Column, Schema};
 
 /// Starts the name under which a crawl without a job keeps its position.
 pub(super) const RUN_PREFIX: &str = "run-";
 
 pub(super) struct Table {
-    pub schema: Schema,
-    pub name: String,
+    pub layout: Layout,
+    /// Its name in the table of positions.
+    feed: String,
     pub existing: Existing,
     /// Whose position is kept: the job's, this run's or nobody's.
     pub owner: Option<String>,
@@ -33,32 +36,21 @@ pub(super) struct Found {
     pub own: Option<Position>,
 }
 
-/// How a table's columns differ from an item's.
-struct Difference<'a> {
-    added: Vec<&'a Column>,
-    retyped: Vec<(&'a Column, &'a str)>,
-    removed: Vec<&'a str>,
-}
-
-impl Difference<'_> {
-    fn is_empty(&self) -> bool {
-        self.added.is_empty() && self.retyped.is_empty() && self.removed.is_empty()
-    }
-}
-
 enum Start {
     Create,
     Replace,
-    GoOn(Position),
+    /// Its rows stay. It has a position if this crawl has written to it.
+    GoOn(Option<Position>),
 }
 
-/// What `set_up` does with rows that are to be replaced.
+/// What `set_up` does with rows that are to be replaced or updated.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum OldRows {
     /// Tries what is cheap of their replacement, in a transaction that is rolled back.
     Try,
     Leave,
-    Delete,
+    /// The time has come to write over them.
+    Supersede,
 }
 
 pub(super) fn create_positions() -> String {
@@ -67,23 +59,25 @@ pub(super) fn create_positions() -> String {
 }
 
 impl Table {
-    pub fn new(schema: &Schema, existing: Existing, owner: Option<String>) -> Self {
-        Self { schema: schema.clone(), name: table_name(schema), existing, owner, lost: None }
+    pub fn new<D: Database>(layout: Layout, existing: Existing, owner: Option<String>) -> Self {
+        let name = &layout.name;
+        let feed = if D::IGNORES_CASE { name.to_ascii_lowercase() } else { name.clone() };
+        Self { layout, feed, existing, owner, lost: None }
     }
 
     pub fn find<D: Database>(&self, db: &mut D) -> Result<Found> {
-        let columns = db.columns(&self.name)?;
+        let columns = db.columns(&self.layout.name)?;
         let has_positions = !db.columns(POSITIONS)?.is_empty();
         let may_keep_positions = db.may_keep_positions(has_positions)?;
         let mut owners = Vec::new();
         let mut own = None;
         if has_positions && may_keep_positions {
             let sql = format!("SELECT job FROM {POSITIONS} WHERE feed = $1");
-            owners = db.run(&sql, &[&self.name])?.concat();
+            owners = db.run(&sql, &[&self.feed])?.concat();
             own = self.read_position(db)?;
         }
         // To append needs no right to read.
-        let any_row = format!("SELECT '' FROM {} LIMIT 1", sql::quoted(&self.name));
+        let any_row = format!("SELECT '' FROM {} LIMIT 1", sql::quoted(&self.layout.name));
         let has_rows = !columns.is_empty()
             && (self.existing == Existing::Append || !db.run(&any_row, &[])?.is_empty());
         Ok(Found { columns, has_rows, has_positions, may_keep_positions, owners, own })
@@ -95,101 +89,78 @@ impl Table {
         if self.owner.is_some() && !found.has_positions {
             db.run(&create_positions(), &[])?;
         }
-        let difference = self.compare::<D>(&found.columns);
+        let Layout { name, schema, .. } = &self.layout;
+        let difference = Difference::new::<D>(&self.layout, &found.columns);
         let start = self.start::<D>(&found, &difference)?;
+        let is_upsert = self.existing == Existing::Upsert;
+        let must_wait = old_rows == OldRows::Leave && found.has_rows;
         match start {
-            Start::Create => _ = db.run(&sql::create_table::<D>(&self.schema), &[])?,
-            Start::Replace if old_rows == OldRows::Leave && found.has_rows => return Ok(None),
+            Start::Create => {
+                let columns = schema.columns.iter().map(sql::definition::<D>);
+                db.run(&sql::create_table(name, columns), &[])?;
+            }
+            Start::Replace if must_wait => return Ok(None),
             Start::Replace => {
                 if found.has_rows {
-                    self.delete_rows(db, old_rows == OldRows::Try && difference.is_empty())?;
+                    self.delete_rows(db, old_rows == OldRows::Try && !difference.changes_types())?;
                 }
-                self.alter(db, &difference)?;
+                key_index::remove(db, name)?;
+                difference.apply(db)?;
             }
-            Start::GoOn(_) => {}
+            Start::GoOn(_) if is_upsert => difference.apply(db)?,
+            Start::GoOn(_) => {
+                key_index::refuse_if_present(db, name)?;
+                difference.apply(db)?;
+            }
         }
-        let position = if let Start::GoOn(position) = start { Some(position) } else { None };
-        if position.is_none() && !found.owners.is_empty() {
-            db.run(&format!("DELETE FROM {POSITIONS} WHERE feed = $1"), &[&self.name])?;
+        if is_upsert {
+            key_index::ensure(db, &self.layout)?;
         }
+        let position = match start {
+            // A run that turns out to be broken must not have written over good rows.
+            Start::GoOn(None) if is_upsert && must_wait => return Ok(None),
+            Start::GoOn(position) => position,
+            _ if found.owners.is_empty() => None,
+            _ => {
+                db.run(&format!("DELETE FROM {POSITIONS} WHERE feed = $1"), &[&self.feed])?;
+                None
+            }
+        };
         // This fails without the right to insert.
-        db.insert(&self.schema, &[])?;
+        db.insert(&self.layout, &[])?;
         self.save_position(db, position.unwrap_or_default()).map(Some)
     }
 
-    fn compare<'a, D: Database>(&'a self, found: &'a [FoundColumn]) -> Difference<'a> {
-        let columns = &self.schema.columns;
-        let mut difference = Difference { added: vec![], retyped: vec![], removed: vec![] };
-        for column in columns {
-            match found.iter().find(|found| found.name == column.name) {
-                None => difference.added.push(column),
-                Some(found) if D::holds(&found.sql_type, column.kind) => {}
-                Some(found) => difference.retyped.push((column, &found.sql_type)),
-            }
-        }
-        for found in found.iter().filter(|found| !found.has_default) {
-            if columns.iter().all(|column| column.name != found.name) {
-                difference.removed.push(&found.name);
-            }
-        }
-        difference
-    }
-
     fn start<D: Database>(&self, found: &Found, difference: &Difference) -> Result<Start> {
-        let own = found.own.filter(|&own| Some(own) != self.lost);
-        let is_emptied =
-            own.is_some_and(|own| own.count > 0) && !found.has_rows && !self.schema.is_variant;
-        let is_stale = own.is_none() || !difference.is_empty() || is_emptied;
         if found.columns.is_empty() {
-            Ok(Start::Create)
-        } else if self.existing == Existing::Replace && is_stale {
+            return Ok(Start::Create);
+        }
+        difference.check_own_columns()?;
+        let own = found.own.filter(|&own| Some(own) != self.lost);
+        let is_emptied = own.is_some_and(|own| own.count > 0)
+            && !found.has_rows
+            && !self.layout.schema.is_variant;
+        let is_stale = own.is_none() || difference.changes_types() || is_emptied;
+        if self.existing == Existing::Replace && is_stale {
             Ok(Start::Replace)
         } else if self.existing == Existing::Refuse && own.is_none() && found.has_rows {
             // It had none when it was checked.
             Err(FeedError::in_use())
-        } else if let Some((column, sql_type)) = difference.retyped.first() {
-            Err(FeedError::other_type(&self.schema, column, sql_type, D::sql_type(column.kind)))
-        } else if !difference.is_empty() {
-            let names: Vec<_> = found.columns.iter().map(|column| column.name.clone()).collect();
-            Err(FeedError::other_columns(&names, &self.schema))
         } else {
-            Ok(Start::GoOn(own.unwrap_or_default()))
+            difference.check_old_rows::<D>(found.has_rows).map(|()| Start::GoOn(own))
         }
     }
 
     fn delete_rows(&self, db: &mut impl Database, is_probe: bool) -> Result {
         // A foreign key would forbid it, or carry it on into the other table.
-        if let Some(other) = db.referrer(&self.name)? {
+        if let Some(other) = db.referrer(&self.layout.name)? {
             return Err(FeedError::Refused(format!(
                 "the table {other} refers to its rows, so they cannot be replaced; \
                  drop that foreign key, or choose another feed"
             )));
         }
         let condition = if is_probe { " WHERE 0 = 1" } else { "" };
-        db.run(&format!("DELETE FROM {}{condition}", sql::quoted(&self.name)), &[]).map(drop)
-    }
-
-    fn alter<D: Database>(&self, db: &mut D, difference: &Difference) -> Result {
-        let table = sql::quoted(&self.name);
-        let mut change = || {
-            for column in &difference.added {
-                let column = sql::definition::<D>(column);
-                db.run(&format!("ALTER TABLE {table} ADD {column}"), &[])?;
-            }
-            let retyped: Vec<_> = difference.retyped.iter().map(|(column, _)| *column).collect();
-            if retyped.is_empty() && difference.removed.is_empty() {
-                return Ok(());
-            }
-            db.alter(&self.schema, &retyped, &difference.removed)
-        };
-        change().map_err(|error| match error {
-            FeedError::Failed(reason) => FeedError::Refused(format!(
-                "its columns cannot be changed to those of {} ({reason}); \
-                 change them yourself, or choose another feed",
-                self.schema.name
-            )),
-            error => error,
-        })
+        db.run(&format!("DELETE FROM {}{condition}", sql::quoted(&self.layout.name)), &[]).map(drop)
     }
 
     /// Of `records`, which follow `after`, writes those that no worker has yet written.
@@ -208,20 +179,24 @@ impl Table {
         if records.is_empty() {
             return Ok(stored);
         }
-        db.insert(&self.schema, &self.rows(records))?;
+        db.insert(&self.layout, &self.rows(records))?;
         self.save_position(db, stored.after(records))
     }
 
     /// The JSON of the records that belong in this table.
     pub fn rows<'a>(&self, records: &'a [Record]) -> Vec<&'a str> {
-        records.iter().filter(|record| self.schema.holds(&record.kind)).map(Record::row).collect()
+        records
+            .iter()
+            .filter(|record| self.layout.schema.holds(&record.kind))
+            .map(Record::row)
+            .collect()
     }
 
     fn read_position<D: Database>(&self, db: &mut D) -> Result<Option<Position>> {
         let Some(owner) = &self.owner else { return Ok(None) };
         let lock = D::FOR_UPDATE;
         let sql = format!("SELECT position FROM {POSITIONS} WHERE feed = $1 AND job = $2{lock}");
-        let text = sql::first(db.run(&sql, &[&self.name, owner])?);
+        let text = sql::first(db.run(&sql, &[&self.feed, owner])?);
         text.as_deref().map(Position::parse).transpose()
     }
 
@@ -231,7 +206,7 @@ impl Table {
                 "INSERT INTO {POSITIONS} VALUES ($1, $2, $3) \
                  ON CONFLICT (feed, job) DO UPDATE SET position = excluded.position"
             );
-            db.run(&sql, &[&self.name, owner, &at.to_string()])?;
+            db.run(&sql, &[&self.feed, owner, &at.to_string()])?;
         }
         Ok(at)
     }
@@ -239,6 +214,6 @@ impl Table {
     pub fn forget_position(&self, db: &mut impl Database) -> Result {
         let Some(owner) = &self.owner else { return Ok(()) };
         let sql = format!("DELETE FROM {POSITIONS} WHERE feed = $1 AND job = $2");
-        db.run(&sql, &[&self.name, owner]).map(drop)
+        db.run(&sql, &[&self.feed, owner]).map(drop)
     }
 }

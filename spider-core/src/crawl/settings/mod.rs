@@ -6,6 +6,7 @@ mod mirror;
 mod own_header;
 mod proxy;
 mod table;
+mod table_option;
 mod target;
 
 pub(crate) use credentials::Credential;

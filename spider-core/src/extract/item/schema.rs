@@ -110,7 +110,6 @@ impl Schema {
     }
 
     /// The columns with `#[item(key)]`, each with its index.
-    #[allow(dead_code, reason = "runs and tables identify items with it")]
     pub(crate) fn keys(&self) -> impl Iterator<Item = (usize, &Column)> {
         self.columns.iter().enumerate().filter(|(_, column)| column.is_key)
     }

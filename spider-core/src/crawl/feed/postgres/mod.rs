@@ -5,7 +5,6 @@ mod options;
 mod servers;
 mod tls;
 
-use std::path::Path;
 use std::time::Duration;
 
 use regex::Captures;
@@ -18,11 +17,12 @@ use self::servers::{Servers, feed_error};
 use super::database;
 use super::disk::Draft;
 use super::error::{FeedError, Result};
-use super::interface::{Checked, Context, table_name};
-use super::row::{self, Cell};
-use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose, Work};
+use super::interface::{Checked, Context};
+use super::layout::Layout;
+use super::row::Cell;
+use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose, UniqueIndex, Work};
 use crate::crawl::base::{unique_id, wait_out};
-use crate::crawl::settings::Settings;
+use crate::crawl::settings::{Settings, Target};
 use crate::extract::{Column, ColumnKind, LazyRegex, Schema, redacted};
 
 /// Postgres would cut a longer name short.
@@ -84,24 +84,26 @@ impl Link {
     }
 }
 
-pub(super) fn check(url: &Path, schema: &Schema, context: &mut Context) -> Result<Checked> {
-    let name = table_name(schema);
+pub(super) fn check(target: &Target, schema: &Schema, context: &mut Context) -> Result<Checked> {
+    let mut layout = Layout::new(target, schema, context.existing)?;
     let is_long = |name: &&str| name.len() > MAX_NAME_LEN;
-    if let Some(name) = schema.names().find(is_long).or(Some(&*name).filter(is_long)) {
+    if let Some(name) = schema.names().find(is_long).or(Some(&*layout.name).filter(is_long)) {
         let reason = format!("the name `{name}` is over {MAX_NAME_LEN} bytes; shorten it");
         return Err(FeedError::Refused(reason));
     }
-    let mut schema = schema.clone();
     // `jsonb` takes a string with its quotes.
-    for column in schema.columns.iter_mut().filter(|column| column.kind == ColumnKind::Other) {
+    for column in layout.schema.columns.iter_mut().filter(|column| column.kind == ColumnKind::Other)
+    {
         column.kind = ColumnKind::Json;
     }
-    database::check(Link::new(&url.to_string_lossy(), &name, context.settings)?, &schema, context)
+    let link = Link::new(&target.database().to_string_lossy(), &layout.name, context.settings)?;
+    database::check(link, layout, context)
 }
 
 impl Database for Link {
     const IS_REMOTE: bool = true;
     const FOR_UPDATE: &'static str = " FOR UPDATE";
+    const IGNORES_CASE: bool = false;
 
     fn sql_type(kind: ColumnKind) -> &'static str {
         match kind {
@@ -162,7 +164,7 @@ impl Database for Link {
     fn columns(&mut self, table: &str) -> Result<Vec<FoundColumn>> {
         let sql = "SELECT attname::text, \
             CASE typtype WHEN 'd' THEN format_type(typbasetype, typtypmod) ELSE format_type(atttypid, atttypmod) END, \
-            CASE WHEN atthasdef OR attidentity <> '' THEN 'y' ELSE '' END \
+            CASE WHEN attnotnull AND NOT atthasdef AND attidentity = '' AND typdefault IS NULL THEN 'y' ELSE '' END \
             FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid \
             WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum";
         self.run(sql, &[&sql::quoted(table)]).map(FoundColumn::from_rows)
@@ -184,41 +186,62 @@ impl Database for Link {
         Ok(!self.run(&format!("SELECT ''::text WHERE {condition}"), &[])?.is_empty())
     }
 
-    fn alter(&mut self, schema: &Schema, retyped: &[&Column], removed: &[&str]) -> Result {
-        let retyped = retyped.iter().map(|column| {
+    fn unique_indexes(&mut self, table: &str) -> Result<Vec<UniqueIndex>> {
+        let sql = "SELECT relname::text, (SELECT json_agg(attname)::text FROM pg_attribute \
+            WHERE attrelid = indrelid AND attnum = ANY (indkey[0:indnkeyatts - 1])) \
+            FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid WHERE indrelid = to_regclass($1) \
+            AND indisunique AND indisvalid AND indimmediate AND indpred IS NULL AND indexprs IS NULL";
+        self.run(sql, &[&sql::quoted(table)]).map(UniqueIndex::from_rows)
+    }
+
+    fn retype(&mut self, table: &str, columns: &[&Column]) -> Result {
+        let changes = columns.iter().map(|column| {
             let sql_type = Self::sql_type(column.kind);
             format!("ALTER {} TYPE {sql_type} USING NULL", sql::quoted(column.name))
         });
-        let removed = removed.iter().map(|name| format!("DROP {}", sql::quoted(name)));
-        let changes = retyped.chain(removed).collect::<Vec<_>>().join(", ");
-        self.run(&format!("ALTER TABLE {} {changes}", sql::quoted(&table_name(schema))), &[])
-            .map(drop)
+        let changes = changes.collect::<Vec<_>>().join(", ");
+        self.run(&format!("ALTER TABLE {} {changes}", sql::quoted(table)), &[]).map(drop)
     }
 
     /// One statement takes a whole batch, as an array of text for each column.
-    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result {
-        let mut arrays = vec![Vec::new(); schema.columns.len()];
+    fn insert(&mut self, layout: &Layout, rows: &[&str]) -> Result {
+        let columns = &layout.schema.columns;
+        let mut arrays = vec![Vec::new(); columns.len()];
         for row in rows {
-            let cells = row::cells(schema, row).map_err(FeedError::Failed)?;
-            for ((cell, column), array) in cells.into_iter().zip(&schema.columns).zip(&mut arrays) {
+            for ((cell, column), array) in
+                layout.cells(row)?.into_iter().zip(columns).zip(&mut arrays)
+            {
                 array.push(as_text(cell, column.kind));
             }
         }
-        let cast = |(column, number): (&Column, usize)| {
-            format!("unnest(${number})::{}", Self::sql_type(column.kind))
-        };
-        let casts: Vec<_> = schema.columns.iter().zip(1..).map(cast).collect();
-        let sql =
-            format!("INSERT INTO {} SELECT {}", sql::table_and_columns(schema), casts.join(", "));
         let arrays: Vec<_> =
             arrays.iter().map(|array| (array as &(dyn ToSql + Sync), Type::TEXT_ARRAY)).collect();
-        self.query(&sql, &arrays).map(drop)
+        self.query(&sql::insert(layout, &select_batch(layout)), &arrays).map(drop)
     }
 
-    fn spool(&self, table: &str) -> Result<Draft> {
-        let name = format!("typed-spider-{}.{table}.jsonl", unique_id());
+    fn spool(&self, layout: &Layout) -> Result<Draft> {
+        let name = format!("typed-spider-{}.{}.jsonl", unique_id(), layout.file_name());
         Draft::private(&std::env::temp_dir().join(name))
     }
+}
+
+/// The rows of a batch. A statement may not update a row twice, so it has only each key's last.
+fn select_batch(layout: &Layout) -> String {
+    let columns = &layout.schema.columns;
+    let cast = |(column, number): (&Column, usize)| {
+        format!("unnest(${number})::{} AS c{number}", Link::sql_type(column.kind))
+    };
+    let casts = columns.iter().zip(1..).map(cast).collect::<Vec<_>>().join(", ");
+    if layout.keys.is_empty() {
+        return format!("SELECT {casts}");
+    }
+    let all: Vec<_> = (1..=columns.len()).map(|number| format!("c{number}")).collect();
+    let keys = layout.schema.keys().map(|(index, _)| &*all[index]).collect::<Vec<_>>().join(", ");
+    format!(
+        "SELECT DISTINCT ON ({keys}) {} FROM (SELECT {casts}, generate_subscripts($1, 1) AS place) batch \
+         ORDER BY {keys}, place DESC",
+        all.join(", ")
+    )
 }
 
 /// A cell as the text that Postgres reads. It cannot hold a NUL, so that becomes U+FFFD.

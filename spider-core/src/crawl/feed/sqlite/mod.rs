@@ -13,11 +13,13 @@ use self::lock::TableLock;
 use super::database;
 use super::disk::{self, Draft};
 use super::error::{FeedError, Result};
-use super::interface::{Checked, Context, Existing, table_name};
-use super::row::{self, Cell};
-use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose, Work};
+use super::interface::{Checked, Context, Existing};
+use super::layout::Layout;
+use super::row::Cell;
+use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose, UniqueIndex, Work};
 use super::table::Table;
 use crate::crawl::base::wait_out;
+use crate::crawl::settings::Target;
 use crate::extract::{Column, ColumnKind, Schema};
 
 /// After this long, the user is told what the crawl is waiting for.
@@ -34,29 +36,32 @@ struct Sqlite {
     _lock: TableLock,
 }
 
-pub(super) fn check(path: &Path, schema: &Schema, context: &mut Context) -> Result<Checked> {
+pub(super) fn check(target: &Target, schema: &Schema, context: &mut Context) -> Result<Checked> {
+    let layout = Layout::new(target, schema, context.existing)?;
+    let path = target.database();
     // A relative name that starts with `file:` would be read as a URI.
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     disk::create_parent(&path)?;
-    let lock = TableLock::take(beside(&path, &table_name(schema), "lock"), context)?;
+    let lock = TableLock::take(beside(&path, &layout, "lock"), context)?;
     if !path.metadata().is_ok_and(|file| file.len() > 0) {
         let has_job = context.job_id.is_some();
-        let table = Table::new(schema, context.existing, context.job_id.clone());
+        let table = Table::new::<Sqlite>(layout, context.existing, context.job_id.clone());
         return Ok(Box::new(move || database::open(Sqlite::connect(path, lock)?, table, has_job)));
     }
     let mut sqlite = Sqlite::connect(path, lock)?;
-    if context.existing == Existing::Refuse {
+    // To name a table says that the database may hold others.
+    if context.existing == Existing::Refuse && target.table() == Ok(None) {
         let (has_tables, jobs) = sqlite.transact(Purpose::Trial, &mut Sqlite::contents)?;
         if has_tables && !context.job_id.as_ref().is_some_and(|job| jobs.contains(job)) {
             return Err(context.exists(!jobs.is_empty()));
         }
     }
-    database::check(sqlite, schema, context)
+    database::check(sqlite, layout, context)
 }
 
-/// `out.db.TABLE.EXTENSION`. Snake case leaves nothing in a name that a path could not hold.
-fn beside(database: &Path, table: &str, extension: &str) -> PathBuf {
-    database.with_added_extension(format!("{table}.{extension}"))
+/// `out.db.TABLE.EXTENSION`.
+fn beside(database: &Path, layout: &Layout, extension: &str) -> PathBuf {
+    database.with_added_extension(format!("{}.{extension}", layout.file_name()))
 }
 
 impl Sqlite {
@@ -109,6 +114,7 @@ fn feed_error(error: rusqlite::Error) -> FeedError {
 impl Database for Sqlite {
     const IS_REMOTE: bool = false;
     const FOR_UPDATE: &'static str = "";
+    const IGNORES_CASE: bool = true;
 
     fn sql_type(kind: ColumnKind) -> &'static str {
         match kind {
@@ -163,7 +169,8 @@ impl Database for Sqlite {
     }
 
     fn columns(&mut self, table: &str) -> Result<Vec<FoundColumn>> {
-        let sql = "SELECT name, type, iif(dflt_value NOT NULL OR pk AND type LIKE 'INTEGER', 'y', '') \
+        let sql = "SELECT name, type, \
+            iif(\"notnull\" AND dflt_value IS NULL AND NOT (pk AND type LIKE 'INTEGER'), 'y', '') \
             FROM pragma_table_info(?)";
         self.run(sql, &[table]).map(FoundColumn::from_rows)
     }
@@ -179,40 +186,50 @@ impl Database for Sqlite {
         Ok(true)
     }
 
+    fn unique_indexes(&mut self, table: &str) -> Result<Vec<UniqueIndex>> {
+        let sql = "SELECT name, (SELECT json_group_array(name) FROM pragma_index_info(list.name)) \
+            FROM pragma_index_list(?) list WHERE \"unique\" AND NOT partial";
+        self.run(sql, &[table]).map(UniqueIndex::from_rows)
+    }
+
     /// SQLite cannot change a column's type, so the table is made again, with its indexes and
     /// triggers. Its views need nothing.
-    fn alter(&mut self, schema: &Schema, _: &[&Column], removed: &[&str]) -> Result {
-        let table = table_name(schema);
+    fn retype(&mut self, table: &str, columns: &[&Column]) -> Result {
         let sql = "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE";
-        let definition = sql::first(self.run(sql, &[&table])?).unwrap_or_default().to_uppercase();
+        let definition = sql::first(self.run(sql, &[table])?).unwrap_or_default().to_uppercase();
         let is_in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '"');
         let constraints =
             ["AS", "CHECK", "COLLATE", "DEFAULT", "NOT", "PRIMARY", "REFERENCES", "UNIQUE"];
         if definition.split(|c| !is_in_word(c)).any(|word| constraints.contains(&word)) {
             return Err(FeedError::Failed("SQLite would lose the table's constraints".into()));
         }
-        let sql = "SELECT sql FROM sqlite_schema part \
-            WHERE type IN ('index', 'trigger') AND tbl_name = ? COLLATE NOCASE AND NOT EXISTS \
-            (SELECT 1 FROM pragma_index_info(part.name) WHERE name IN (SELECT value FROM json_each(?)))";
-        let parts = self.run(sql, &[&table, &serde_json::json!(removed).to_string()])?.concat();
-        self.run(&format!("DROP TABLE {}", sql::quoted(&table)), &[])?;
-        self.run(&sql::create_table::<Self>(schema), &[])?;
+        let sql = "SELECT sql FROM sqlite_schema \
+            WHERE type IN ('index', 'trigger') AND tbl_name = ? COLLATE NOCASE";
+        let parts = self.run(sql, &[table])?.concat();
+        let definition = |found: FoundColumn| {
+            let retyped = columns.iter().find(|column| column.name == found.name);
+            let sql_type = retyped.map_or(&*found.sql_type, |column| Self::sql_type(column.kind));
+            format!("{} {sql_type}", sql::quoted(&found.name))
+        };
+        let create = sql::create_table(table, self.columns(table)?.into_iter().map(definition));
+        self.run(&format!("DROP TABLE {}", sql::quoted(table)), &[])?;
+        self.run(&create, &[])?;
         parts.iter().try_for_each(|sql| self.run(sql, &[]).map(drop))
     }
 
-    fn insert(&mut self, schema: &Schema, rows: &[&str]) -> Result {
-        let marks = vec!["?"; schema.columns.len()].join(", ");
-        let insert = format!("INSERT INTO {} VALUES ({marks})", sql::table_and_columns(schema));
+    fn insert(&mut self, layout: &Layout, rows: &[&str]) -> Result {
+        let marks = vec!["?"; layout.schema.columns.len()].join(", ");
+        let insert = sql::insert(layout, &format!("VALUES ({marks})"));
         let mut insert = self.connection.prepare_cached(&insert).map_err(feed_error)?;
         for row in rows {
-            let cells = row::cells(schema, row).map_err(FeedError::Failed)?;
+            let cells = layout.cells(row)?;
             insert.execute(params_from_iter(cells.iter().map(sql_value))).map_err(feed_error)?;
         }
         Ok(())
     }
 
-    fn spool(&self, table: &str) -> Result<Draft> {
-        Draft::private(&beside(&self.path, table, "jsonl"))
+    fn spool(&self, layout: &Layout) -> Result<Draft> {
+        Draft::private(&beside(&self.path, layout, "jsonl"))
     }
 
     fn open(&mut self) -> Result {

@@ -22,6 +22,9 @@ impl Settings {
         refuse(cache.offline && cache.refresh, "--offline cannot be used with --refresh");
         let is_both = self.output.overwrite && self.output.append;
         refuse(is_both, "--overwrite cannot be used with --append");
+        if let Some(error) = self.misuse_of_upsert() {
+            errors.push(error);
+        }
         if !errors.is_empty() {
             return Err(CrawlError::usage(errors.join("\n")));
         }
@@ -29,6 +32,25 @@ impl Settings {
         let starts = starts.chain(self.replaced_starts.iter_mut().flatten());
         self.credentials.extend(starts.filter_map(Credential::take_from));
         Ok(self)
+    }
+
+    /// `--upsert` is for the feeds of `-o`. Those that `-O` names are replaced as ever.
+    fn misuse_of_upsert(&self) -> Option<String> {
+        let output = &self.output;
+        let mut feeds = output.feeds.iter().filter(|feed| !feed.replace).peekable();
+        if !output.upsert {
+            None
+        } else if output.overwrite || output.append {
+            Some("--upsert cannot be used with --append or a bare --overwrite".into())
+        } else if feeds.peek().is_none() {
+            Some("--upsert needs a database: add -o NAME.db or -o postgres://…".into())
+        } else {
+            let text = feeds.find(|feed| !feed.is_database())?;
+            Some(format!(
+                "--upsert cannot update {text}, which is not a database; \
+                 name a .db or postgres:// feed, and give any file with -O"
+            ))
+        }
     }
 
     pub(crate) fn scope(&self) -> Scope {

@@ -74,8 +74,10 @@ settings! {
         /// As -o, but replaces the feed if it exists. Alone, replaces those of -o.
         overwrite: bool = false, [] Many("FEED"), lists::overwrite;
     } {
-        /// Adds to feeds that exist, if they have the same columns, rather than refuse them.
+        /// Adds to feeds that exist, if their columns fit, rather than refuse them.
         append(bool): bool = false, Ok, Switch, from_str;
+        /// Keeps one row for each key in the databases of -o. Rows of items that are gone stay.
+        upsert(bool): bool = false, Ok, Switch, from_str;
         /// Writes CSV without a BOM, and without guarding against formulas.
         plain_csv(bool): bool = false, Ok, Switch, from_str;
         /// The folder for downloaded files. Default: files.
