@@ -45,7 +45,8 @@ pub fn of_struct(item: &Struct, fields: &FieldsNamed) -> TokenStream {
         let is_key = model.key.is_some();
         let is_fetch_time = model.is_fetch_time();
         let leaf = model.shape.leaf;
-        let mark = quote!(schema.mark(#is_key, #is_fetch_time, __ts::Probe::<#leaf>(::core::marker::PhantomData).rows()););
+        let renamed = (name != written).then(|| quote!(schema.renamed.push((#name, #written));));
+        let mark = quote!(#renamed schema.mark(#is_key, #is_fetch_time, __ts::Probe::<#leaf>(::core::marker::PhantomData).rows()););
         Some(match () {
             () if own.has(&["skip", "skip_serializing"]) => return None,
             () if own.has(&["flatten"]) => {

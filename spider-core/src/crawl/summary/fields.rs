@@ -28,6 +28,9 @@ pub struct ItemCount {
     pub filled: Vec<(String, u64)>,
     /// In the order of `filled`.
     pub(super) values: Vec<Values>,
+    /// The Rust name of each column that serde has renamed.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) renamed: BTreeMap<String, String>,
     /// The first five, as JSON.
     #[serde(skip)]
     pub(crate) samples: Vec<String>,
@@ -114,6 +117,11 @@ impl ItemCount {
             item: schema.name.into(),
             filled: schema.names().map(|name| (name.into(), 0)).collect(),
             values: vec![Values::default(); schema.columns.len()],
+            renamed: schema
+                .renamed
+                .iter()
+                .map(|&(name, field)| (name.into(), field.into()))
+                .collect(),
             ..Self::default()
         }
     }
@@ -158,6 +166,7 @@ impl ItemCount {
 
     pub(super) fn merge(&mut self, other: &Self) {
         self.count += other.count;
+        self.renamed.extend(other.renamed.clone());
         let room = EXAMPLES.saturating_sub(self.samples.len());
         self.samples.extend(other.samples.iter().take(room).cloned());
         for (index, (name, filled)) in other.filled.iter().enumerate() {

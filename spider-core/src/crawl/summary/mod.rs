@@ -2,6 +2,7 @@
 
 mod counts;
 mod fields;
+mod fills;
 mod judge;
 mod kind;
 mod merge;

@@ -18,6 +18,8 @@ pub struct Schema {
     pub is_variant: bool,
     /// Why the columns do not describe what serde writes, if they do not.
     pub not_a_table: Option<&'static str>,
+    /// Each column that serde has renamed, and its field.
+    pub renamed: Vec<(&'static str, &'static str)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -86,7 +88,13 @@ pub enum ColumnKind {
 
 impl Schema {
     pub fn new(name: &'static str) -> Self {
-        Self { name, columns: Vec::new(), is_variant: false, not_a_table: None }
+        Self {
+            name,
+            columns: Vec::new(),
+            is_variant: false,
+            not_a_table: None,
+            renamed: Vec::new(),
+        }
     }
 
     /// Whether items logged under `kind` are its own. A struct takes all, even if since renamed.
@@ -119,6 +127,7 @@ impl Schema {
         match <[Self; 1]>::try_from(inner) {
             Ok([inner]) => {
                 self.columns.extend(inner.columns);
+                self.renamed.extend(inner.renamed);
                 self.not_a_table = self.not_a_table.or(inner.not_a_table);
             }
             Err(_) => self.not_a_table = Some(reason_if_not),

@@ -4,11 +4,12 @@ use typed_spider_select::diagnostic::suggest;
 
 use super::chance::Share;
 use super::history::History;
-use super::{Case, percent};
+use super::{Case, TOLERANCE, percent};
 use crate::crawl::base::{CrawlError, CrawlResult};
 use crate::crawl::settings::VerdictSettings;
 use crate::crawl::summary::counts::Summary;
 use crate::crawl::summary::fields::FieldCount;
+use crate::crawl::summary::fills::Fill;
 use crate::crawl::summary::verdict::Reason;
 use crate::extract::Schema;
 
@@ -30,29 +31,16 @@ pub(crate) fn check_limits(limits: &VerdictSettings, schemas: &[Schema]) -> Craw
     Ok(())
 }
 
-/// Whether `wanted` is `field` or `item.field`, in any of the cases that serde may rename it to.
+/// Whether `wanted` is `field` or `item.field`.
 fn is_named(wanted: &str, item: &str, field: &str) -> bool {
-    let plain = |name: &str| name.replace(['_', '-'], "").to_lowercase();
-    plain(wanted) == plain(field) || plain(wanted) == plain(&format!("{item}.{field}"))
+    wanted == field
+        || wanted.strip_prefix(item).and_then(|rest| rest.strip_prefix('.')) == Some(field)
 }
 
-/// Each field's count: by its selector's matches, and for one that has no selector by its values.
-fn counts(run: &Summary) -> Vec<FieldCount> {
-    let mut counts = run.matches.clone();
-    for kind in run.fields.iter().filter(|kind| kind.count > 0) {
-        // An item that a callback makes may have its fields from another type.
-        let is_read = run.matches.iter().any(|count| count.item == kind.item);
-        for (name, filled) in &kind.filled {
-            let is_own = |count: &FieldCount| !is_read || count.item == kind.item;
-            if !run.matches.iter().any(|count| is_own(count) && is_named(name, "", &count.field)) {
-                let count = FieldCount::among(&mut counts, &kind.item, name);
-                count.read = kind.count;
-                count.matched = *filled;
-                count.missed_on = run.item_page().map(Into::into);
-            }
-        }
-    }
-    counts
+/// The user's limit for a field. Of several, the last wins.
+fn limit_of(case: &Case, Fill { count, is_column }: &Fill) -> Option<f64> {
+    let mut limits = case.limits.min_filled.iter().filter(|_| *is_column);
+    Some(limits.rfind(|(wanted, _)| is_named(wanted, &count.item, &count.field))?.1)
 }
 
 fn share(count: &FieldCount) -> Share {
@@ -60,43 +48,34 @@ fn share(count: &FieldCount) -> Share {
 }
 
 pub(super) fn under_limits(case: &Case) -> Vec<Reason> {
-    let counts = counts(case.run);
-    let mut reasons = Vec::new();
-    for (wanted, limit) in &case.limits.min_filled {
-        for count in counts.iter().filter(|count| is_named(wanted, &count.item, &count.field)) {
-            if share(count).rate() < *limit {
-                let (name, now) = (count.name(), share(count));
-                let limit = percent(*limit);
-                let message = format!(
-                    "`{name}` was found in {now} items, and --min-filled asks for {limit}."
-                );
-                reasons.push(Reason::new(message, count.missed_on.as_deref()));
-            }
-        }
-    }
-    reasons
+    let check = |fill: &Fill| {
+        let now = share(&fill.count);
+        let limit = percent(limit_of(case, fill).filter(|&limit| now.rate() < limit - TOLERANCE)?);
+        let name = fill.count.name();
+        let message =
+            format!("`{name}` was found in {now} items, and --min-filled asks for {limit}.");
+        Some(Reason::new(message, fill.count.missed_on.as_deref()))
+    };
+    case.run.fills().iter().filter_map(check).collect()
 }
 
 pub(super) fn stopped(case: &Case) -> Vec<Reason> {
     let Some(history) = &case.history else { return Vec::new() };
-    let has_limit = |count: &FieldCount| {
-        case.limits.min_filled.iter().any(|(wanted, _)| is_named(wanted, &count.item, &count.field))
-    };
-    let past: Vec<_> = history.all().iter().map(|&run| (run, counts(run))).collect();
-    let fields = counts(case.run).into_iter().filter(|count| !has_limit(count));
-    fields.filter_map(|count| has_stopped(&count, history, &past)).collect()
+    let past: Vec<_> = history.all().iter().map(|&run| (run, run.fills())).collect();
+    let fields = case.run.fills().into_iter().filter(|fill| limit_of(case, fill).is_none());
+    fields.filter_map(|fill| has_stopped(&fill, history, &past)).collect()
 }
 
 fn has_stopped(
-    count: &FieldCount,
+    Fill { count, is_column }: &Fill,
     history: &History,
-    past: &[(&Summary, Vec<FieldCount>)],
+    past: &[(&Summary, Vec<Fill>)],
 ) -> Option<Reason> {
-    let earlier: Vec<_> = (past.iter())
-        .map_while(|(run, counts)| {
-            Some((*run, counts.iter().find(|then| then.is(&count.item, &count.field))?))
-        })
-        .collect();
+    let earlier = past.iter().map_while(|(run, fills)| {
+        let mut counts = fills.iter().map(|fill| &fill.count);
+        Some((*run, counts.find(|then| then.is(&count.item, &count.field))?))
+    });
+    let earlier: Vec<_> = earlier.collect();
     let shares = || earlier.iter().map(|(_, then)| share(then));
     let now = share(count);
 
@@ -125,5 +104,9 @@ fn has_stopped(
         history.name(run)
     );
     let reason = Reason::new(message, page.as_deref().or(count.missed_on.as_deref()));
-    Some(reason.allowed_by(format!("--min-filled {}=0%", count.field)))
+    Some(if *is_column {
+        reason.allowed_by(format!("--min-filled {}=0%", count.field))
+    } else {
+        reason
+    })
 }

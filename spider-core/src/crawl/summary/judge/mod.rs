@@ -5,6 +5,8 @@ mod history;
 mod items;
 mod matches;
 mod pages;
+#[cfg(test)]
+mod tests;
 mod values;
 
 use self::history::History;
@@ -15,6 +17,10 @@ use crate::crawl::base::{CrawlError, Ending};
 use crate::crawl::settings::VerdictSettings;
 
 const MOST_REASONS: usize = 20;
+/// A share that is exactly at a limit keeps to it, however the two were rounded.
+const TOLERANCE: f64 = 1e-12;
+
+type Check = fn(&Case) -> Vec<Reason>;
 
 /// What each check looks at.
 struct Case<'a> {
@@ -29,7 +35,7 @@ struct Case<'a> {
 /// A run that a limit has stopped is only a sample of the site, so it is compared with no other.
 fn judge(run: &Summary, past: &[Summary], limits: &VerdictSettings) -> (Verdict, Vec<Reason>) {
     let case = Case { run, history: History::of(past), limits };
-    let (otherwise, checks): (_, &[fn(&Case) -> Vec<Reason>]) = match run.ending {
+    let (otherwise, checks): (_, &[Check]) = match run.ending {
         Ending::Failed => (Verdict::Failed, &[]),
         Ending::Running | Ending::Interrupted | Ending::OutputClosed => (Verdict::Incomplete, &[]),
         Ending::Limit => (Verdict::Incomplete, &[pages::failed, matches::under_limits]),

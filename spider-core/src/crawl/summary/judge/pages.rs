@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::chance::Share;
 use super::items::likely_cause;
-use super::{Case, percent};
+use super::{Case, TOLERANCE, percent};
 use crate::crawl::base::{Cause, Failure};
 use crate::crawl::summary::counts::Summary;
 use crate::crawl::summary::rules::{Examples, RuleCount};
@@ -17,7 +17,7 @@ pub(super) fn failed(case: &Case) -> Vec<Reason> {
         return (0..run.rules.len()).filter_map(|index| mostly_failed(case, index)).collect();
     };
     let failed = Share::new(run.failed_pages, run.pages + run.unfetched);
-    if failed.rate() <= limit {
+    if failed.rate() <= limit + TOLERANCE {
         return Vec::new();
     }
     let message = format!("{failed} pages failed, and --max-failed allows {}.", percent(limit));
