@@ -26,7 +26,7 @@ with_engine! {
     pub use crawl::run::{Args, Crawl, MockCrawl, MockSite, crawl, run, run_with};
     pub use crawl::settings::Settings;
     pub use crawl::spider::{Carried, Carries, Json, Output, Pipeline, Returned, Rules, Spider, Starts};
-    pub use crawl::summary::{Changes, Examples, FieldCount, ItemCount, Reason, RuleCount, Summary, Verdict};
+    pub use crawl::summary::{Changes, Examples, FieldCount, ItemCount, Reason, RuleCount, Summary, Verdict, count};
     pub use {clap, futures_util::Stream};
 }
 
@@ -46,7 +46,7 @@ pub mod __private {
         pub use crate::crawl::net::means_no_robots;
         pub use crate::crawl::run::fetch_one;
         pub use crate::crawl::spider::{Automaton, Call, Condition, Group, IsAsync, NothingCarried, OptionalGroup};
-        pub use crate::crawl::spider::{Rule, RuleTable, Trigger, bind, yield_items};
+        pub use crate::crawl::spider::{Rule, RuleTable, Trigger, bind, returning, yield_items};
         pub use crate::crawl::store::JobStatus;
     }
 }

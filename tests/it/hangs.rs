@@ -22,7 +22,7 @@ fn site_with(troubled: &'static [&str]) -> Site {
 fn a_callback_that_never_returns_is_named_and_fails_its_page_alone() {
     let (site, folder) =
         (site_with(&["blocks", "waits", "fetch-waits"]), tempfile::tempdir().unwrap());
-    let words = format!("{} --timeout 20 --concurrency 16 --max-failed 60%", site.url("/"));
+    let words = format!("{} --timeout 20 --concurrency 16", site.url("/"));
     let ran = run(&mut example("troubled", folder.path(), &words))
         .expect(0, "12 stuck callback")
         .expect(0, "`blocks` has not returned in 20s")

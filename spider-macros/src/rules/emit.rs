@@ -46,11 +46,10 @@ pub fn emit(rules: &Rules, matcher: &Matcher) -> TokenStream {
                 async fn call<'__a>(
                     &'__a self,
                     __rule: usize,
-                    __call: &'__a __ts::Call<'__a>,
+                    __call: ::core::option::Option<&'__a __ts::Call<'__a>>,
                     __output: &'__a mut ::typed_spider::Output<Self>,
-                ) -> ::typed_spider::Result<()> {
-                    match __rule { #(#calls)* _ => {} }
-                    ::core::result::Result::Ok(())
+                ) -> ::typed_spider::Result<bool> {
+                    ::core::result::Result::Ok(match __rule { #(#calls)* _ => false })
                 }
             }
 
@@ -64,10 +63,12 @@ fn call(rule: &Rule) -> Option<TokenStream> {
         Action::Follow => return None,
         Action::Item(ty) => {
             return Some(
-                quote_spanned!(place_of(ty)=> __ts::yield_items::<Self, #ty>(__call, __output)?;),
+                quote_spanned!(place_of(ty)=> __ts::yield_items::<Self, #ty>(__call, __output)?; true),
             );
         }
-        Action::Callback(method) if rule.is_broken => return Some(quote!(let _ = Self::#method;)),
+        Action::Callback(method) if rule.is_broken => {
+            return Some(quote!(let _ = Self::#method; true));
+        }
         Action::Callback(method) => method,
     };
     let groups =
@@ -80,9 +81,13 @@ fn call(rule: &Rule) -> Option<TokenStream> {
         _ => quote!(__ts::NothingCarried),
     };
     Some(quote_spanned! {place_of(method)=>
-        let __called = __ts::bind::<#groups, #load, _, _, _>(Self::#method, self, __call)?;
-        let __returned = __ts::IsAsync::future(__called).await;
-        __output.push(__returned);
+        let (__holds_items, __push) = __ts::returning::<Self, _, _>();
+        if let ::core::option::Option::Some(__call) = __call {
+            let __called = __ts::bind::<#groups, #load, _, _, _>(Self::#method, self, __call)?;
+            let __returned = __ts::IsAsync::future(__called).await;
+            __push(__returned, __output);
+        }
+        __holds_items
     })
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
+use super::closing::heard;
 use super::context::Engine;
 use super::coordinator::{Coordinator, ItemSender};
 use super::seeds;
@@ -31,11 +32,19 @@ pub(crate) struct Plan {
 pub(crate) fn start(plan: Plan, runtime: Handle) -> impl Future<Output = CrawlResult> {
     let (done, result) = oneshot::channel();
     let thread = std::thread::Builder::new().name("typed-spider".into());
-    let spawned = thread.spawn(move || _ = done.send(runtime.block_on(crawl(plan))));
+    let spawned = thread.spawn(move || _ = done.send(runtime.block_on(crawl_and_tell(plan))));
     async move {
         spawned.map_err(|e| CrawlError::failed(format!("cannot start the crawl's thread: {e}")))?;
         result.await.unwrap_or_else(|_| Err(CrawlError::failed("the crawl panicked")))
     }
+}
+
+async fn crawl_and_tell(plan: Plan) -> CrawlResult {
+    let spider = Arc::clone(&plan.spider);
+    let status = plan.status.clone();
+    let limit = plan.settings.callback_timeout();
+    status.summary().open(&plan.settings.name);
+    heard(crawl(plan).await, &*spider, &status, limit).await
 }
 
 async fn crawl(Plan { spider, settings, status, stream, transport }: Plan) -> CrawlResult {

@@ -2,6 +2,7 @@
 
 mod arrival;
 mod check;
+mod closing;
 mod context;
 mod coordinator;
 mod crashes;

@@ -16,7 +16,7 @@ use crate::crawl::engine::{Plan, start};
 use crate::crawl::net::Transport;
 use crate::crawl::settings::Settings;
 use crate::crawl::spider::{AnyItem, Rules, erase};
-use crate::crawl::summary::{Status, Summary};
+use crate::crawl::summary::{Status, Summary, Verdict};
 
 /// Runs a spider as a stream of its items. It touches no arguments, signals or logger.
 ///
@@ -67,7 +67,11 @@ async fn run_recorded(plan: Plan) -> CrawlResult {
             match tokio::time::timeout(SAMPLE_EVERY, &mut crawl).await {
                 Ok(result) => {
                     records.conclude(result)?;
-                    return status.summary().came_to_nothing().map_or(Ok(()), Err);
+                    let summary = status.summary().clone();
+                    if summary.verdict == Verdict::Broken {
+                        tracing::warn!("{}", summary.faults().trim_end());
+                    }
+                    return summary.came_to_nothing().map_or(Ok(()), Err);
                 }
                 Err(_) => _ = records.sample(),
             }
@@ -84,7 +88,7 @@ impl<T: 'static> Crawl<T> {
     ) -> Self {
         let (sender, items) = mpsc::channel(64);
         let status = Status::default();
-        let spider = erase(spider);
+        let spider = erase(spider, status.clone());
         let plan =
             Plan { spider, settings, status: status.clone(), stream: Some(sender), transport };
         let running = run_recorded(plan).inspect_err(|error| tracing::error!("{error}"));
@@ -102,10 +106,11 @@ impl<T: 'static> Crawl<T> {
         self.status.summary().clone()
     }
 
-    /// Runs the crawl to its end, passing over any items not yet taken.
+    /// Runs the crawl to its end, passing over any items not yet taken. A run that looks broken still
+    /// gives its summary, so look at the [`verdict`](Summary::verdict).
     ///
     /// # Errors
-    /// If the settings are wrong, or the crawl could not do its job.
+    /// If the settings are wrong, the crawl has failed, or it has no items since every page of a rule failed.
     pub async fn finish(mut self) -> Result<Summary, CrawlError> {
         while self.next().await.is_some() {}
         match &self.state {

@@ -13,7 +13,7 @@ use prometheus_client::registry::Registry;
 use tokio::task::JoinSet;
 
 use crate::crawl::base::{CrawlError, CrawlResult};
-use crate::crawl::summary::Status;
+use crate::crawl::summary::{Status, Verdict};
 
 const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const MAX_CLIENTS: usize = 16;
@@ -58,6 +58,22 @@ struct Figures(Status);
 impl Collector for Figures {
     fn encode(&self, mut out: DescriptorEncoder) -> std::fmt::Result {
         let summary = self.0.summary().clone();
+        let last = summary.past.last().map(|run| run.verdict);
+        for (name, help, current) in [
+            (
+                "verdict",
+                "This run's verdict, which is incomplete until it ends",
+                Some(summary.verdict),
+            ),
+            ("last_verdict", "The verdict on the job's run before this one", last),
+        ] {
+            let Some(current) = current else { continue };
+            let mut metric = out.encode_descriptor(name, help, None, MetricType::Gauge)?;
+            for verdict in [Verdict::Sound, Verdict::Incomplete, Verdict::Broken, Verdict::Failed] {
+                let labels = [("spider", summary.name.clone()), ("verdict", verdict.to_string())];
+                metric.encode_family(&labels)?.encode_gauge(&i64::from(verdict == current))?;
+            }
+        }
         for (name, help, value) in [
             ("pages", "Pages fetched and routed", summary.pages as f64),
             ("items", "Items stored", summary.items as f64),
@@ -85,6 +101,7 @@ impl Collector for Figures {
         family("failures", "Failures by cause", "cause", failures.collect())?;
         let skips = summary.skipped.iter().map(|(&reason, &count)| (reason.key(), count));
         family("skipped", "Links passed over by reason", "reason", skips.collect())?;
+        family("own", "The spider's own counters", "name", summary.counters.into_iter().collect())?;
         let rules =
             summary.rules.iter().zip(1..).map(|(rule, number)| (format!("{number}"), rule.pages));
         let help = "Pages by the number of their rule in --routes";

@@ -12,11 +12,12 @@ use super::{inspect, watch};
 use crate::crawl::engine::Engine;
 use crate::crawl::settings::Settings;
 use crate::crawl::spider::{Handler, Rules, handler};
+use crate::crawl::summary::Status;
 
 /// Runs a spider as the whole program, with the command line that `--help` describes.
 ///
-/// The status is 0 if it finished, 1 if it could not do its job, 2 for bad usage and 130 if it was
-/// interrupted.
+/// The status is 0 if it finished, 1 if it could not do its job, 2 for bad usage, 3 if the run
+/// [looks broken](crate::Verdict::Broken) and 130 if it was interrupted.
 pub async fn run<S: Rules>(spider: S) -> ExitCode {
     let args = parse_args(&spider.settings().name);
     run_with(spider, args).await
@@ -48,7 +49,8 @@ pub async fn run<S: Rules>(spider: S) -> ExitCode {
 /// }
 /// ```
 pub async fn run_with<S: Rules>(spider: S, args: Args) -> ExitCode {
-    run_erased(spider.settings(), handler::erase(spider), args).await
+    let status = Status::default();
+    run_erased(spider.settings(), handler::erase(spider, status.clone()), status, args).await
 }
 
 fn parse_args(name: &str) -> Args {
@@ -61,21 +63,22 @@ fn parse_args(name: &str) -> Args {
 fn run_erased(
     settings: Settings,
     spider: Arc<dyn Handler>,
+    status: Status,
     args: Args,
 ) -> BoxFuture<'static, ExitCode> {
     Box::pin(async move {
-        let progress = Progress::start();
-        let status = async {
+        let exit_status = async {
             let settings = args.apply(settings)?;
+            let progress = Progress::start(settings.inspection.quiet);
             if let Some(url) = &args.routes {
                 inspect::routes(&*Engine::for_inspection(spider, settings)?, url)?;
             } else if let Some(url) = &args.check {
                 inspect::check(&*Engine::for_inspection(spider, settings)?, url, &args).await?;
             } else {
-                return watch::crawl(spider, settings, progress).await;
+                return watch::crawl(spider, settings, status, progress).await;
             }
             Ok(0)
         };
-        watch::exit_status(status.await).into()
+        watch::exit_status(exit_status.await).into()
     })
 }

@@ -16,17 +16,25 @@ const LINE_EVERY: Duration = Duration::from_secs(10);
 pub(super) struct Progress {
     bar: ProgressBar,
     last_line: Instant,
+    pub is_quiet: bool,
 }
 
 impl Progress {
     /// Starts logging too, unless the program has a subscriber of its own.
-    pub fn start() -> Self {
+    pub fn start(is_quiet: bool) -> Self {
         let style = ProgressStyle::with_template("{spinner} {elapsed_precise}  {wide_msg}");
         let bar = ProgressBar::hidden().with_style(style.expect("this is a template"));
         let wanted = std::env::var("RUST_LOG").ok().filter(|text| !text.is_empty());
         let filter = wanted.and_then(|text| text.parse().ok()).unwrap_or_else(|| {
             // It warns of each message that a newer browser has added to the protocol.
-            Targets::new().with_default(Level::INFO).with_target("chromiumoxide", None::<Level>)
+            let targets = Targets::new().with_target("chromiumoxide", None::<Level>);
+            if !is_quiet {
+                return targets.with_default(Level::INFO);
+            }
+            // Single pages fail in any sound run. A feed's warning says where the items are.
+            (targets.with_default(Level::WARN))
+                .with_target("typed_spider_core", Level::ERROR)
+                .with_target("typed_spider_core::crawl::feed", Level::WARN)
         });
         let has_colour = io::stderr().is_terminal()
             && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
@@ -37,12 +45,12 @@ impl Progress {
             .with_target(false)
             .log_internal_errors(false);
         let _ = tracing_subscriber::registry().with(output).with(filter).try_init();
-        Self { bar, last_line: Instant::now() }
+        Self { bar, last_line: Instant::now(), is_quiet }
     }
 
     /// Draws a live line on a terminal, unless items are being printed there too.
     pub fn show(&self, items_go_to_stdout: bool) {
-        if !(items_go_to_stdout && io::stdout().is_terminal()) {
+        if !(self.is_quiet || items_go_to_stdout && io::stdout().is_terminal()) {
             self.bar.set_draw_target(ProgressDrawTarget::stderr());
         }
     }
@@ -54,7 +62,7 @@ impl Progress {
         );
         if !self.bar.is_hidden() {
             self.bar.set_message(line);
-        } else if self.last_line.elapsed() >= LINE_EVERY {
+        } else if !self.is_quiet && self.last_line.elapsed() >= LINE_EVERY {
             self.last_line = Instant::now();
             tracing::info!("{line}");
         }

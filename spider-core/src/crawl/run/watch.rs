@@ -28,11 +28,11 @@ struct Watch {
 pub(super) async fn crawl(
     spider: Arc<dyn Handler>,
     settings: Settings,
+    status: Status,
     progress: Progress,
 ) -> CrawlResult<u8> {
     // Some systems allow only 256 by default. If this fails, the old limit may well do.
     let _ = rlimit::increase_nofile_limit(4096.max(3 * settings.connections() as u64));
-    let status = Status::default();
     let records = Records::new(&settings, status.clone()).await?;
     progress.show(settings.output.feeds.iter().any(Target::is_stdout));
 
@@ -88,7 +88,9 @@ impl Watch {
         self.progress.clear();
         let summary = self.status.summary().clone();
         if summary.has_run(&result) && summary.ending != Ending::OutputClosed {
-            let _ = writeln!(io::stderr(), "{summary}");
+            let text =
+                if self.progress.is_quiet { summary.faults() } else { format!("{summary}\n") };
+            let _ = io::stderr().write_all(text.as_bytes());
         }
         self.records.conclude(result)?;
         Ok(match (summary.verdict, summary.ending) {

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use futures_util::stream::LocalBoxStream;
 use url::Url;
@@ -14,6 +15,7 @@ use super::traits::output::Output;
 use super::traits::pipeline::Pipeline;
 use crate::crawl::base::{Failure, Record};
 use crate::crawl::net::{Hook, Next, Session};
+use crate::crawl::summary::{Status, Summary};
 use crate::extract::{Error, Fingerprint, Item, Page, Parts, Request, Result, Schema};
 
 /// With its `carrying` rule, if it has one.
@@ -29,6 +31,7 @@ pub(crate) trait Handler: Hook {
     fn login<'a>(&'a self, session: &'a Session) -> BoxFuture<'a, Result<()>>;
     fn call<'a>(&'a self, rule: usize, call: &'a Call<'a>) -> BoxFuture<'a, Yield>;
     fn gave_up<'a>(&'a self, failure: &'a Failure) -> BoxFuture<'a, Yield>;
+    fn closed<'a>(&'a self, summary: &'a Summary) -> BoxFuture<'a, ()>;
 }
 
 /// A callback's output, once its items have passed the pipeline.
@@ -62,11 +65,13 @@ struct Typed<S: Rules> {
     spider: S,
     pipeline: Pipeline<S>,
     schemas: Vec<Schema>,
+    /// Where its own counters go.
+    status: Status,
 }
 
-pub(crate) fn erase<S: Rules>(spider: S) -> Arc<dyn Handler> {
+pub(crate) fn erase<S: Rules>(spider: S, status: Status) -> Arc<dyn Handler> {
     let pipeline = spider.pipeline(Pipeline::new());
-    Arc::new(Typed { pipeline, schemas: S::Item::schemas(), spider })
+    Arc::new(Typed { pipeline, schemas: S::Item::schemas(), spider, status })
 }
 
 impl<S: Rules> Typed<S> {
@@ -87,7 +92,7 @@ impl<S: Rules> Typed<S> {
 
 impl<S: Rules> Hook for Typed<S> {
     fn fetch<'a>(&'a self, request: Request, next: Next<'a>) -> BoxFuture<'a, Result<Page>> {
-        Box::pin(self.spider.fetch(request, next))
+        Box::pin(self.status.counting(self.spider.fetch(request, next)))
     }
 }
 
@@ -97,7 +102,12 @@ impl<S: Rules> Handler for Typed<S> {
     }
 
     fn rules(&self) -> Vec<(String, bool)> {
-        S::table().rules.iter().map(|rule| (rule.to_string(), rule.has_callback)).collect()
+        let yields_items = |rule| {
+            let answer = self.spider.call(rule, None, &mut Output::new()).now_or_never();
+            matches!(answer, Some(Ok(true)))
+        };
+        let rules = S::table().rules.iter().enumerate();
+        rules.map(|(index, rule)| (rule.to_string(), yields_items(index))).collect()
     }
 
     fn schemas(&self) -> &[Schema] {
@@ -113,19 +123,26 @@ impl<S: Rules> Handler for Typed<S> {
     }
 
     fn login<'a>(&'a self, session: &'a Session) -> BoxFuture<'a, Result<()>> {
-        Box::pin(self.spider.login(session))
+        Box::pin(self.status.counting(self.spider.login(session)))
     }
 
     fn call<'a>(&'a self, rule: usize, call: &'a Call<'a>) -> BoxFuture<'a, Yield> {
-        Box::pin(async move {
+        Box::pin(self.status.counting(async move {
             let mut output = Output::new();
-            let bound = self.spider.call(rule, call, &mut output).await;
+            let bound = self.spider.call(rule, Some(call), &mut output).await;
             output.errors.extend(bound.err());
             self.refine(output).await
-        })
+        }))
     }
 
     fn gave_up<'a>(&'a self, failure: &'a Failure) -> BoxFuture<'a, Yield> {
-        Box::pin(async move { self.refine(self.spider.gave_up(failure).await).await })
+        Box::pin(
+            self.status
+                .counting(async move { self.refine(self.spider.gave_up(failure).await).await }),
+        )
+    }
+
+    fn closed<'a>(&'a self, summary: &'a Summary) -> BoxFuture<'a, ()> {
+        Box::pin(self.spider.closed(summary))
     }
 }

@@ -71,7 +71,7 @@ pub struct Summary {
     pub changes: Option<Changes>,
     /// How many items had the key of an earlier one of this run.
     pub repeated_keys: u64,
-    /// The spider's own counters.
+    /// The spider's own counters, from [`count`](crate::count).
     pub counters: BTreeMap<String, u64>,
     /// The items that each stage of the pipeline dropped.
     pub dropped: BTreeMap<String, u64>,
@@ -139,6 +139,12 @@ impl Summary {
         self.failures.values().map(|group| group.count).sum()
     }
 
+    /// Even a run that fails before it begins has a name and a date.
+    pub(crate) fn open(&mut self, name: &str) {
+        self.name = name.into();
+        self.started.get_or_insert_with(Timestamp::now);
+    }
+
     /// Each rule comes with whether its action can yield items.
     pub(crate) fn begin(
         &mut self,
@@ -155,8 +161,7 @@ impl Summary {
             makes_items: yields && has_items,
             ..Default::default()
         };
-        self.name = name.into();
-        self.started.get_or_insert_with(Timestamp::now);
+        self.open(name);
         self.rules = rules.map(count).collect();
         self.fields = schemas.iter().map(ItemCount::new).collect();
         self.job = job.map(|counts| [counts; 2]);

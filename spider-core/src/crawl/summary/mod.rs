@@ -1,5 +1,6 @@
 //! What a crawl has done, and whether that was its job.
 
+mod counters;
 mod counts;
 mod fields;
 mod fills;
@@ -12,6 +13,7 @@ mod tally;
 mod text;
 mod verdict;
 
+pub use counters::count;
 pub use counts::{Changes, Summary};
 pub(crate) use counts::{Counts, Status};
 pub(crate) use fields::Value;

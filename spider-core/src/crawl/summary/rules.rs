@@ -30,7 +30,7 @@ pub struct RuleCount {
     /// Its requests that brought no page, and so are not among those.
     pub unfetched: u64,
     /// Whether its action can yield items.
-    pub(super) makes_items: bool,
+    pub(crate) makes_items: bool,
     /// The pages that brought more failures than results, fetched or not, by cause.
     pub(super) losses: BTreeMap<Cause, Examples>,
     /// One of its pages.

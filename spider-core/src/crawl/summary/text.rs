@@ -2,15 +2,17 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::counts::Summary;
+use super::counts::{Changes, Summary};
 use super::rules::Examples;
+use super::verdict::Verdict;
 use crate::crawl::base::Ending;
+use crate::extract::printable;
 
 const SHOWN_EXAMPLES: usize = 3;
 
 impl Display for Summary {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.reasons.iter().try_for_each(|reason| writeln!(f, "{reason}"))?;
+        f.write_str(&self.reasons_text())?;
         let is_resumed = self.job.is_some_and(|[before, _]| before.done + before.failed > 0);
         let is_idle = self.ending == Ending::Finished && self.pages + self.failed() == 0;
         if let Some([_, now]) = self.job.filter(|_| is_resumed && is_idle) {
@@ -19,15 +21,13 @@ impl Display for Summary {
             write!(f, "The job is already finished, with {pages} and {items}.")?;
             return self.write_advice(f);
         }
-        let ending = match self.ending {
-            Ending::Running => "Running for",
-            Ending::Finished => "Finished in",
-            Ending::Limit => "Reached its limit after",
-            Ending::Interrupted | Ending::OutputClosed => "Interrupted after",
-            Ending::Failed => "Stopped after",
-        };
-        let totals = format!("{}, {}", count(self.pages, "page"), count(self.items, "item"));
-        write!(f, "{ending} {:.1} s: {totals}, {} failed", self.seconds, self.failed())?;
+        f.write_str(&self.totals())?;
+        let accepted = if self.accepted { ", and the new normal" } else { "" };
+        row(f, "verdict", format!("{}{accepted}", self.verdict))?;
+        if let Some(Changes { new, changed, gone, .. }) = self.changes {
+            row(f, "changes", format!("{new} new, {changed} changed, {gone} gone"))?;
+        }
+        row(f, "keys", self.repeats_text())?;
         let statuses =
             list(self.statuses.iter().map(|(status, &count)| (format!("× {status}"), count)));
         let megabytes = self.bytes as f64 / 1e6;
@@ -46,11 +46,11 @@ impl Display for Summary {
             row(f, "cached", text)?;
         }
 
-        let width = self.pages.to_string().len();
+        let width = (self.pages + self.unfetched).to_string().len();
         for (index, rule) in self.rules.iter().enumerate() {
             let heading = if index == 0 { "rules" } else { "" };
-            row(f, heading, format!("{:width$}  {}", rule.pages, rule.rule))?;
-            match (rule.pages, rule.failed) {
+            row(f, heading, format!("{:width$}  {}", rule.tried(), rule.rule))?;
+            match (rule.tried(), rule.failed + rule.unfetched) {
                 (0, _) if !is_resumed => f.write_str("  (never fired)")?,
                 (_, 0) => {}
                 (_, failed) => write!(f, "  ({failed} failed)")?,
@@ -65,6 +65,10 @@ impl Display for Summary {
                 kind.filled.iter().map(|(name, filled)| format!("{name} {filled}")).collect();
             row(f, "fields", format!("of {} {}: {}", kind.count, kind.item, fields.join(", ")))?;
         }
+        let unmatched =
+            self.matches.iter().filter(|field| field.matched == 0).map(|field| field.name());
+        row(f, "never matched", unmatched.collect::<Vec<_>>().join(", "))?;
+        row(f, "counters", list(self.counters.iter().map(|(name, &count)| (name, count))))?;
         let dropped = self.dropped.iter().map(|(stage, &count)| (format!("by {stage}"), count));
         row(f, "dropped", list(dropped))?;
         row(f, "skipped", list(self.skipped.iter().map(|(reason, &count)| (reason, count))))?;
@@ -83,6 +87,71 @@ impl Display for Summary {
 }
 
 impl Summary {
+    /// How it ended, and its main counts.
+    pub(crate) fn totals(&self) -> String {
+        let ending = match self.ending {
+            Ending::Running => "Running for",
+            Ending::Finished => "Finished in",
+            Ending::Limit => "Reached its limit after",
+            Ending::Interrupted | Ending::OutputClosed => "Interrupted after",
+            Ending::Failed => "Stopped after",
+        };
+        let totals = format!("{}, {}", count(self.pages, "page"), count(self.items, "item"));
+        format!("{ending} {:.1} s: {totals}, {} failed", self.seconds, self.failed())
+    }
+
+    /// What `--quiet` prints, in whole lines. An error is printed apart from this.
+    pub(crate) fn faults(&self) -> String {
+        let name = printable(&self.name);
+        let mut text = match self.verdict {
+            Verdict::Broken => self.reasons_text(),
+            Verdict::Incomplete => format!("{name} is incomplete. {}.\n", self.totals()),
+            Verdict::Sound | Verdict::Failed => String::new(),
+        };
+        if self.repeated_keys > 0 {
+            text += &format!("{name}: {}.\n", self.repeats_text());
+        }
+        text
+    }
+
+    /// What to do if a broken run is in fact right. It is empty for any other.
+    pub(crate) fn ways_to_allow(&self) -> String {
+        if self.verdict != Verdict::Broken {
+            return String::new();
+        }
+        let mut options: Vec<_> =
+            self.reasons.iter().filter_map(|reason| reason.allowed_by.as_deref()).collect();
+        options.dedup();
+        let once = "If this run is right, run it again with --accept";
+        if options.is_empty() {
+            format!("{once}.")
+        } else {
+            format!("{once}, or allow it for good with {}.", options.join(" "))
+        }
+    }
+
+    /// In whole lines.
+    fn reasons_text(&self) -> String {
+        let title = match self.verdict {
+            _ if self.reasons.is_empty() => return String::new(),
+            Verdict::Broken => "looks broken",
+            Verdict::Failed => "has failed",
+            Verdict::Sound | Verdict::Incomplete => "would look broken, but for --accept",
+        };
+        let mut lines = vec![format!("{} {title}:", printable(&self.name))];
+        let reasons = self.reasons.iter().map(|reason| reason.to_string().replace('\n', "\n    "));
+        lines.extend(reasons.map(|reason| format!("  - {reason}")));
+        lines.extend(Some(self.ways_to_allow()).filter(|advice| !advice.is_empty()));
+        lines.join("\n") + "\n"
+    }
+
+    fn repeats_text(&self) -> String {
+        match self.repeated_keys {
+            0 => String::new(),
+            repeats => format!("{} had the key of an earlier one", count(repeats, "item")),
+        }
+    }
+
     fn write_advice(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Some([_, now]) = self.job else {
             let left = count(self.queued, "request");

@@ -157,6 +157,8 @@ settings! {
         offline(bool): bool = false, Ok, Switch, from_str;
         /// Asks the site whether each cached page has changed.
         refresh(bool): bool = false, Ok, Switch, from_str;
+        /// Prints only what is wrong, and so nothing after a sound run.
+        quiet(bool): bool = false, Ok, Switch, from_str;
         /// Writes the summary as JSON.
         stats(impl Into<PathBuf>): Option<PathBuf> = None, some_path, One("FILE"), os_str;
         /// Writes a report as one HTML page.

@@ -69,9 +69,10 @@ impl Call<'_> {
 
 /// The action `item(T)`.
 pub fn yield_items<S: Spider, T: Extract + Yields<S>>(
-    call: &Call,
+    call: Option<&Call>,
     output: &mut Output<S>,
 ) -> Result<()> {
+    let Some(call) = call else { return Ok(()) };
     let items = if T::rows().is_some() { call.rows() } else { vec![T::extract(call.page)?] };
     items.into_iter().for_each(|item| output.items.push(item.into_item()));
     Ok(())

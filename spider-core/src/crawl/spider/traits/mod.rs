@@ -16,6 +16,7 @@ use super::route::table::RuleTable;
 use crate::crawl::base::Failure;
 use crate::crawl::net::{Next, Session};
 use crate::crawl::settings::Settings;
+use crate::crawl::summary::Summary;
 use crate::extract::{Item, Page, Request, Result};
 
 /// A crawler of one site or kind of site. Its routes and callbacks are given by `rules!`.
@@ -77,6 +78,29 @@ pub trait Spider: Sized + Send + Sync + 'static {
         let _ = failure;
         async { Output::new() }
     }
+
+    /// Hears how the run has ended, once the feeds are closed: the place to send an alert. It is
+    /// called whatever the [`verdict`](Summary::verdict), but not for bad usage, and cannot change it.
+    ///
+    /// ```
+    /// # use typed_spider::prelude::*;
+    /// use typed_spider::{Summary, Verdict};
+    /// # #[derive(Item, serde::Serialize)]
+    /// # struct Tea { name: String }
+    /// # struct Shop;
+    /// # impl Spider for Shop { type Item = Tea; fn settings(&self) -> Settings { Settings::new("shop") }
+    ///
+    /// async fn closed(&self, summary: &Summary) {
+    ///     if summary.verdict != Verdict::Sound {
+    ///         eprintln!("{} is {}: {:?}", summary.name, summary.verdict, summary.reasons);
+    ///     }
+    /// }
+    /// # }
+    /// ```
+    fn closed(&self, summary: &Summary) -> impl Future<Output = ()> + Send {
+        let _ = summary;
+        async {}
+    }
 }
 
 /// A spider with routes. Implement it with `rules!`.
@@ -92,13 +116,14 @@ pub trait Rules: Spider {
     #[doc(hidden)]
     fn holds(&self, rule: usize, url: &Url) -> bool;
 
+    /// Runs the rule's action, if there is a call, and says whether it is one that can yield items.
     #[doc(hidden)]
     fn call<'a>(
         &'a self,
         rule: usize,
-        call: &'a Call<'a>,
+        call: Option<&'a Call<'a>>,
         output: &'a mut Output<Self>,
-    ) -> impl Future<Output = Result<()>> + Send;
+    ) -> impl Future<Output = Result<bool>> + Send;
 }
 
 #[diagnostic::on_unimplemented(

@@ -90,7 +90,17 @@ impl<S: Spider> Carries<()> for S {
 )]
 pub trait Returned<S: Spider, Kind> {
     #[doc(hidden)]
+    const HOLDS_ITEMS: bool = true;
+
+    #[doc(hidden)]
     fn add_to(self, output: &mut Output<S>);
+}
+
+/// Whether what a callback returns can hold items, and the way to add it to an output. The first is
+/// known without a call, since `R` is inferred from the use of the second.
+#[doc(hidden)]
+pub fn returning<S: Spider, R: Returned<S, Kind>, Kind>() -> (bool, fn(R, &mut Output<S>)) {
+    (R::HOLDS_ITEMS, R::add_to)
 }
 
 pub struct AsItem;
@@ -104,6 +114,8 @@ impl<S: Spider, T: Item + Yields<S>> Returned<S, AsItem> for T {
 
 #[diagnostic::do_not_recommend]
 impl<S: Carries<T>, T> Returned<S, ()> for Request<T> {
+    const HOLDS_ITEMS: bool = false;
+
     fn add_to(self, output: &mut Output<S>) {
         output.requests.push((self.parts, S::RULE));
     }
@@ -123,6 +135,8 @@ impl<S: Spider, T: Returned<S, K>, K, E> Returned<S, (K,)> for Result<T, E>
 where
     E: Into<Box<dyn std::error::Error + Send + Sync>>,
 {
+    const HOLDS_ITEMS: bool = T::HOLDS_ITEMS;
+
     fn add_to(self, output: &mut Output<S>) {
         match self {
             Ok(value) => value.add_to(output),
@@ -135,6 +149,8 @@ macro_rules! collections {
     ($([$($generics:tt)*] $type:ty),*) => {$(
         #[diagnostic::do_not_recommend]
         impl<S: Spider, T: Returned<S, K>, K, $($generics)*> Returned<S, (K,)> for $type {
+            const HOLDS_ITEMS: bool = T::HOLDS_ITEMS;
+
             fn add_to(self, output: &mut Output<S>) {
                 self.into_iter().for_each(|value| value.add_to(output));
             }
@@ -147,6 +163,8 @@ macro_rules! tuples {
     ($(($($part:ident $kind:ident $index:tt),*))*) => {$(
         #[diagnostic::do_not_recommend]
         impl<S: Spider, $($part: Returned<S, $kind>, $kind),*> Returned<S, ($($kind,)*)> for ($($part,)*) {
+            const HOLDS_ITEMS: bool = false $(|| $part::HOLDS_ITEMS)*;
+
             fn add_to(self, _output: &mut Output<S>) {
                 $(self.$index.add_to(_output);)*
             }
