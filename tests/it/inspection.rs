@@ -92,7 +92,7 @@ fn stats_and_a_report_replace_only_their_own_kind() {
     assert_eq!(serde_json::to_value(summary).unwrap(), stats);
     assert_has(
         &read("r.html"),
-        &["Failed: extraction (1)", "Fields filled, of 1 Entry", "&lt;script&gt;"],
+        &["Failed: extraction (1)", "Entry.title<td>1 of 1", "&lt;script&gt;"],
     );
     run(&mut example("site", folder.path(), "http://127.0.0.1:9 --stats r.html"))
         .expect(2, "something else");
@@ -115,7 +115,7 @@ fn in_a_browser_the_report_has_its_charts_and_scraped_text_stays_text() {
     let texts = |css| drawn.select(typed_spider::Selector::css(css).unwrap()).get_all();
     assert_eq!(texts("title"), ["site: crawl report"]);
     assert_eq!((texts("svg polyline").len(), texts("script, img, link").len()), (2, 0));
-    assert!(texts("pre")[0].contains(HOSTILE));
+    assert!(texts("pre").iter().any(|quote| quote.contains(HOSTILE)));
 }
 
 #[test]
@@ -139,6 +139,7 @@ fn metrics_follow_the_crawl() {
     };
     wait_until(|| scrape().contains("typed_spider_items_total 1.0"));
     assert_has(&scrape(), &["typed_spider_responses_total{status=\"200\"} 1\n", "# EOF"]);
+    assert_has(&scrape(), &["typed_spider_verdict{spider=\"site\",verdict=\"incomplete\"} 1\n"]);
     run(&mut example("site", &folder, &words)).expect(2, "cannot serve metrics at 127.0.0.1");
 }
 

@@ -48,7 +48,8 @@ impl Records {
     pub fn conclude(&mut self, result: CrawlResult) -> CrawlResult {
         self.sample();
         let summary = self.status.summary().clone();
-        if !summary.has_run(&result) {
+        // An early failure is written too, or yesterday's files would pass for today's.
+        if result.as_ref().is_err_and(CrawlError::is_usage) {
             return result;
         }
         result.and(self.write(&summary))
@@ -60,7 +61,7 @@ impl Records {
             write(path, STATS_OPENING, json + "\n")?;
         }
         if let Some(path) = &self.settings.inspection.report {
-            let html = report::html(&self.settings.name, summary, &self.timeline.points());
+            let html = report::html(summary, &self.timeline.points());
             write(path, report::OPENING, html)?;
         }
         Ok(())
