@@ -49,5 +49,6 @@ mod texts;
 mod tls;
 mod url_lists;
 mod values;
+mod verdict;
 #[cfg(all(unix, feature = "redis"))]
 mod workers;
