@@ -10,12 +10,12 @@ use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts, TreeSink};
 use html5ever::{Attribute, LocalName, local_name};
 
 use super::lane::{Lane, Open, Place, StartTag};
-use super::manner::Manners;
 use super::overflow::Overflow;
 use super::scanner::RawText;
 use super::sink::{Handle, OpenTag, Sink, State};
 use super::stand_in::{self, TextRun};
 use super::survey::survey;
+use super::tag_rules::TagRules;
 use super::{count_steps, doctype, elements, escapes};
 use crate::tree::{Attributes, Dialect, Draft, Kind, MAX_DEPTH, NameId, Node};
 
@@ -252,7 +252,7 @@ impl Builder {
     }
 
     fn atom(&self, name: NameId) -> LocalName {
-        let atom = Manners::get().atom(name);
+        let atom = TagRules::get().atom(name);
         let is_hidden = self.pass == Pass::Bounded && elements::is_formatting(&atom);
         if is_hidden { stand_in::unknown_name(name) } else { atom }
     }

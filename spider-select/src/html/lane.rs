@@ -6,9 +6,9 @@
 //! is in the state that it would have reached alone.
 
 use super::count_steps;
-use super::manner::{
-    Around, CLOSED, Content, FLOW, HOLDS_TEXT, IN_FORM, IN_PARAGRAPH, Manner, Manners,
-    THREE_FORMATTING, UNDER_FOREIGN, UNDER_FOREIGN_TEXT, UNDER_TABLE, inside_foreign,
+use super::tag_rules::{
+    Around, CLOSED, Content, FLOW, HOLDS_TEXT, IN_FORM, IN_PARAGRAPH, THREE_FORMATTING, TagRule,
+    TagRules, UNDER_FOREIGN, UNDER_FOREIGN_TEXT, UNDER_TABLE, inside_foreign,
 };
 use crate::tree::{Attributes, Dialect, Draft, MAX_DEPTH, NameId, Node};
 
@@ -55,7 +55,7 @@ pub(super) enum Start {
 }
 
 pub(super) struct Lane {
-    pub manners: &'static Manners,
+    pub rules: &'static TagRules,
     pub place: Place,
     /// The open elements, outermost first. While the lane is closed, they may be out of date.
     pub open: Vec<Open>,
@@ -69,7 +69,7 @@ impl Lane {
     pub fn new() -> Self {
         const USUAL_DEPTH: usize = 32;
         Self {
-            manners: Manners::get(),
+            rules: TagRules::get(),
             place: Place::NOWHERE,
             open: Vec::with_capacity(USUAL_DEPTH),
             told: 0,
@@ -93,10 +93,10 @@ impl Lane {
     /// Takes the commonest start tags, and says whether this was one.
     #[inline(always)]
     pub fn start_plain(&mut self, tag: StartTag, draft: &mut Draft) -> bool {
-        let manner = self.manners.of(tag.name);
-        let is_taken = manner.is_plain && self.place.admits(manner.barred_by);
+        let rule = self.rules.of(tag.name);
+        let is_taken = rule.is_plain && self.place.admits(rule.barred_by);
         if is_taken {
-            self.add_html(Node::element(tag.name, Dialect::Html, tag.attributes), manner, draft);
+            self.add_html(Node::element(tag.name, Dialect::Html, tag.attributes), rule, draft);
         }
         is_taken
     }
@@ -108,13 +108,13 @@ impl Lane {
         const TBODY: NameId = NameId::of("tbody");
         const TR: NameId = NameId::of("tr");
 
-        let manner = self.manners.of(tag.name);
+        let rule = self.rules.of(tag.name);
         let around = self.place.around;
         if !self.place.admits(CLOSED) {
             return Start::Refused;
         }
         let foreign = match tag.name {
-            _ if around & UNDER_FOREIGN != 0 && !manner.leaves_foreign => {
+            _ if around & UNDER_FOREIGN != 0 && !rule.leaves_foreign => {
                 Some(draft.node(self.place.parent).dialect)
             }
             MATH if around & FLOW != 0 => Some(Dialect::MathMl),
@@ -128,28 +128,28 @@ impl Lane {
         }
         if around & UNDER_TABLE != 0 && tag.name == TR {
             let rows = Node::element(TBODY, Dialect::ImpliedHtml, Attributes::default());
-            self.add_html(rows, self.manners.of(TBODY), draft);
+            self.add_html(rows, self.rules.of(TBODY), draft);
         } else {
-            match self.stays_open(tag.name, manner) {
+            match self.stays_open(tag.name, rule) {
                 None => return Start::Refused,
                 Some(count) if count >= self.told => self.close_from(count, draft),
                 Some(_) => return Start::After(self.open[self.open.len() - 1].name),
             }
         }
-        let is_owned = manner.is_control && self.place.around & IN_FORM != 0;
+        let is_owned = rule.is_control && self.place.around & IN_FORM != 0;
         let element = Node::element(tag.name, Dialect::Html, tag.attributes);
-        let element = self.add_html(element, manner, draft);
+        let element = self.add_html(element, rule, draft);
         if is_owned {
             draft.form_owners.push((element, self.form));
         } else if tag.name == FORM {
             self.form = element;
         }
-        Start::Taken(manner.content)
+        Start::Taken(rule.content)
     }
 
     /// How many elements stay open for a start tag, if all that it does is to close the others.
-    fn stays_open(&self, name: NameId, manner: &Manner) -> Option<usize> {
-        let mut barred_by = manner.barred_by;
+    fn stays_open(&self, name: NameId, rule: &TagRule) -> Option<usize> {
+        let mut barred_by = rule.barred_by;
         if self.place.around & barred_by == THREE_FORMATTING {
             count_steps(self.open.len());
             // The builder compares a formatting element only with those of its name.
@@ -158,7 +158,7 @@ impl Lane {
             }
         }
         let mut place = self.place;
-        let mut closes = manner.start_closes;
+        let mut closes = rule.start_closes;
         let mut count = self.open.len();
         while place.around & barred_by != 0 {
             if place.around & closes == 0 {
@@ -197,7 +197,7 @@ impl Lane {
             self.close_innermost(draft);
             return true;
         }
-        let manner = self.manners.of(name);
+        let rule = self.rules.of(name);
         let is_in_flow = self.place.around & FLOW != 0;
         if name == P && is_in_flow && self.place.admits(IN_PARAGRAPH) {
             self.add(Node::element(P, Dialect::ImpliedHtml, Attributes::default()), None, draft);
@@ -205,11 +205,11 @@ impl Lane {
         }
         let found = self.open.iter().rposition(|open| open.name == name);
         count_steps(self.open.len() - found.unwrap_or(0));
-        let Some(index) = found else { return is_in_flow && manner.may_be_stray };
+        let Some(index) = found else { return is_in_flow && rule.may_be_stray };
         // The place outside an element tells what its parent is.
         let between = self.open.iter().skip(index + 2).map(|open| open.outside);
         let is_taken = index >= self.told
-            && between.chain([self.place]).all(|place| place.around & manner.end_closes != 0);
+            && between.chain([self.place]).all(|place| place.around & rule.end_closes != 0);
         if is_taken {
             self.close_from(index, draft);
         }
@@ -223,8 +223,8 @@ impl Lane {
     }
 
     #[inline(always)]
-    fn add_html(&mut self, element: Node, manner: &Manner, draft: &mut Draft) -> u32 {
-        let inside = (manner.content != Content::None).then(|| manner.inside(self.place.around));
+    fn add_html(&mut self, element: Node, rule: &TagRule, draft: &mut Draft) -> u32 {
+        let inside = (rule.content != Content::None).then(|| rule.inside(self.place.around));
         self.add(element, inside, draft)
     }
 

@@ -8,13 +8,13 @@ mod escapes;
 #[cfg(test)]
 mod growth;
 mod lane;
-mod manner;
 mod names;
 mod overflow;
 pub(crate) mod scanner;
 mod sink;
 mod stand_in;
 mod survey;
+mod tag_rules;
 pub(crate) mod xhtml;
 
 use std::ops::Range;
@@ -23,9 +23,9 @@ use std::sync::Arc;
 use self::builder::{Builder, Pass};
 use self::escapes::Escapes;
 use self::lane::{Lane, Start, StartTag};
-use self::manner::Content;
 use self::names::name_id;
 use self::scanner::{RawAttribute, RawText, Scanner, Token};
+use self::tag_rules::Content;
 use crate::tree::{
     Attributes, Draft, Kind, NameId, Node, Reading, Source, Tree, normalize_newlines,
 };
@@ -212,7 +212,7 @@ impl<'a> Parser<'a> {
         let may_be_feed =
             |next: &[u8]| matches!(next, [b'\n' | b'\r' | b'&', ..] | [b'<', b'/', b'>', ..]);
         let next = &self.source.as_bytes()[self.scanner.position()..];
-        if self.lane.manners.of(tag.name).drops_feed && may_be_feed(next) {
+        if self.lane.rules.of(tag.name).drops_feed && may_be_feed(next) {
             return Ok(None);
         }
         while self.builder.hand_over_to(&mut self.lane) {

@@ -9,8 +9,8 @@ use html5ever::tree_builder::TreeBuilder;
 use super::count_steps;
 use super::elements::is_formatting;
 use super::lane::{Lane, Open, Place};
-use super::manner::{HOLDS_TEXT, IN_FORM, IN_HEAD, IN_TEMPLATE, UNDER_CELL, inside_foreign};
 use super::sink::{Handle, Sink};
+use super::tag_rules::{HOLDS_TEXT, IN_FORM, IN_HEAD, IN_TEMPLATE, UNDER_CELL, inside_foreign};
 use crate::tree::{Dialect, Draft};
 
 /// Each formatting element that is not open costs a search of the stack, so a survey stops at these.
@@ -124,9 +124,7 @@ impl Walk<'_> {
         };
         let node = self.draft.node(element);
         let around = match node.dialect {
-            Dialect::Html | Dialect::ImpliedHtml => {
-                self.lane.manners.of(name).inside(outside.around)
-            }
+            Dialect::Html | Dialect::ImpliedHtml => self.lane.rules.of(name).inside(outside.around),
             dialect => inside_foreign(name, dialect, outside.around),
         };
         // Misnesting can take an ancestor off the stack, or move an element out of a table.

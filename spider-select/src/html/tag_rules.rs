@@ -69,7 +69,7 @@ const TWO_FORMATTING: Around = 1 << 30;
 pub(super) const THREE_FORMATTING: Around = 1 << 31;
 
 #[derive(Clone, Copy)]
-pub(super) struct Manner {
+pub(super) struct TagRule {
     /// With any of these around its start tag, the builder would do more than append it.
     pub barred_by: Around,
     /// What its children have around them, besides what it `keeps` of its own surroundings.
@@ -99,7 +99,7 @@ pub(super) enum Content {
     Raw(RawText),
 }
 
-impl Manner {
+impl TagRule {
     #[rustfmt::skip]
     fn of(name: &str, is_formatting: bool) -> Self {
         const INLINES: Around = UNDER_INLINE | UNDER_OPTION;
@@ -139,10 +139,10 @@ impl Manner {
             Self { start_closes: closes, end_closes: closes, ..inline }.under(parent).never_stray()
         };
         // A cell hides what is outside it from the rules.
-        let cell = |manner| Self { keeps: IN_FORM | IN_TEMPLATE, ..manner };
+        let cell = |rule| Self { keeps: IN_FORM | IN_TEMPLATE, ..rule };
         let left_to_builder = other.under(0).never_stray();
 
-        let manner = match name {
+        let rule = match name {
             "a" => inline.barred(IN_ANCHOR).adding(UNDER_OTHER | IN_ANCHOR),
             "nobr" => inline.barred(IN_NOBR).adding(UNDER_OTHER | IN_NOBR),
             _ if is_formatting => inline.barred(THREE_FORMATTING).adding(UNDER_OTHER | ONE_FORMATTING),
@@ -206,9 +206,9 @@ impl Manner {
             | "plaintext" | "xmp" => left_to_builder,
             _ => inline,
         };
-        let is_raw = matches!(manner.content, Content::Raw(_));
-        let is_plain = manner.is_plain && !(is_raw || manner.is_control || manner.drops_feed);
-        Self { is_plain, ..manner }
+        let is_raw = matches!(rule.content, Content::Raw(_));
+        let is_plain = rule.is_plain && !(is_raw || rule.is_control || rule.drops_feed);
+        Self { is_plain, ..rule }
     }
 
     fn under(self, parents: Around) -> Self {
@@ -255,28 +255,28 @@ pub(super) fn inside_foreign(name: NameId, dialect: Dialect, outside: Around) ->
     outside & !PARENT | parent
 }
 
-/// The manner of every name, and the atom by which the builder knows it.
-pub(super) struct Manners {
+/// The rule of every name, and the atom by which the builder knows it.
+pub(super) struct TagRules {
     /// For each known name, and last for all others.
-    manners: [Manner; KNOWN_NAMES.len() + 1],
+    rules: [TagRule; KNOWN_NAMES.len() + 1],
     atoms: Vec<LocalName>,
 }
 
-impl Manners {
+impl TagRules {
     pub fn get() -> &'static Self {
-        static MANNERS: LazyLock<Manners> = LazyLock::new(|| {
+        static RULES: LazyLock<TagRules> = LazyLock::new(|| {
             let atoms: Vec<_> = KNOWN_NAMES.iter().map(|&name| LocalName::from(name)).collect();
-            let manners = std::array::from_fn(|id| {
-                atoms.get(id).map_or(Manner::of("", false), |a| Manner::of(a, is_formatting(a)))
+            let rules = std::array::from_fn(|id| {
+                atoms.get(id).map_or(TagRule::of("", false), |a| TagRule::of(a, is_formatting(a)))
             });
-            Manners { manners, atoms }
+            TagRules { rules, atoms }
         });
-        &MANNERS
+        &RULES
     }
 
     #[inline(always)]
-    pub fn of(&self, name: NameId) -> &Manner {
-        &self.manners[name.index().min(KNOWN_NAMES.len())]
+    pub fn of(&self, name: NameId) -> &TagRule {
+        &self.rules[name.index().min(KNOWN_NAMES.len())]
     }
 
     pub fn atom(&self, name: NameId) -> LocalName {
