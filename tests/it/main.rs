@@ -1,6 +1,7 @@
 //! The product through its public interfaces, on loopback servers.
 
 mod articles;
+mod blocks;
 mod cache;
 mod callback_tools;
 mod cookies;

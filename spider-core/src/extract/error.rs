@@ -28,6 +28,22 @@ impl Error {
 
     /// Says that the site has answered with a block, such as a robot check, and not with the page.
     /// Return it from `Spider::fetch` or a callback.
+    ///
+    /// The page goes back in the queue and out of the cache, nothing that came of it is kept, and
+    /// its host is paused: for 2 s, and twice as long each time that the block is still there. After
+    /// six pauses, or `--retries`, the host's pages fail as `blocked`.
+    ///
+    /// ```
+    /// use typed_spider::prelude::*;
+    ///
+    /// fn check(page: &Page) -> Result<()> {
+    ///     let is_check = !page.select(css!("#captcha")).is_empty();
+    ///     if is_check { Err(Error::blocked("the robot check")) } else { Ok(()) }
+    /// }
+    /// let page = Page::new(Url::parse("https://shop.example/")?, None, "<div id=captcha>");
+    /// assert_eq!(check(&page).unwrap_err().to_string(), "the robot check");
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn blocked(reason: impl fmt::Display) -> Self {
         Self::new(Blocked(reason.to_string()))
     }

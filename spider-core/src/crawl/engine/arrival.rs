@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use foldhash::HashSet;
 
+use super::block_pages::BlockPages;
 use super::inbox::{Inbox, Message};
 use super::keys;
 use crate::crawl::base::lock;
@@ -20,11 +21,17 @@ pub(super) struct Arrivals {
     /// Recent URLs that answered with a page. A redirect to one of them need not be fetched to learn
     /// that it is a duplicate. Any other might lead on, as a gate that sets a cookie does.
     answered: Mutex<HashSet<Fingerprint>>,
+    pub block_pages: BlockPages,
 }
 
 impl Arrivals {
     pub fn new(table: &'static RuleTable, inbox: Inbox) -> Self {
-        Self { table, inbox, answered: Mutex::default() }
+        Self { table, inbox, answered: Mutex::default(), block_pages: BlockPages::default() }
+    }
+
+    /// For a request whose answer was a block, and not its page.
+    pub fn forget(&self, request: Fingerprint) {
+        lock(&self.answered).remove(&request);
     }
 
     /// Whether a redirect from `first` to `next` need not be followed.

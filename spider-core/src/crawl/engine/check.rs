@@ -71,7 +71,7 @@ impl Engine {
                 (Page::new(entry.request.url.clone(), None, bytes), rule)
             }
             None => {
-                let (page, moved, rule) = visit::fetch(self, &entry, Default::default()).await?;
+                let (page, moved, rule, _) = visit::fetch(self, &entry, Default::default()).await?;
                 entry = moved;
                 (page, rule)
             }

@@ -1,6 +1,7 @@
 //! The crawl. A page travels one way: store, visit (fetch, route, callbacks), one commit, feeds.
 
 mod arrival;
+mod block_pages;
 mod check;
 mod closing;
 mod context;

@@ -50,6 +50,11 @@ pub(super) async fn page(
     let mut output = engine.crashes.unless_crashing(&request, run).await?;
     // Its downloads may queue behind bodies that wait for its share of memory.
     output.page = None;
+    // Whatever else came of a block is not of the page that was asked for.
+    if let Some(block) = output.failures.iter().find(|failure| *failure.kind() == Cause::Blocked) {
+        return Err(block.clone().into());
+    }
+    engine.session.passed(&url);
     // A callback that is stuck has taken the page's tally with it.
     if output.tally.pages == 0 {
         output.tally.page(false);

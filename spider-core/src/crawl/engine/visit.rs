@@ -10,7 +10,7 @@ use super::output::PageOutput;
 use super::process;
 use super::sitemaps;
 use crate::crawl::base::{Cause, Failure, Skip};
-use crate::crawl::net::{NetResult, NoPage, Purpose, RedirectPolicy, Tries, redirect};
+use crate::crawl::net::{NetResult, NoPage, Purpose, RedirectPolicy, Trail, Tries, redirect};
 use crate::crawl::spider::{Rule, Trigger};
 use crate::crawl::store::{Entry, Lease, Role, Route};
 use crate::extract::{Fingerprint, LazySelector, Page, Parts, Render};
@@ -25,18 +25,36 @@ pub(super) async fn visit(
     let is_seed = entry.route.is_seed;
     let tries = Tries { retries, may_leave: true, is_seed, is_redirected: false };
     let reach = async {
-        let (page, mut moved, rule) =
+        let (page, mut moved, rule, trail) =
             engine.login.logged_in(|| fetch(engine, entry, tries)).await?;
         if entry.route.role == Role::Sitemap {
             return Box::pin(sitemaps::read(engine, page, entry.route.clone())).await;
         }
+        let is_redirected = moved.route.requested.is_some();
+        let arrival = is_redirected.then(|| engine.arrivals.block_pages.arrive(page.url()));
         if !engine.arrivals.is_first(lease, entry, &mut moved, rule).await? {
             return Err(NoPage::Skipped(Skip::Duplicate, page.url().clone()));
         }
         let rule = rule.filter(|_| moved.route.rule.is_some());
-        process::page(engine, page, entry, moved, rule).await
+        let result = process::page(engine, page, entry, moved, rule).await;
+        let block = match &result {
+            Err(NoPage::Failed(failure)) if *failure.kind() == Cause::Blocked => {
+                Some(failure.clone())
+            }
+            _ => None,
+        };
+        arrival.into_iter().for_each(|arrival| arrival.conclude(block.clone()));
+        let Some(block) = block else { return result };
+        engine.arrivals.forget(Fingerprint::of_url(block.url()));
+        Err(Box::pin(engine.session.blocked(block, trail, tries)).await)
     };
-    match reach.await.map_err(|error| if is_seed { error.skip_as_failure() } else { error }) {
+    let mut result = reach.await;
+    if let Err(NoPage::Skipped(Skip::Duplicate, url)) = &result
+        && let Some(block) = Box::pin(engine.arrivals.block_pages.block_at(url)).await
+    {
+        result = Err(Box::pin(engine.session.blocked(block, Trail::default(), tries)).await);
+    }
+    match result.map_err(|error| if is_seed { error.skip_as_failure() } else { error }) {
         Err(NoPage::Failed(failure)) => Box::pin(process::give_up(engine, entry, failure)).await,
         Err(NoPage::Skipped(skip, url)) => {
             let mut output = PageOutput::default();
@@ -52,12 +70,13 @@ pub(super) async fn visit(
     }
 }
 
-/// The page at the end of an entry's redirects, the entry as it is there, and its rule.
+/// The page at the end of an entry's redirects, the entry as it is there, its rule, and what the
+/// cache has of it.
 pub(super) async fn fetch(
     engine: &Engine,
     entry: &Entry,
     tries: Tries,
-) -> NetResult<(Page, Entry, Option<usize>)> {
+) -> NetResult<(Page, Entry, Option<usize>, Trail)> {
     let rule = entry.route.rule.map(|key| engine.router.rule_of(key, &entry.request));
     if rule == Some(None) && entry.route.role == Role::Link {
         let detail = "it was queued for a rule that the spider no longer has";
@@ -78,7 +97,12 @@ pub(super) async fn fetch(
     if let Some(requested) = redirects.route.requested.as_deref() {
         page = page.with_requested_url(requested.clone());
     }
-    Ok((page, Entry { request, route: redirects.route, ..entry.clone() }, redirects.rule))
+    Ok((
+        page,
+        Entry { request, route: redirects.route, ..entry.clone() },
+        redirects.rule,
+        redirects.trail,
+    ))
 }
 
 /// The route of an entry as its redirects change it.
@@ -90,11 +114,20 @@ struct Redirects<'a> {
     /// The latest URL, once there has been a redirect.
     at: Option<Url>,
     tries: Tries,
+    trail: Trail,
 }
 
 impl<'a> Redirects<'a> {
     pub fn new(engine: &'a Engine, entry: &'a Entry, rule: Option<usize>, tries: Tries) -> Self {
-        Self { engine, first: &entry.request, route: entry.route.clone(), rule, at: None, tries }
+        Self {
+            engine,
+            first: &entry.request,
+            route: entry.route.clone(),
+            rule,
+            at: None,
+            tries,
+            trail: Trail::default(),
+        }
     }
 
     fn rules(&self) -> impl Iterator<Item = &'static Rule> {
@@ -119,6 +152,10 @@ impl RedirectPolicy for Redirects<'_> {
 
     fn tries(&self) -> Tries {
         self.tries
+    }
+
+    fn trail(&mut self) -> Option<&mut Trail> {
+        Some(&mut self.trail)
     }
 
     fn hop(&mut self, request: &Parts) -> NetResult<()> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use bytes::Bytes;
 use foldhash::HashSet;
@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::error::{FetchError, FetchResult};
 use super::retry;
-use super::transport::{Exchange, Purpose, Transport};
+use super::transport::{Exchange, Purpose, Trail, Transport};
 use crate::crawl::base::{Cause, lock, off_thread};
 use crate::crawl::settings::Settings;
 use crate::crawl::summary::Status;
@@ -30,7 +30,8 @@ pub(super) struct Cache {
     status: Status,
     folder: PathBuf,
     offline: bool,
-    refresh: bool,
+    /// What was stored before this time is revalidated.
+    stale_before: OnceLock<Timestamp>,
     /// The redirects met in this run. One met again may be a gate, which has since set its cookie.
     redirects: Mutex<HashSet<Fingerprint>>,
     /// Whether the crawl lacks cookies that it would have had without the cache.
@@ -73,6 +74,12 @@ impl Transport for Cache {
     fn check(&self, url: &Url) -> Result<(), FetchError> {
         self.inner.check(url)
     }
+
+    fn revalidate_before(&self, time: Timestamp) {
+        if !self.offline {
+            self.stale_before.get_or_init(|| time);
+        }
+    }
 }
 
 impl Cache {
@@ -89,7 +96,7 @@ impl Cache {
             status: status.clone(),
             folder,
             offline: settings.offline,
-            refresh: settings.refresh,
+            stale_before: if settings.refresh { Timestamp::MAX.into() } else { OnceLock::new() },
             redirects: Mutex::default(),
             lacks_cookies: settings.offline.into(),
         })
@@ -112,8 +119,15 @@ impl Cache {
         let stored = stored.filter(|stored| self.fits(&stored.head, &sent)).filter(|stored| {
             self.offline || !(is_retry || is_redirect(&stored.page) && is_met_again())
         });
+        let is_fresh =
+            |page: &Page| self.stale_before.get().is_none_or(|&time| page.fetched_at() >= time);
+        let leave_trail = |key, is_from_cache| {
+            let entries = vec![self.path_of(key)];
+            lock(&exchange.attempt.trail).extend(Trail { entries, is_from_cache });
+        };
         match stored {
-            Some(Stored { head, page }) if !self.refresh => {
+            Some(Stored { head, page }) if is_fresh(&page) => {
+                leave_trail(if head.varied.is_some() { key } else { plain_key }, true);
                 self.lacks_cookies.fetch_or(head.sets_cookies, Ordering::Relaxed);
                 let age = Timestamp::now().duration_since(page.fetched_at());
                 self.status.summary().note_cache_hit(age.try_into().unwrap_or_default());
@@ -124,6 +138,7 @@ impl Cache {
         }
         let validated = stored.filter(|stored| add_validators(&stored.page, &mut request));
         let mut page = self.inner.send(Exchange { request: &request, ..exchange }).await?;
+        leave_trail(key, false);
         let mut sets_cookies = page.headers().contains_key(header::SET_COOKIE);
         // A page that the site has confirmed is stored again, so that its age counts from now.
         if let Some(stored) = validated.filter(|_| page.status() == 304) {
@@ -152,7 +167,7 @@ impl Cache {
         let path = self.path_of(key);
         let url = url.clone();
         match off_thread(move || read(&path, url)).await.ok_or(FetchError::Stopping)? {
-            Err(_) if self.refresh => Ok(None),
+            Err(_) if self.stale_before.get().is_some() => Ok(None),
             stored => stored.map_err(|error| FetchError::Failed(Cause::BadCache, detail(error))),
         }
     }

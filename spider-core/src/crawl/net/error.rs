@@ -59,10 +59,8 @@ impl FetchError {
     }
 
     pub fn is_transient(&self) -> bool {
-        matches!(
-            self,
-            Self::Failed(Cause::Network | Cause::Proxy | Cause::Refused | Cause::Blocked, _)
-        ) || matches!(self, Self::Timeout | Self::CutBody(_))
+        matches!(self, Self::Failed(Cause::Network | Cause::Proxy | Cause::Refused, _))
+            || matches!(self, Self::Timeout | Self::CutBody(_))
     }
 
     pub fn at(self, url: &Url) -> NoPage {

@@ -151,6 +151,31 @@ impl Gate {
         pause
     }
 
+    /// Pauses for a response whose permit has been given back.
+    pub async fn pause_until(&self, until: Instant) {
+        {
+            let mut pace = lock(&self.pace);
+            if until <= pace.paused_until {
+                return;
+            }
+            pace.paused_until = until;
+        }
+        // The other workers hear of a pause when a slot is given back, so one is taken for that.
+        let Some(SharedGate { hosts, host, .. }) = &self.shared else { return };
+        loop {
+            match hosts.enter(Arc::clone(host), Semaphore::MAX_PERMITS, Duration::ZERO).await {
+                Ok(Ok(Ok(mut slot))) => {
+                    slot.pause = until.saturating_duration_since(Instant::now());
+                    return;
+                }
+                Ok(Ok(Err(wait))) if Instant::now() + wait < until => {
+                    tokio::time::sleep(wait).await
+                }
+                _ => return,
+            }
+        }
+    }
+
     pub fn note_success(&self) {
         lock(&self.pace).refusals = 0;
     }

@@ -7,6 +7,7 @@ use std::time::Instant;
 use foldhash::HashMap;
 use url::Url;
 
+use super::blocks::Blocks;
 use super::error::{FetchError, NoPage};
 use super::gate::{Gate, SharedGate};
 use super::health::Health;
@@ -22,6 +23,7 @@ const MOST_ADDED: usize = 8000;
 pub(super) struct Host {
     pub gate: Gate,
     pub health: Health,
+    pub blocks: Blocks,
     /// The latest robots.txt that could not be fetched, and when. It is held while one is fetched.
     pub robots_failure: tokio::sync::Mutex<Option<Box<(Origin, Instant, NoPage)>>>,
 }
@@ -33,6 +35,7 @@ pub(crate) struct Hosts {
     /// Of all hosts together.
     pub(super) health: Health,
     expects_answers: AtomicBool,
+    has_met_a_block: AtomicBool,
 }
 
 #[derive(Default)]
@@ -45,7 +48,7 @@ struct Known {
 impl Hosts {
     pub(super) fn new(settings: Arc<Settings>) -> Self {
         let (known, shared, health, expects_answers) = Default::default();
-        Self { settings, known, shared, health, expects_answers }
+        Self { settings, known, shared, health, expects_answers, has_met_a_block: false.into() }
     }
 
     /// From now on, each host's limits hold over all workers of the job.
@@ -72,8 +75,12 @@ impl Hosts {
             concurrency: self.settings.fetching.concurrency,
         });
         let gate = Gate::new(&self.settings, shared);
-        let host =
-            Arc::new(Host { gate, health: Health::default(), robots_failure: Default::default() });
+        let host = Arc::new(Host {
+            gate,
+            health: Health::default(),
+            blocks: Blocks::default(),
+            robots_failure: Default::default(),
+        });
         known.by_name.insert(name.into(), Arc::clone(&host));
         host
     }
@@ -82,6 +89,16 @@ impl Hosts {
     /// resumes may.
     pub fn expect_answers(&self) {
         self.expects_answers.store(true, Ordering::Relaxed);
+    }
+
+    /// Until it has, no request need ask its host about blocks.
+    pub(super) fn has_met_a_block(&self) -> bool {
+        self.has_met_a_block.load(Ordering::Relaxed)
+    }
+
+    /// Says whether there was one before.
+    pub(super) fn note_a_block(&self) -> bool {
+        self.has_met_a_block.swap(true, Ordering::Relaxed)
     }
 
     pub(super) fn was_answering(&self, host: &Host) -> bool {

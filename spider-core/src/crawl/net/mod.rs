@@ -1,6 +1,7 @@
 //! From a request to its final page. It knows no spider, store or engine.
 
 mod address;
+mod blocks;
 mod cache;
 mod cookies;
 mod error;
@@ -33,4 +34,4 @@ pub use session::Session;
 pub(crate) use session::next::Hook;
 pub use session::next::Next;
 pub(crate) use session::{FollowAll, RedirectPolicy};
-pub(crate) use transport::{Exchange, Purpose, Transport};
+pub(crate) use transport::{Exchange, Purpose, Trail, Transport};

@@ -1,10 +1,12 @@
 //! The one seam between a session and whatever answers its requests.
 
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
 use http::HeaderMap;
+use jiff::Timestamp;
 use url::Url;
 
 use super::cookies::Access;
@@ -22,6 +24,9 @@ pub(crate) trait Transport: Send + Sync {
     fn check(&self, _url: &Url) -> Result<(), FetchError> {
         Ok(())
     }
+
+    /// From now on, whatever it stored before `time` is checked with the site before it is used.
+    fn revalidate_before(&self, _time: Timestamp) {}
 
     /// Whether its pages are real ones, whose scripts can be run.
     #[cfg_attr(not(feature = "browser"), allow(dead_code))]
@@ -60,9 +65,39 @@ pub(crate) struct Attempt {
     /// Each exchange that is under way holds a clone.
     pub under_way: Arc<()>,
     /// That of the latest response.
-    pub fetched_at: Mutex<Option<jiff::Timestamp>>,
+    pub fetched_at: Mutex<Option<Timestamp>>,
+    pub trail: Mutex<Trail>,
     /// What is to be done if the spider accepts the response.
     pub on_accept: Mutex<Vec<BoxFuture<'static, Result<(), FetchError>>>>,
+}
+
+/// What the cache has of a page and of the redirects that led to it.
+#[derive(Default)]
+pub(crate) struct Trail {
+    pub(super) entries: Vec<PathBuf>,
+    /// Whether the latest response came without asking the site.
+    pub(super) is_from_cache: bool,
+}
+
+impl Trail {
+    pub(super) fn extend(&mut self, later: Self) {
+        self.entries.extend(later.entries);
+        self.is_from_cache = later.is_from_cache;
+    }
+
+    pub(super) async fn evict(self) -> Result<(), FetchError> {
+        for path in self.entries {
+            if let Err(error) = tokio::fs::remove_file(&path).await
+                && error.kind() != io::ErrorKind::NotFound
+            {
+                return Err(FetchError::Fatal(format!(
+                    "cannot remove {}: {error}",
+                    path.display()
+                )));
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Exchange<'_> {

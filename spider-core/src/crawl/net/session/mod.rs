@@ -1,5 +1,6 @@
 //! From a request to its final page: redirects, robots.txt and retries around each exchange.
 
+mod blocked;
 mod login;
 pub(crate) mod next;
 mod outage;
@@ -12,12 +13,13 @@ use url::Url;
 
 use self::login::LoginState;
 use self::next::Hook;
+use super::blocks::Judge;
 use super::error::{FetchError, NetResult, NoPage};
 use super::identity::Identity;
 use super::network::Network;
 use super::redirect;
 use super::retry::{self, Tries};
-use super::transport::Purpose;
+use super::transport::{Purpose, Trail};
 use crate::crawl::base::{Cause, Failure, Skip, off_thread};
 use crate::crawl::settings::Mirror;
 use crate::extract::{MAX_URL_LEN, Page, Parts};
@@ -34,6 +36,11 @@ pub(crate) trait RedirectPolicy: Send {
 
     fn tries(&self) -> Tries {
         Tries::default()
+    }
+
+    /// Where to note what the cache has of the chain, if its page may yet prove to be a block.
+    fn trail(&mut self) -> Option<&mut Trail> {
+        None
     }
 
     /// Sees each request after the first.
@@ -127,7 +134,28 @@ impl Session {
         }
         loop {
             self.wait_for(&host, url, tries).await?;
-            let answer = self.try_once(request, purpose, tries).await;
+            let mut own_trail = Trail::default();
+            let trail = policy.trail().unwrap_or(&mut own_trail);
+            let answer = self.try_once(request, purpose, tries, trail).await;
+            match &answer {
+                Err(FetchError::Failed(Cause::Blocked, reason)) => {
+                    let failure = Failure::new(url, Cause::Blocked, reason);
+                    let trail = std::mem::take(trail);
+                    let later =
+                        Box::pin(self.note_block(failure, Judge::Fetch, trail, tries)).await?;
+                    if tries.may_leave {
+                        return Err(NoPage::Later(later));
+                    }
+                    tries.retries = later.retries;
+                    self.sleep_until(later.until).await?;
+                    continue;
+                }
+                // A redirect may yet lead to a block, and sites seldom guard robots.txt.
+                Ok(page) if !(300..400).contains(&page.status()) && purpose != Purpose::Robots => {
+                    host.blocks.note_pass(Judge::Fetch);
+                }
+                _ => {}
+            }
             let is_transient = match &answer {
                 Ok(page) => retry::is_transient(page.status()) && !policy.accepts(page.status()),
                 // The gate has turned it away, however the spider's own `fetch` has put that.

@@ -10,7 +10,7 @@ use super::Session;
 use crate::crawl::base::{Cause, lock, opaque_debug};
 use crate::crawl::net::error::FetchError;
 use crate::crawl::net::retry::Tries;
-use crate::crawl::net::transport::{Attempt, Exchange, Purpose, Transport};
+use crate::crawl::net::transport::{Attempt, Exchange, Purpose, Trail, Transport};
 use crate::extract::{Blocked, Error, Page, Parts, Request, Result};
 
 /// What stands between a session and its transport.
@@ -52,6 +52,7 @@ impl Session {
         request: &Parts,
         purpose: Purpose<'_>,
         tries: Tries,
+        trail: &mut Trail,
     ) -> Result<Page, FetchError> {
         let attempt = Attempt::default();
         let exchange =
@@ -82,7 +83,9 @@ impl Session {
                 error.to_string(),
             )
         };
-        let page = answer.await.map_err(|e| e.downcast_ref().cloned().unwrap_or(refusal(&e)))?;
+        let answer = answer.await;
+        trail.extend(std::mem::take(&mut lock(&attempt.trail)));
+        let page = answer.map_err(|e| e.downcast_ref().cloned().unwrap_or(refusal(&e)))?;
         let steps = std::mem::take(&mut *lock(&attempt.on_accept));
         for step in steps {
             step.await?;

@@ -15,6 +15,9 @@ use crate::extract::Parts;
 impl Session {
     /// Returns once a request for `url` may go to its host's gate.
     pub(super) async fn wait_for(&self, host: &Host, url: &Url, tries: Tries) -> NetResult<()> {
+        if self.network.hosts.has_met_a_block() {
+            Box::pin(self.wait_out_block(host, url, tries)).await?;
+        }
         loop {
             // A redirect would meet the host's delay each time that it started again.
             let ready =

@@ -36,7 +36,11 @@ impl Session {
             None => Box::pin(self.learn_robots(host, url, tries)).await,
         };
         let rules = rules.map_err(|error| match error {
-            NoPage::Failed(failure) => Failure::new(url, Cause::RobotsUnreachable, failure).into(),
+            NoPage::Failed(failure) => {
+                let is_block = *failure.kind() == Cause::Blocked;
+                let cause = if is_block { Cause::Blocked } else { Cause::RobotsUnreachable };
+                Failure::new(url, cause, failure).into()
+            }
             other => other,
         })?;
         rules.crawl_delay.inspect(|&delay| host.gate.raise_delay(delay.min(MAX_CRAWL_DELAY)));

@@ -54,7 +54,8 @@ pub trait Spider: Sized + Send + Sync + 'static {
 
     /// Wraps every HTTP exchange: each retry and redirect, robots.txt and downloads too. It can
     /// see or change the request and the response. An error of its own is retried like a network
-    /// error, which suits a page that says "too many requests" with status 200.
+    /// error. For a page that says "too many requests" with status 200, return
+    /// [`Error::blocked`](crate::Error::blocked), which pauses the host too.
     ///
     /// ```
     /// # use typed_spider::prelude::*;
@@ -64,7 +65,7 @@ pub trait Spider: Sized + Send + Sync + 'static {
     /// # impl Spider for Shop { type Item = Tea; fn settings(&self) -> Settings { Settings::new("shop") }
     /// async fn fetch(&self, request: Request, next: Next<'_>) -> Result<Page> {
     ///     let page = next.fetch(request.header("accept-language", "de")).await?;
-    ///     if page.select(css!("#captcha")).is_empty() { Ok(page) } else { Err(Error::new("blocked")) }
+    ///     if page.select(css!("#captcha")).is_empty() { Ok(page) } else { Err(Error::blocked("a captcha")) }
     /// }
     /// # }
     /// ```
