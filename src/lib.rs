@@ -7,6 +7,40 @@ pub use typed_spider_core::*;
 ///
 #[doc = include_str!("../docs/items-and-selectors.md")]
 pub use typed_spider_macros::Item;
+/// Names a callback for [`Request::to`]. The build fails unless a `named` rule has that method.
+///
+/// Outside the spider's own methods, write `callback!(Shop::parse_tea)`.
+///
+/// ```
+/// # use typed_spider::prelude::*;
+/// # #[derive(Item, serde::Serialize)]
+/// # struct Tea { #[css("h1")] name: String }
+/// # struct Shop;
+/// # impl Spider for Shop { type Item = Tea; fn settings(&self) -> Settings { Settings::new("shop").start_urls(["https://shop.example/"]) } }
+/// rules! {
+///     for Shop;
+///     start.nofollow() => parse_home,
+///     named => parse_tea,
+/// }
+///
+/// impl Shop {
+///     async fn parse_home(&self, page: &Page) -> Option<Request> {
+///         Some(page.follow(css!("a.featured"))?.to(callback!(parse_tea)))
+///     }
+///
+///     async fn parse_tea(&self, tea: Tea) -> Tea {
+///         tea
+///     }
+/// }
+/// # #[tokio::main] async fn main() -> Result<()> {
+/// # let site = typed_spider::MockSite::new()
+/// #     .page("https://shop.example/", "<a class=featured href=/sencha>Sencha</a>")
+/// #     .page("https://shop.example/sencha", "<h1>Sencha</h1>");
+/// # assert_eq!(site.crawl(Shop).await?.items[0].name, "Sencha");
+/// # Ok(()) }
+/// ```
+#[cfg(feature = "engine")]
+pub use typed_spider_macros::callback;
 /// A CSS selector that is checked at compile time and built once. It gives a `&'static Selector`.
 ///
 /// ```
@@ -55,7 +89,8 @@ pub mod prelude {
     #[cfg(feature = "engine")]
     #[doc(no_inline)]
     pub use crate::{
-        Carried, Failure, Json, Next, Output, Pipeline, Session, Settings, Spider, Starts, rules,
+        Carried, Failure, Json, Next, Output, Pipeline, Session, Settings, Spider, Starts,
+        callback, rules,
     };
     #[doc(no_inline)]
     pub use crate::{

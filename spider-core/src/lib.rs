@@ -6,8 +6,8 @@ mod crawl;
 mod extract;
 
 pub use extract::{
-    Download, Error, Extract, ExtractError, FieldError, Fingerprint, Form, FromText, Item, Links,
-    Page, Request, Result, Text,
+    Callback, Download, Error, Extract, ExtractError, FieldError, Fingerprint, Form, FromText,
+    Item, Links, Page, Request, Result, Text,
 };
 pub use typed_spider_select::unescaped;
 pub use typed_spider_select::{
@@ -45,7 +45,7 @@ pub mod __private {
         pub use crate::crawl::formats::{RobotsTxt, Sitemap};
         pub use crate::crawl::net::means_no_robots;
         pub use crate::crawl::run::fetch_one;
-        pub use crate::crawl::spider::{Automaton, Call, Condition, Group, IsAsync, NothingCarried, OptionalGroup};
+        pub use crate::crawl::spider::{Automaton, Call, Condition, Group, HasNamed, IsAsync, NothingCarried, OptionalGroup};
         pub use crate::crawl::spider::{Rule, RuleTable, Trigger, bind, returning, yield_items};
         pub use crate::crawl::store::JobStatus;
     }

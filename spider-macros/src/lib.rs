@@ -28,6 +28,12 @@ pub fn rules(input: TokenStream) -> TokenStream {
 
 #[allow(missing_docs)]
 #[proc_macro]
+pub fn callback(input: TokenStream) -> TokenStream {
+    rules::named::expand(input.into()).into()
+}
+
+#[allow(missing_docs)]
+#[proc_macro]
 pub fn xpath(input: TokenStream) -> TokenStream {
     selector::expand(Language::XPath, input.into()).into()
 }

@@ -41,6 +41,16 @@ fn json_api() {
 }
 
 #[test]
+fn named() {
+    assert_eq!(output("named", ""), "{\"name\":\"Sencha\",\"left\":7}\n");
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.json"), r#"{"name": "Assam", "left": 2}"#).unwrap();
+    let words = "--check https://shop.example/assam --file a.json --carry parse_stock";
+    let shown = run(&mut example("named", folder.path(), words)).expect(0, "").out;
+    assert!(shown.contains(r#"{"name":"Assam","left":2}"#), "{shown}");
+}
+
+#[test]
 fn login() {
     assert_eq!(
         column(&output("login", ""), "title"),

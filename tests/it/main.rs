@@ -28,6 +28,7 @@ mod links;
 mod login;
 mod long_tables;
 mod markdown;
+mod named;
 mod outages;
 mod page_facts;
 #[cfg(all(unix, feature = "postgres"))]

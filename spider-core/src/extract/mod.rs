@@ -31,6 +31,8 @@ pub use page::form::Form;
 pub use page::links::Links;
 pub(crate) use page::links::MAX_LINK_BYTES;
 pub(crate) use page::resolve::{inner_base, join};
-pub use request::Request;
 pub use request::fingerprint::Fingerprint;
-pub(crate) use request::{Extras, MAX_URL_LEN, Parts, Render, is_web, parse_header, parse_web_url};
+pub(crate) use request::{
+    ACCEPT_JSON, Extras, MAX_URL_LEN, Parts, Render, is_web, parse_header, parse_web_url,
+};
+pub use request::{Callback, Request};

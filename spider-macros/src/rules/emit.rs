@@ -5,6 +5,7 @@ use quote::{quote, quote_spanned};
 
 use super::automaton::{Automaton, Matcher};
 use super::model::{Action, Rule, Rules, Trigger};
+use super::named;
 use crate::errors::place_of;
 
 pub fn emit(rules: &Rules, matcher: &Matcher) -> TokenStream {
@@ -28,6 +29,7 @@ pub fn emit(rules: &Rules, matcher: &Matcher) -> TokenStream {
             }
         })
     });
+    let named = named::implementations(rules);
     let table = table(rules, matcher);
     quote! {
         const _: () = {
@@ -54,6 +56,7 @@ pub fn emit(rules: &Rules, matcher: &Matcher) -> TokenStream {
             }
 
             #(#carries)*
+            #named
         };
     }
 }
@@ -116,7 +119,7 @@ fn rule(rule: &Rule) -> TokenStream {
     let trigger = match rule.trigger {
         Trigger::Start => quote!(Start),
         Trigger::Url => quote!(Url),
-        Trigger::Carrying(_) => quote!(Carrying),
+        Trigger::Carrying(_) | Trigger::Named => quote!(Carrying),
     };
     let (first_allow, first_deny, end) =
         (rule.first_pattern, rule.deny_numbers().start, rule.deny_numbers().end);

@@ -4,6 +4,7 @@ mod automaton;
 mod check;
 mod emit;
 mod model;
+pub mod named;
 mod pattern;
 mod reach;
 #[cfg(test)]

@@ -15,7 +15,7 @@ use crate::selector::SelectorLit;
 
 const URL_MODIFIERS: &[&str] = &["deny", "within", "when", "example"];
 const MODIFIERS: &[&str] =
-    &["deny", "within", "when", "example", "follow", "accept_status", "render"];
+    &["deny", "within", "when", "example", "follow", "nofollow", "accept_status", "render"];
 
 pub struct Rules {
     pub generics: Generics,
@@ -36,6 +36,7 @@ pub struct Rule {
     pub examples: Vec<LitStr>,
     pub statuses: Vec<u16>,
     pub follows: bool,
+    pub nofollow: Option<Ident>,
     /// With the selector to wait for, if there is one.
     pub render: Option<Option<SelectorLit>>,
     pub action: Action,
@@ -47,6 +48,7 @@ pub enum Trigger {
     Start,
     Url,
     Carrying(Box<Type>),
+    Named,
 }
 
 pub enum Action {
@@ -101,6 +103,11 @@ impl Rule {
         let mut allow = Vec::new();
         let (trigger, head) = match &*name.to_string() {
             "start" => (Trigger::Start, quote!(#name)),
+            "named" if input.peek(syn::token::Paren) => {
+                let help = "write `named => your_callback`; a request names that method";
+                return Err(error(name, "`named` takes no argument", help));
+            }
+            "named" => (Trigger::Named, quote!(#name)),
             "carrying" => {
                 let group: TokenTree = input.fork().parse()?;
                 (
@@ -126,7 +133,13 @@ impl Rule {
                     "write `allow().deny(..)`",
                 ));
             }
-            _ => return Err(unknown("kind of rule", &name, &["start", "allow", "carrying"])),
+            _ => {
+                return Err(unknown(
+                    "kind of rule",
+                    &name,
+                    &["start", "allow", "carrying", "named"],
+                ));
+            }
         };
         let mut rule = Self {
             head,
@@ -139,6 +152,7 @@ impl Rule {
             examples: Vec::new(),
             statuses: Vec::new(),
             follows: false,
+            nofollow: None,
             render: None,
             action: Action::Follow,
             is_broken: false,
@@ -154,8 +168,19 @@ impl Rule {
             return Err(error(&rule.head, "this rule has no action", help));
         }
         rule.action = input.parse()?;
-        rule.follows |=
-            matches!(rule.trigger, Trigger::Start) || matches!(rule.action, Action::Follow);
+        if matches!(rule.trigger, Trigger::Named) && !matches!(rule.action, Action::Callback(_)) {
+            let help =
+                "write `named => your_callback`; the method may just take an item and return it";
+            return Err(error(&rule.head, "a `named` rule needs a method to name", help));
+        }
+        rule.follows |= matches!(rule.action, Action::Follow);
+        match &rule.nofollow {
+            Some(name) if rule.follows => {
+                errors.add(name, "this rule has both `nofollow` and `follow`", "keep one");
+            }
+            Some(_) => {}
+            None => rule.follows |= matches!(rule.trigger, Trigger::Start),
+        }
         rule.is_broken = errors.count() > earlier_errors;
         Ok(rule)
     }
@@ -181,15 +206,23 @@ impl Rule {
                     self.within.push(selector);
                 }
             }
-            "follow" => {
+            "nofollow" if !matches!(self.trigger, Trigger::Start) => {
+                let message = "only `start` follows links without being told to";
+                return Err(error(name, message, "leave `.nofollow()` out"));
+            }
+            "follow" | "nofollow" => {
                 if let Some(extra) = arguments::<syn::Expr>(input)?.first() {
                     return Err(error(
                         extra,
-                        "`follow` takes no argument",
-                        "write `.follow()`, or leave it out",
+                        format!("`{name}` takes no argument"),
+                        format!("write `.{name}()`, or leave it out"),
                     ));
                 }
-                self.follows = true;
+                if name == "follow" {
+                    self.follows = true;
+                } else {
+                    self.nofollow = Some(name.clone());
+                }
             }
             "render" => {
                 let mut selectors = arguments::<SelectorLit>(input)?;
@@ -276,7 +309,8 @@ impl Rule {
             .as_ref()
             .map(|until| format!(".render({})", until.as_ref().map(selector).unwrap_or_default()));
         [
-            self.label(),
+            if matches!(self.trigger, Trigger::Named) { "named".into() } else { self.label() },
+            self.nofollow.as_ref().map(|name| format!(".{name}()")).unwrap_or_default(),
             listed("deny", quoted(&self.deny)),
             listed("within", self.within.iter().map(selector).collect()),
             listed("when", self.when.iter().map(Ident::to_string).collect()),
@@ -293,6 +327,7 @@ impl Rule {
             Trigger::Start => "start".into(),
             Trigger::Url => format!("allow({})", quoted(&self.allow).join(", ")),
             Trigger::Carrying(ty) => format!("carrying({})", compact(ty)),
+            Trigger::Named => format!("named({})", self.action.label()),
         }
     }
 }

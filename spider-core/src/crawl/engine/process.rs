@@ -135,7 +135,8 @@ pub(super) async fn read(
     output.tally.read(page);
     output.tally.rules.extend(start.filter(is_repeat).map(|start| (start, false)));
 
-    if is_start || rule.is_some_and(|rule| table.rules[rule].follows) {
+    let follows = |rule: usize| table.rules[rule].follows;
+    if start.map_or(is_start || rule.is_some_and(follows), follows) {
         match page.document().format() {
             Format::Html | Format::Xml => {
                 links::follow(engine, page, entry.depth.saturating_add(1), &mut output).await;

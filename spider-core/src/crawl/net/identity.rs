@@ -8,7 +8,7 @@ use super::cookies::{Access, Jar};
 use crate::crawl::base::Scope;
 use crate::crawl::formats::ACCEPTED;
 use crate::crawl::settings::{OwnHeader, Settings};
-use crate::extract::Parts;
+use crate::extract::{ACCEPT_JSON, Parts};
 
 pub(crate) struct Identity {
     pub jar: Jar,
@@ -28,6 +28,8 @@ impl Identity {
         if is_file {
             headers.insert(header::ACCEPT, HeaderValue::from_static("*/*"));
             headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+        } else if request.extras().sends_json() {
+            headers.insert(header::ACCEPT, ACCEPT_JSON);
         }
         headers.extend(self.configured_headers(request, access));
         headers.extend(request.extras().headers.clone());

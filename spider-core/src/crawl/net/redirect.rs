@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use http::header::{CONTENT_TYPE, LOCATION, REFRESH};
+use http::header::{ACCEPT, CONTENT_TYPE, LOCATION, REFRESH};
 use http::{HeaderValue, Method};
 use typed_spider_select::Format;
 use typed_spider_select::routing::is_file;
@@ -10,7 +10,7 @@ use url::Url;
 
 use crate::crawl::base::{Cause, Failure};
 use crate::crawl::settings::is_same_origin;
-use crate::extract::{LazySelector, Page, Parts, is_web, join, quoted};
+use crate::extract::{ACCEPT_JSON, LazySelector, Page, Parts, is_web, join, quoted};
 
 pub(super) const MAX_HOPS: usize = 20;
 /// A refresh that waits longer is a timer, such as that of a session, and leads nowhere new.
@@ -99,13 +99,17 @@ pub(crate) fn follow(request: &mut Parts, status: u16, mut target: Url) {
             _ => extras.method == Method::HEAD,
         };
         if !keeps_method {
+            if extras.sends_json() {
+                extras.headers.entry(ACCEPT).or_insert(ACCEPT_JSON);
+            }
             extras.method = Method::GET;
             extras.body.clear();
             extras.headers.remove(CONTENT_TYPE);
         }
         if !is_same_origin(&request.url, &target) {
-            let content_type = extras.headers.remove(CONTENT_TYPE);
-            extras.headers = content_type.map(|value| (CONTENT_TYPE, value)).into_iter().collect();
+            let kept = [ACCEPT, CONTENT_TYPE].into_iter();
+            let kept = kept.filter_map(|name| Some((name.clone(), extras.headers.remove(name)?)));
+            extras.headers = kept.collect();
         }
     }
     request.url = target;

@@ -26,7 +26,8 @@ pub struct Args {
     /// A saved copy of the page for --check
     #[arg(long, value_name = "PAGE", requires = "check", help_heading = "Looking inside")]
     pub(super) file: Option<PathBuf>,
-    /// For --check, sends the page to the `carrying` rule of this type, with this value
+    /// For --check, sends the page to the `carrying` rule of this type, with this value, or
+    /// to the `named` rule of this method
     #[arg(long, value_name = "TYPE=JSON", requires = "check", help_heading = "Looking inside")]
     pub(super) carry: Option<String>,
     /// Prints the rules, or which of them takes this URL

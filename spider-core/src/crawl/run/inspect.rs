@@ -40,7 +40,8 @@ fn verdict(engine: &Engine, url: &Url) -> String {
         }
         Ok(rule) => format!("Taken, if the link is in its `within` region, by {}", named(rule)),
         Err(Unclaimed::NoMatch) if carried_types(engine).next().is_some() => {
-            "No rule takes a link to it. For a `carrying` rule, use --check with --carry TYPE=JSON."
+            "No rule takes a link to it. For a `carrying` rule, use --check with --carry TYPE=JSON, \
+             and for a `named` one with --carry METHOD."
                 .into()
         }
         Err(Unclaimed::NoMatch) => "No rule: no `allow` pattern has a match in it.".into(),
@@ -89,11 +90,12 @@ pub(super) async fn check(engine: &Engine, url: &str, args: &Args) -> CrawlResul
     if has_failed { Err(CrawlError::failed("this page would fail in a crawl")) } else { Ok(()) }
 }
 
-/// Each `carrying` rule, with the name of its type.
+/// Each `carrying` rule with the name of its type, and each `named` rule with that of its method.
 fn carried_types(engine: &Engine) -> impl Iterator<Item = (usize, &'static str)> {
     let rules = engine.router.table.rules.iter().enumerate();
     rules.filter_map(|(index, rule)| {
-        Some((index, rule.label.strip_prefix("carrying(")?.strip_suffix(')')?))
+        let name = rule.label.strip_prefix("carrying(").or(rule.label.strip_prefix("named("))?;
+        Some((index, name.strip_suffix(')')?))
     })
 }
 
@@ -103,7 +105,9 @@ fn carrying_rule<'a>(engine: &Engine, text: &'a str) -> CrawlResult<(usize, &'a 
     let rule = carried_types(engine).find(|&(_, own)| own == name).map(|(rule, _)| (rule, json));
     rule.ok_or_else(|| {
         let names: Vec<_> = carried_types(engine).map(|(_, name)| name).collect();
-        CrawlError::usage(format!("write --carry TYPE=JSON, where TYPE is one of {names:?}"))
+        CrawlError::usage(format!(
+            "write --carry TYPE=JSON or --carry METHOD, with one of {names:?}"
+        ))
     })
 }
 

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, TryStreamExt};
 use futures_util::future::BoxFuture;
 use futures_util::stream::LocalBoxStream;
 use url::Url;
@@ -18,7 +18,7 @@ use crate::crawl::net::{Hook, Next, Session};
 use crate::crawl::summary::{Status, Summary};
 use crate::extract::{Error, Fingerprint, Item, Page, Parts, Request, Result, Schema};
 
-/// With its `carrying` rule, if it has one.
+/// With its `carrying` or `named` rule, if it has one.
 pub(crate) type HandMade = (Parts, Option<usize>);
 
 pub(crate) trait Handler: Hook {
@@ -74,10 +74,29 @@ pub(crate) fn erase<S: Rules>(spider: S, status: Status) -> Arc<dyn Handler> {
     Arc::new(Typed { pipeline, schemas: S::Item::schemas(), spider, status })
 }
 
+/// Gives a request that names its callback to that rule. From here on it is one that carries
+/// nothing, so its redirects, its duplicates and a job treat it as they do any that carries a value.
+fn route_by_name(table: &RuleTable, (request, rule): &mut HandMade) {
+    let Some(extras) = &mut request.extras else { return };
+    let Some(label) = extras.callback.take() else { return };
+    let named = table.rules.iter().position(|rule| rule.label == label);
+    if rule.is_some() {
+        let error =
+            "it has both `to` and `carry`; drop `to`, since the value's type picks the rule";
+        extras.error.get_or_insert(error.into());
+    } else if named.is_none() {
+        extras.error.get_or_insert(format!("it is for the rule `{label}` of another spider"));
+    } else {
+        extras.carried = Some("null".into());
+        *rule = named;
+    }
+}
+
 impl<S: Rules> Typed<S> {
     async fn refine(&self, mut output: Output<S>) -> Yield {
         let dropped = self.pipeline.run(&self.spider, &mut output).await;
-        let Output { items, requests, errors } = output;
+        let Output { items, mut requests, errors } = output;
+        requests.iter_mut().for_each(|request| route_by_name(S::table(), request));
         let mut refined =
             Yield { items: Vec::with_capacity(items.len()), requests, errors, dropped };
         for item in items {
@@ -119,7 +138,10 @@ impl<S: Rules> Handler for Typed<S> {
     }
 
     fn starts(&self) -> LocalBoxStream<'_, Result<HandMade>> {
-        self.spider.starts().requests
+        Box::pin(self.spider.starts().requests.map_ok(|mut request| {
+            route_by_name(S::table(), &mut request);
+            request
+        }))
     }
 
     fn login<'a>(&'a self, session: &'a Session) -> BoxFuture<'a, Result<()>> {

@@ -9,7 +9,7 @@ pub use route::table::{Automaton, Rule, RuleTable, Trigger};
 pub use traits::callback::{
     Call, Carried, Group, IsAsync, Json, NothingCarried, OptionalGroup, bind, yield_items,
 };
-pub use traits::output::{Carries, Output, Returned, returning};
+pub use traits::output::{Carries, HasNamed, Output, Returned, returning};
 pub use traits::pipeline::Pipeline;
 pub use traits::starts::Starts;
 pub use traits::{Condition, Rules, Spider};

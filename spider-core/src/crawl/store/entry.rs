@@ -120,6 +120,7 @@ impl Entry {
                 offsite: stored.offsite,
                 render: stored.render,
                 carried: stored.carried,
+                callback: None,
                 error: None,
             };
         }

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 use bytes::Bytes;
 use http::Method;
-use http::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use http::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use serde::{Deserialize, Serialize};
 use typed_spider_select::Selector;
 use url::Url;
@@ -16,6 +16,8 @@ use self::fingerprint::Fingerprint;
 use super::error::{quoted, redacted, without_password};
 
 pub(crate) const MAX_URL_LEN: usize = 16 << 10;
+/// Anything else is still welcome, since a server that has no JSON would otherwise answer 406.
+pub(crate) const ACCEPT_JSON: HeaderValue = HeaderValue::from_static("application/json, */*;q=0.1");
 
 /// A page to fetch. Return it from a callback, and the rules route it like a link.
 ///
@@ -56,8 +58,29 @@ pub struct Extras {
     pub render: Option<Render>,
     /// As JSON.
     pub carried: Option<String>,
+    /// The label of the `named` rule that is to take it. Routing takes this out.
+    pub callback: Option<&'static str>,
     /// Why the request cannot be sent.
     pub error: Option<String>,
+}
+
+impl Extras {
+    /// A request that sends JSON wants JSON back, unless a header says otherwise.
+    pub(crate) fn sends_json(&self) -> bool {
+        let content_type = self.headers.get(CONTENT_TYPE);
+        content_type.is_some_and(|value| value.as_bytes().starts_with(b"application/json"))
+    }
+}
+
+/// A callback that a request can be sent [`to`](Request::to). Make one with `callback!`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Callback(&'static str);
+
+impl Callback {
+    #[doc(hidden)]
+    pub const fn of_rule(label: &'static str) -> Self {
+        Self(label)
+    }
 }
 
 /// That a page is to be rendered, and what to wait for. Jobs store it.
@@ -139,6 +162,14 @@ impl Request {
         }
     }
 
+    /// Sends the response to a callback, whatever its URL. Name that with `callback!`.
+    ///
+    /// The name is kept with the request, so it survives redirects and restarts. To send a value
+    /// along, use [`carry`](Self::carry) instead.
+    pub fn to(self, callback: Callback) -> Self {
+        self.with(|extras| extras.callback = Some(callback.0))
+    }
+
     /// Sends the response, and `value` with it, to the `carrying(T)` rule.
     ///
     /// The value is kept with the request, so it survives redirects and restarts.
@@ -163,7 +194,8 @@ impl<T> Request<T> {
         self
     }
 
-    /// Sets a header. It is dropped if a redirect leaves this scheme, host and port.
+    /// Sets a header. Any but Accept and Content-Type is dropped if a redirect leaves this scheme,
+    /// host and port.
     pub fn header(self, name: &str, value: impl AsRef<[u8]>) -> Self {
         match parse_header(name, value.as_ref()) {
             Ok((name, value)) => self.with(|extras| _ = extras.headers.insert(name, value)),
@@ -179,7 +211,18 @@ impl<T> Request<T> {
         self.body("application/x-www-form-urlencoded", body)
     }
 
-    /// Sets the body to `value` as JSON.
+    /// Asks for JSON rather than HTML, as an API that serves both needs.
+    ///
+    /// ```
+    /// # use typed_spider::prelude::*;
+    /// let stock = Request::get("https://shop.example/tea/42/stock").accept_json();
+    /// assert!(stock.headers()["accept"].as_bytes().starts_with(b"application/json"));
+    /// ```
+    pub fn accept_json(self) -> Self {
+        self.with(|extras| _ = extras.headers.insert(ACCEPT, ACCEPT_JSON))
+    }
+
+    /// Sets the body to `value` as JSON. It asks for JSON too, unless it is given an Accept header.
     pub fn json(self, value: impl Serialize) -> Self {
         match serde_json::to_vec(&value) {
             Ok(body) => self.body("application/json", body),

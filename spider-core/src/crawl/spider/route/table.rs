@@ -58,6 +58,7 @@ pub struct Rule {
 pub enum Trigger {
     Start,
     Url,
+    /// `carrying(T)`, or `named`, which carries nothing.
     Carrying,
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Spider;
 use super::callback::Yields;
-use crate::extract::{Error, Item, Parts, Request};
+use crate::extract::{Callback, Error, Item, Parts, Request};
 
 /// Any mixture of items and requests, for a callback that builds its result in a loop.
 ///
@@ -78,6 +78,18 @@ pub trait Carries<T>: Spider {
 #[diagnostic::do_not_recommend]
 impl<S: Spider> Carries<()> for S {
     const RULE: Option<usize> = None;
+}
+
+/// Says that a spider has a `named` rule for the method whose name has this hash. `Name` is only
+/// for the message.
+#[diagnostic::on_unimplemented(
+    message = "no rule of the spider `{Self}` lets a request name `{Name}`",
+    label = "not a named callback",
+    note = "add `named => {Name}` to its `rules!`"
+)]
+#[doc(hidden)]
+pub trait HasNamed<const HASH: u64, Name> {
+    const CALLBACK: Callback;
 }
 
 /// What a callback of `S` may return: `()`, an item, a [`Request`], an [`Output`], or an `Option`,
