@@ -139,6 +139,7 @@ in_both! {
     a_run_that_fails_updates_no_row,
     a_table_gains_a_column_and_keeps_those_that_the_item_lacks,
     spiders_share_a_database_by_naming_their_tables,
+    thirty_spiders_write_at_once,
 }
 
 async fn upsert_keeps_one_row_a_key_and_the_users_own_columns(db: Database) {
@@ -221,6 +222,26 @@ async fn spiders_share_a_database_by_naming_their_tables(db: Database) {
     let goods = vec![Good::Tea(Tea { sku: "d", price: 6 }), Good::Maker(Maker { name: "m" })];
     write(goods, |settings| settings.feed(db.table("shop")).upsert(true)).await.unwrap();
     assert_eq!([db.rows("sku", "shop_tea"), db.rows("name", "shop_maker")], [["d"], ["m"]]);
+}
+
+async fn thirty_spiders_write_at_once(db: Database) {
+    for day in 0..2 {
+        let runs = (0..30).map(|spider| {
+            let feed = db.table(&format!("shop{spider}"));
+            let job = db.folder.path().join(format!("job{spider}-{day}"));
+            write(teas(&[(["a", "b"][day], spider)]), move |settings| match spider % 3 {
+                0 => settings.feed(feed).upsert(true).job(job),
+                1 => settings.feed(feed).append(true),
+                _ => settings.feed(feed).overwrite(true),
+            })
+        });
+        futures_util::future::try_join_all(runs).await.unwrap();
+    }
+    for spider in 0..30 {
+        let kept = ["a", "b"].into_iter().skip(usize::from(spider % 3 == 2));
+        let expected = sorted(kept.map(|sku| format!("{sku}|{spider}")));
+        assert_eq!(db.rows("sku price", &format!("shop{spider}")), expected);
+    }
 }
 
 #[tokio::test]
