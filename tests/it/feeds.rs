@@ -227,6 +227,56 @@ async fn a_feed_that_exists_is_left_alone_unless_it_fits_and_append_is_set() {
 }
 
 #[tokio::test]
+async fn a_file_gains_the_column_of_a_new_field() {
+    #[derive(Item, Serialize)]
+    #[serde(rename = "Note")]
+    struct Signed {
+        author: &'static str,
+        text: &'static str,
+    }
+    let signed = |text| vec![Signed { author: "ann", text }];
+    for has_job in [false, true] {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |name: &str| folder.path().join("a").with_extension(name);
+        let site = Site::new(|_| html(""));
+        let starts = ["/1", "/2", "/3"].map(|path| site.url(path));
+        let settings = from(&starts[0]).start_urls(&starts).max_pages(1);
+        let settings = if has_job { settings.job(at("job")) } else { settings.append(true) };
+        let settings = EXTENSIONS.iter().fold(settings, |settings, name| settings.feed(at(name)));
+        let old = vec![note("=a,\n\"b\""), note("")];
+        try_collect(Giver(settings.clone(), old.into())).await.1.unwrap();
+        for text in ["c", "d"] {
+            try_collect(Giver(settings.clone(), signed(text).into())).await.1.unwrap();
+        }
+        let csv = "\u{feff}author,text\r\n,\"'=a,\n\"\"b\"\"\"\r\n,\r\nann,c\r\nann,d\r\n";
+        assert_eq!(fs::read_to_string(at("csv")).unwrap(), csv);
+        assert_eq!(fs::read_to_string(at("jsonl")).unwrap().lines().count(), 4);
+        #[cfg(feature = "parquet")]
+        assert_eq!(
+            parquet_cells(&at("parquet")),
+            ["null", "=a,\n\"b\"", "null", "", "ann", "c", "ann", "d"]
+        );
+    }
+
+    let folder = tempfile::tempdir().unwrap();
+    let feed = folder.path().join("a.csv");
+    for (before, reason) in [
+        ("text\nold\nold,more\n", "mend that row"),
+        ("text,mine\nold,1\n", "choose another feed"),
+        ("text,text\nold,1\n", "choose another feed"),
+    ] {
+        fs::write(&feed, before).unwrap();
+        let error = write(signed("new"), |s| s.feed(&feed).append(true)).await.unwrap_err();
+        assert!(error.is_usage() && error.to_string().contains(reason), "{error}");
+        assert_eq!(fs::read_to_string(&feed).unwrap(), before);
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+    fs::write(&feed, "text\nold").unwrap();
+    write(signed("new"), |settings| settings.feed(&feed).append(true)).await.unwrap();
+    assert_eq!(fs::read_to_string(&feed).unwrap(), "author,text\r\n,old\r\nann,new\r\n");
+}
+
+#[tokio::test]
 async fn append_goes_on_from_a_file_as_an_editor_left_it() {
     for (name, before, after) in [
         (
@@ -348,13 +398,14 @@ async fn what_serde_writes_as_a_string_has_no_quotes_in_a_table() {
 }
 
 #[cfg(feature = "parquet")]
-fn parquet_cells(path: &Path) -> Vec<String> {
-    use parquet::record::RowAccessor;
+pub fn parquet_cells(path: &Path) -> Vec<String> {
+    use parquet::record::Field;
     let rows = parquet::file::reader::SerializedFileReader::try_from(path).unwrap().into_iter();
-    let cells = |row: parquet::record::Row| -> Vec<_> {
-        (0..row.len()).map(|index| row.get_string(index).unwrap().clone()).collect()
+    let text = |(_, cell)| match cell {
+        Field::Str(text) => text,
+        other => other.to_string(),
     };
-    rows.map(Result::unwrap).flat_map(cells).collect()
+    rows.flat_map(|row| row.unwrap().into_columns()).map(text).collect()
 }
 
 /// The first release gave every unknown type such a column.

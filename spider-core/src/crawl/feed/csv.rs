@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufRead, BufReader, Read, Write};
 
 use super::error::{FeedError, Result};
 use super::file::Syntax;
@@ -15,22 +15,52 @@ pub(super) struct Csv {
     pub is_plain: bool,
 }
 
-fn writer(out: &mut Vec<u8>) -> csv::Writer<&mut Vec<u8>> {
+const BOM: &str = "\u{feff}";
+
+fn writer<W: Write>(out: W) -> csv::Writer<W> {
     csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(out)
+}
+
+fn header(reader: &mut csv::Reader<impl Read>) -> Result<Vec<String>> {
+    Ok(reader.byte_headers()?.iter().map(|name| String::from_utf8_lossy(name).into()).collect())
 }
 
 impl Syntax for Csv {
     fn opening(&self) -> String {
-        let mut bytes = Vec::from(if self.is_plain { "" } else { "\u{feff}" });
+        let mut bytes = Vec::from(if self.is_plain { "" } else { BOM });
         // Writing to memory cannot fail.
         let _ = writer(&mut bytes).write_record(self.schema.names());
         String::from_utf8_lossy(&bytes).into()
     }
 
     fn check_columns(&self, file: &mut BufReader<&File>) -> Result {
-        let mut reader = csv::Reader::from_reader(file);
-        let found = reader.byte_headers()?.iter().map(|name| String::from_utf8_lossy(name).into());
-        FeedError::unless_columns_of(found.collect(), &self.schema)
+        FeedError::unless_columns_of(&header(&mut csv::Reader::from_reader(file))?, &self.schema)
+    }
+
+    fn is_outgrown(&self, file: &File) -> Result<bool> {
+        Ok(!header(&mut csv::Reader::from_reader(file))?.iter().eq(self.schema.names()))
+    }
+
+    fn widen(&self, mut old: impl BufRead, mut new: &File) -> Result {
+        if old.fill_buf()?.starts_with(BOM.as_bytes()) {
+            new.write_all(BOM.as_bytes())?;
+        }
+        let mut reader = csv::Reader::from_reader(old);
+        let found = header(&mut reader)?;
+        let place_of = |name| found.iter().position(|found| found == name);
+        let places: Vec<_> = self.schema.names().map(place_of).collect();
+        let mut writer = writer(new);
+        writer.write_record(self.schema.names())?;
+        for row in reader.byte_records() {
+            let row = row.map_err(|error| {
+                FeedError::Refused(format!(
+                    "it cannot gain the columns of {} ({error}); mend that row, or choose another feed",
+                    self.schema.name
+                ))
+            })?;
+            writer.write_record(places.iter().map(|place| place.map_or(&[][..], |at| &row[at])))?;
+        }
+        Ok(writer.flush()?)
     }
 
     fn encode(&self, records: &[Record], _: bool, out: &mut Vec<u8>) -> Result {

@@ -49,9 +49,11 @@ impl FeedError {
         ))
     }
 
-    pub fn unless_columns_of(found: Vec<String>, schema: &Schema) -> Result {
-        let is_same = found.iter().eq(schema.names());
-        if is_same { Ok(()) } else { Err(Self::other_columns(&found, schema)) }
+    /// A file can gain columns, but new rows would have nothing for one that the item lacks.
+    pub fn unless_columns_of(found: &[String], schema: &Schema) -> Result {
+        let kept = schema.names().filter(|name| found.iter().any(|found| found == name));
+        let fits = !found.is_empty() && kept.count() == found.len();
+        if fits { Ok(()) } else { Err(Self::other_columns(found, schema)) }
     }
 
     pub fn other_columns(found: &[String], schema: &Schema) -> Self {

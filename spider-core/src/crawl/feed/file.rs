@@ -24,6 +24,16 @@ pub(super) trait Syntax: 'static {
     /// Checks that a file holds items like ours.
     fn check_columns(&self, file: &mut BufReader<&File>) -> Result;
 
+    /// Whether such a file must be written again before our items can follow its own.
+    fn is_outgrown(&self, _file: &File) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Copies the items of an outgrown file, with the columns that ours have.
+    fn widen(&self, _old: impl BufRead, _new: &File) -> Result {
+        Ok(())
+    }
+
     /// Where to go on in a file that ends with `tail`: how many bytes of that to overwrite, what to
     /// write first, and whether it has items.
     fn end_of(&self, tail: &[u8]) -> Result<(usize, &'static str, bool)> {
@@ -75,13 +85,13 @@ pub(super) fn check(path: &Path, syntax: impl Syntax, context: &mut Context) -> 
     }
     let name = context.job_id.is_some().then_some(name);
     Ok(Box::new(move || {
-        let (file, beside) = match file {
-            Some(file) if mark.is_some() => (file, None),
-            Some(old) => {
+        let (file, beside) = match (file, &mut mark) {
+            (Some(file), Some(mark)) => (widened(file, &path, mark, &syntax)?, None),
+            (Some(old), None) => {
                 let draft = Draft::create(&path)?;
                 (draft.file.try_clone()?, Some((draft, old)))
             }
-            None => {
+            (None, _) => {
                 disk::create_parent(&path)?;
                 let file = options.create_new(true).open(&path)?;
                 disk::lock(&file, &path)?;
@@ -94,6 +104,22 @@ pub(super) fn check(path: &Path, syntax: impl Syntax, context: &mut Context) -> 
         }
         Ok(Box::new(TextFile { syntax, file, path, mark, end: None, name, beside }))
     }))
+}
+
+/// The file itself, or if it is outgrown, the wider one that has taken its place.
+fn widened(mut file: File, path: &Path, mark: &mut Mark, syntax: &impl Syntax) -> Result<File> {
+    file.rewind()?;
+    if mark.length == 0 || !syntax.is_outgrown(&file)? {
+        return Ok(file);
+    }
+    let draft = Draft::create(path)?;
+    file.rewind()?;
+    syntax.widen(BufReader::new((&file).take(mark.length)), &draft.file)?;
+    mark.length = draft.file.metadata()?.len();
+    mark.check = check_before(&draft.file, mark.length)?;
+    mark.lead.clear();
+    draft.publish()?;
+    Ok(draft.file.try_clone()?)
 }
 
 impl Mark {

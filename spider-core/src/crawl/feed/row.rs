@@ -89,7 +89,10 @@ impl<'a> Visitor<'a> for Columns<'_> {
                 Some(index) => (values[index], expected) = (value.get(), index + 1),
                 None if not_a_table.is_some() => {}
                 None => {
-                    return Err(Error::custom(format!("it has the unknown field {name:?}")));
+                    return Err(Error::custom(format!(
+                        "it has the unknown field {name:?}; if a job has it from before the field \
+                         was removed, put the field back for now, or use a .jsonl feed"
+                    )));
                 }
             }
         }

@@ -1,35 +1,32 @@
 //! Parquet. A file is unreadable until its footer is written, so it is built under another name
 //! and moved into place when the crawl stops. The footer holds each job's position.
 
+mod column;
+
 use std::fs::File;
 use std::io::Seek;
 use std::path::Path;
 use std::sync::Arc;
 
-use jiff::Timestamp;
-use jiff::civil::{Date, DateTime};
-use jiff::tz::Offset;
-use parquet::basic::{Compression, LogicalType, Repetition, TimeUnit, Type as Physical};
-use parquet::column::writer::{ColumnCloseResult, ColumnWriter};
-use parquet::data_type::ByteArray;
+use parquet::basic::Compression;
+use parquet::column::writer::ColumnCloseResult;
 use parquet::file::metadata::{KeyValue, ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
 
+use self::column::{Values, field, fit};
 use super::disk::{self, Draft};
 use super::error::{FeedError, Result};
 use super::interface::{Checked, Context, Existing, Feed, NewItems};
 use super::position::Position;
-use super::row::{self, Cell};
+use super::row;
 use crate::crawl::base::Record;
 use crate::crawl::store::LogAndNotes;
-use crate::extract::{Column, ColumnKind, Schema};
+use crate::extract::Schema;
 
 /// A row group is written once its items take this much as JSON.
 const GROUP_BYTES: usize = 8 << 20;
-/// In microseconds.
-const DAY: i64 = 86_400_000_000;
 const KEY_PREFIX: &str = "typed-spider.position.";
 
 type Writer = SerializedFileWriter<File>;
@@ -47,17 +44,6 @@ struct Parquet {
     is_beside: bool,
     has_items: bool,
     has_failed: bool,
-}
-
-/// One column of the next row group. Only the list of its physical type is used.
-#[derive(Default)]
-struct Values {
-    is_present: Vec<i16>,
-    bytes: Vec<ByteArray>,
-    integers: Vec<i64>,
-    days: Vec<i32>,
-    floats: Vec<f64>,
-    booleans: Vec<bool>,
 }
 
 /// A file whose rows are carried over, and this job's position in it.
@@ -88,7 +74,7 @@ pub(super) fn check(path: &Path, mut schema: Schema, context: &mut Context) -> R
         let file = draft.file.try_clone()?;
         let mut writer = SerializedFileWriter::new(file, Arc::new(root), Arc::new(properties))?;
         if let Some(Kept { file, footer, .. }) = &kept {
-            copy_row_groups(file, footer, &mut writer)?;
+            copy_row_groups(file, footer, &schema, &mut writer)?;
             let others = positions(footer).filter(|pair| Some(&pair.key) != key.as_ref());
             others.for_each(|pair| writer.append_key_value_metadata(pair.clone()));
         }
@@ -138,59 +124,26 @@ fn find_kept(
     }
 }
 
-/// The schema under which items can be added to a file with these columns.
-fn fit(schema: &Schema, found: &[Arc<Type>]) -> Result<Schema> {
-    FeedError::unless_columns_of(found.iter().map(|field| field.name().into()).collect(), schema)?;
-    let mut fitted = schema.clone();
-    for (column, found) in fitted.columns.iter_mut().zip(found) {
-        let as_json = Column { kind: ColumnKind::Json, ..*column };
-        if column.kind == ColumnKind::Other && *found == field(&as_json)? {
-            *column = as_json;
-        }
-        let wanted = field(column)?;
-        if *found != wanted {
-            let [found, wanted] = [found, &wanted].map(|field| describe(field));
-            return Err(FeedError::other_type(schema, column, &found, &wanted));
-        }
-    }
-    Ok(fitted)
-}
-
-/// As in `OPTIONAL INT64 price`.
-fn describe(field: &Type) -> String {
-    let mut text = Vec::new();
-    parquet::schema::printer::print_schema(&mut text, field);
-    format!("`{}`", String::from_utf8_lossy(&text).trim().trim_end_matches(';'))
-}
-
 fn positions(footer: &ParquetMetaData) -> impl Iterator<Item = &KeyValue> {
     let pairs = footer.file_metadata().key_value_metadata().into_iter().flatten();
     pairs.filter(|pair| pair.key.starts_with(KEY_PREFIX))
 }
 
-fn field(column: &Column) -> Result<Arc<Type>> {
-    let timestamp = |is_utc| Some(LogicalType::timestamp(is_utc, TimeUnit::MICROS));
-    let (physical, logical) = match column.kind {
-        ColumnKind::Text | ColumnKind::Other => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
-        ColumnKind::Json => (Physical::BYTE_ARRAY, Some(LogicalType::Json)),
-        ColumnKind::Integer => (Physical::INT64, None),
-        ColumnKind::Unsigned => (Physical::INT64, Some(LogicalType::integer(64, false))),
-        ColumnKind::Float => (Physical::DOUBLE, None),
-        ColumnKind::Boolean => (Physical::BOOLEAN, None),
-        ColumnKind::Date => (Physical::INT32, Some(LogicalType::Date)),
-        ColumnKind::Time => (Physical::INT64, Some(LogicalType::time(false, TimeUnit::MICROS))),
-        ColumnKind::DateTime => (Physical::INT64, timestamp(false)),
-        ColumnKind::Timestamp => (Physical::INT64, timestamp(true)),
-    };
-    let builder = Type::primitive_type_builder(column.name, physical).with_logical_type(logical);
-    Ok(Arc::new(builder.with_repetition(Repetition::OPTIONAL).build()?))
-}
-
-/// Copies the compressed columns as they are.
-fn copy_row_groups(from: &File, footer: &ParquetMetaData, to: &mut Writer) -> Result {
+/// Copies the compressed columns as they are, and fills those that are new with nulls.
+fn copy_row_groups(
+    from: &File,
+    footer: &ParquetMetaData,
+    schema: &Schema,
+    to: &mut Writer,
+) -> Result {
     for group in footer.row_groups() {
         let mut copy = to.next_row_group()?;
-        for column in group.columns() {
+        for name in schema.names() {
+            let mut columns = group.columns().iter();
+            let Some(column) = columns.find(|column| column.column_descr().name() == name) else {
+                Values::nulls(group.num_rows().try_into()?).write(&mut copy)?;
+                continue;
+            };
             let written = ColumnCloseResult {
                 bytes_written: column.compressed_size() as u64,
                 rows_written: group.num_rows() as u64,
@@ -204,40 +157,6 @@ fn copy_row_groups(from: &File, footer: &ParquetMetaData, to: &mut Writer) -> Re
         copy.close()?;
     }
     Ok(())
-}
-
-impl Values {
-    /// `None` if the cell is not of the kind.
-    fn push(&mut self, cell: &Cell, kind: ColumnKind) -> Option<()> {
-        match (cell, kind) {
-            (Cell::Null, _) => {}
-            (Cell::Boolean(truth), _) => self.booleans.push(*truth),
-            (Cell::Json(json), _) => self.bytes.push((*json).into()),
-            (Cell::Number(number), ColumnKind::Float) => self.floats.push(number.parse().ok()?),
-            (Cell::Number(number), ColumnKind::Unsigned) => {
-                self.integers.push(number.parse::<u64>().ok()?.cast_signed())
-            }
-            (Cell::Number(number), _) => self.integers.push(number.parse().ok()?),
-            (Cell::Text(text), _) => self.push_text(text, kind).ok()?,
-        }
-        self.is_present.push(i16::from(!matches!(cell, Cell::Null)));
-        Some(())
-    }
-
-    fn push_text(&mut self, text: &str, kind: ColumnKind) -> Result<(), jiff::Error> {
-        let epoch = Offset::UTC.to_datetime(Timestamp::UNIX_EPOCH);
-        let micros = |local: DateTime| local.duration_since(epoch).as_micros() as i64;
-        match kind {
-            ColumnKind::Date => self.days.push((micros(text.parse::<Date>()?.into()) / DAY) as i32),
-            ColumnKind::Time => self.integers.push(micros(epoch.date().to_datetime(text.parse()?))),
-            ColumnKind::DateTime => self.integers.push(micros(text.parse()?)),
-            ColumnKind::Timestamp => {
-                self.integers.push(text.parse::<Timestamp>()?.as_microsecond())
-            }
-            _ => self.bytes.push(text.into()),
-        }
-        Ok(())
-    }
 }
 
 impl Parquet {
@@ -278,21 +197,10 @@ impl Parquet {
     }
 
     fn write_row_group(&mut self) -> Result {
-        use ColumnWriter::*;
         self.verify()?;
         let mut group = self.writer.next_row_group()?;
         for values in self.columns.iter_mut().map(std::mem::take) {
-            let Some(mut column) = group.next_column()? else { break };
-            let present = Some(&values.is_present[..]);
-            match column.untyped() {
-                ByteArrayColumnWriter(out) => out.write_batch(&values.bytes, present, None),
-                Int64ColumnWriter(out) => out.write_batch(&values.integers, present, None),
-                Int32ColumnWriter(out) => out.write_batch(&values.days, present, None),
-                DoubleColumnWriter(out) => out.write_batch(&values.floats, present, None),
-                BoolColumnWriter(out) => out.write_batch(&values.booleans, present, None),
-                _ => unreachable!("`field` makes no other type"),
-            }?;
-            column.close()?;
+            values.write(&mut group)?;
         }
         group.close()?;
         self.pending_bytes = 0;
