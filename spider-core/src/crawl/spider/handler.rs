@@ -3,9 +3,9 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use futures_util::{FutureExt, TryStreamExt};
 use futures_util::future::BoxFuture;
 use futures_util::stream::LocalBoxStream;
+use futures_util::{FutureExt, TryStreamExt};
 use url::Url;
 
 use super::route::table::RuleTable;
