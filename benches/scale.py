@@ -102,7 +102,7 @@ class Crawl:
         seconds, logs = time.perf_counter() - started, [crawl.communicate()[1] for crawl in crawls]
         if any(crawl.returncode for crawl in crawls):
             raise SystemExit("\n".join(logs))
-        pages = sum(int(n) for log in logs for n in re.findall(r" s: (\d+) page", log))
+        pages = max(int(n) for log in logs for n in re.findall(r" s: (\d+) page", log))
         left = "".join(re.findall(r"\d+ requests left", logs[0]))
         peaks = [sizes[(len(sizes) - 1) * quarter // 4] for quarter in (1, 2, 3, 4) if sizes]
         print(f"{label}: {seconds:.2f} s, {pages} pages, {pages / seconds:.0f} a second")

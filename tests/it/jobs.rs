@@ -226,13 +226,13 @@ async fn a_job_of_another_spider_or_a_newer_format_is_refused() {
     assert!(walk_error(other).await.to_string().contains("belongs to the spider \"walker\""));
     rusqlite::Connection::open(folder.path().join("job.db"))
         .unwrap()
-        .pragma_update(None, "user_version", 2)
+        .pragma_update(None, "user_version", 3)
         .unwrap();
     assert!(
         walk_error(from(site.url("/")).job(folder.path()))
             .await
             .to_string()
-            .contains("has format 2")
+            .contains("has format 3")
     );
 }
 
@@ -257,7 +257,7 @@ fn failed_pages_are_kept_and_tried_again_without_repeating_their_rows() {
     crawl("").expect(0, "2 requests failed; --retry-failed");
     crawl("--strict").expect(1, "already finished");
     is_mended.store(true, Ordering::SeqCst);
-    crawl("--retry-failed --strict").expect(0, "2 items");
+    crawl("--retry-failed --strict").expect(0, "2 pages, 3 items, 0 failed");
     assert_eq!(
         column(&fs::read_to_string(folder.path().join("a.jsonl")).unwrap(), "garden"),
         ["a", "b", "c"]

@@ -22,13 +22,19 @@ fn titles(folder: &Path, feed: &str) -> Vec<String> {
 #[test]
 #[ignore = "needs redis-server"]
 fn workers_share_the_pages_and_each_ends_with_all_items() {
-    let (redis, site, folder) =
-        (Redis::start(""), Site::tree(300, 10), tempfile::tempdir().unwrap());
+    let (redis, folder) = (Redis::start(""), tempfile::tempdir().unwrap());
+    // A worker that came after the run's end would be refused, so the site waits for all three.
+    let feeds = ["a.jsonl", "b.jsonl", "c.jsonl"].map(|name| folder.path().join(name));
+    let site = Site::new(move |asked| {
+        wait_until(|| feeds.iter().all(|feed| feed.exists()));
+        branch(asked, 300).after(10)
+    });
     let workers = ["a", "b", "c"].map(|name| {
         worker(&redis, &site, folder.path(), &format!("--delay 0 -o {name}.jsonl -o all.db"))
     });
-    workers.into_iter().for_each(|child| _ = finish(child).expect(0, "Finished"));
-    finish(worker(&redis, &site, folder.path(), "-o late.jsonl")).expect(0, "already finished");
+    workers.into_iter().for_each(|child| _ = finish(child).expect(0, "300 pages, 300 items"));
+    finish(worker(&redis, &site, folder.path(), "-o late.jsonl")).expect(2, "--export");
+    finish(worker(&redis, &site, folder.path(), "-o late.jsonl --export")).expect(0, "300 items");
     for feed in ["a.jsonl", "b.jsonl", "c.jsonl", "late.jsonl"] {
         assert_eq!(titles(folder.path(), feed), sorted(1..=300));
     }

@@ -1,7 +1,7 @@
 //! Which fields' selectors have matched. A field's value cannot tell, since it may be a default.
 
 /// How often a field was read, and how often it had a match.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub(crate) struct FieldMatches {
     /// The item's type, or for a nested item the field that holds it.
     pub owner: &'static str,

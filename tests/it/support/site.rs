@@ -66,6 +66,14 @@ pub fn links(hrefs: impl IntoIterator<Item: std::fmt::Display>) -> Reply {
     html(hrefs.into_iter().map(|href| format!("<a href=\"{href}\">link</a>")).collect::<String>())
 }
 
+/// A page of `Site::tree`.
+pub fn branch(asked: &Asked, count: usize) -> Reply {
+    let number: usize = asked.path.trim_start_matches("/item/").parse().unwrap_or(1);
+    let children = (4 * number - 2..=count.min(4 * number + 1))
+        .map(|child| format!("<a href={child}>more</a>"));
+    html(format!("<h1>{number}</h1><a href=1>home</a>{}", children.collect::<String>()))
+}
+
 pub fn redirect(location: &str) -> Reply {
     reply(302, &[&format!("Location: {location}")], "")
 }
@@ -127,13 +135,7 @@ impl Site {
 
     /// `count` items that link to one another as a tree, from /item/1.
     pub fn tree(count: usize, milliseconds: u64) -> Self {
-        Self::new(move |asked| {
-            let number: usize = asked.path.trim_start_matches("/item/").parse().unwrap_or(1);
-            let children = (4 * number - 2..=count.min(4 * number + 1))
-                .map(|child| format!("<a href={child}>more</a>"));
-            html(format!("<h1>{number}</h1><a href=1>home</a>{}", children.collect::<String>()))
-                .after(milliseconds)
-        })
+        Self::new(move |asked| branch(asked, count).after(milliseconds))
     }
 
     pub fn url(&self, path: &str) -> String {

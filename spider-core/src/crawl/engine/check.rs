@@ -10,7 +10,7 @@ use super::process;
 use super::visit;
 use crate::crawl::base::{CrawlError, CrawlResult};
 use crate::crawl::net::{NetResult, NoPage};
-use crate::crawl::settings::Settings;
+use crate::crawl::settings::{Settings, Stamp};
 use crate::crawl::spider::Handler;
 use crate::crawl::store::{Entry, Role};
 use crate::crawl::summary::Status;
@@ -26,7 +26,7 @@ impl Engine {
     pub fn for_inspection(spider: Arc<dyn Handler>, settings: Settings) -> CrawlResult<Arc<Self>> {
         Ok(Self::new(
             spider,
-            Settings { is_dry: true, ..settings },
+            Settings { is_dry: true, ..settings.stamped(&Stamp::now(1)) },
             Status::default(),
             None,
             false,

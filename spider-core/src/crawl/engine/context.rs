@@ -12,6 +12,7 @@ use super::inbox::{Inbox, Message};
 use super::known_links::KnownLinks;
 use super::login::Login;
 use super::router::Router;
+use super::samples::Samples;
 use crate::crawl::base::{CrawlResult, Scope, Workers};
 use crate::crawl::net::{Network, Renderer, Session, Transport};
 use crate::crawl::settings::Settings;
@@ -36,6 +37,7 @@ pub(crate) struct Engine {
     pub(super) known_links: KnownLinks,
     pub(super) has_stream: bool,
     pub(super) crashes: Crashes,
+    pub(super) samples: Samples,
     pub(super) workers: Workers,
     pub(super) inbox: Inbox,
 }
@@ -61,6 +63,7 @@ impl Engine {
             files: Files::new(Arc::clone(&login)),
             arrivals: Arrivals::new(spider.table(), inbox.clone()),
             crashes: Crashes::new(inbox.clone()),
+            samples: Samples::default(),
             workers: Workers::new(),
             known_links: KnownLinks::new(),
             has_stream,

@@ -2,6 +2,7 @@
 
 mod arrival;
 mod block_pages;
+mod changes;
 mod check;
 mod closing;
 mod context;
@@ -18,8 +19,12 @@ mod lifecycle;
 mod links;
 mod login;
 mod output;
+mod page_record;
 mod process;
+mod repeats;
 mod router;
+mod runs;
+mod samples;
 mod seeds;
 mod sitemaps;
 mod visit;

@@ -5,7 +5,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::context::Engine;
 use super::inbox::Message;
 use super::known_links::Href;
-use crate::crawl::base::{Failure, Record, begin_step};
+use super::samples::Sample;
+use crate::crawl::base::{Failure, Record, Skip, begin_step};
 use crate::crawl::spider::AnyItem;
 use crate::crawl::store::Candidate;
 use crate::crawl::summary::{Tally, Value};
@@ -23,6 +24,13 @@ pub(crate) struct PageOutput {
     /// The first of these is kept with the entry.
     pub failures: Vec<Failure>,
     pub tally: Tally,
+    /// Why the page itself was passed over.
+    pub(super) skip: Option<Skip>,
+    /// Whether only a part of it could be read, though that is no failure.
+    pub(super) is_cut_short: bool,
+    /// Whether a callback has made requests.
+    pub(super) has_hand_made: bool,
+    pub(super) sample: Option<Box<Sample>>,
     /// Items that are not yet in `items`, each with its record unless it waits for a download.
     pub(super) drafts: Vec<Draft>,
     pub(super) downloads: Vec<Download>,

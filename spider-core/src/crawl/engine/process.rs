@@ -42,6 +42,9 @@ pub(super) async fn page(
         if output.downloads.is_empty() {
             make_records(&owned, &mut output, page.url());
         }
+        if let Some(rule) = rule.or(start).filter(|_| output.failures.is_empty()) {
+            output.sample = owned.samples.take(&owned.router, rule, &page);
+        }
         // The page goes back, since the threads that parse reuse the arrays of their trees.
         output.page = Some(page);
         output
@@ -217,6 +220,7 @@ fn gather(engine: &Engine, result: Yield, url: &Url, entry: &Entry, output: &mut
         output.failures.push(Failure::new(url, cause, error));
     }
     output.tally.dropped.extend(result.dropped);
+    output.has_hand_made |= !result.requests.is_empty();
     for request in result.requests {
         match &request.0.extras().error {
             Some(reason) => output.failures.push(Failure::new(url, Cause::BadRequest, reason)),

@@ -38,13 +38,10 @@ pub(super) fn stream(engine: &Engine) -> CrawlResult<LocalBoxStream<'_, Batch>> 
     Ok(seeds.enumerate().ready_chunks(BATCH).boxed_local())
 }
 
-/// Queues the seeds that the job has not seen, and gives the failures of those that are no request.
-pub(super) fn offer(
-    engine: &Engine,
-    store: &mut dyn Store,
-    batch: Batch,
-    tally: &mut Tally,
-) -> CrawlResult<Vec<Failure>> {
+/// Queues the seeds that the job has not seen, and counts those that are no request as failures.
+pub(super) fn offer(engine: &Engine, store: &mut dyn Store, batch: Batch) -> CrawlResult {
+    let mut counted = Tally::default();
+    let tally = &mut counted;
     let mut candidates = Vec::new();
     let mut failures = Vec::new();
     for (place, seed) in batch {
@@ -95,5 +92,6 @@ pub(super) fn offer(
         Some(Candidate { entry, key: Some(keys::late_start(key?)), is_parked: false })
     });
     store.offer(late.collect())?;
-    Ok(failures)
+    engine.status.summary().add(counted, &failures);
+    Ok(())
 }

@@ -27,7 +27,7 @@ fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> NetResult<PageO
     let mut sitemap = Sitemap::new(page.url(), page.body(), settings.fetching.max_body_size);
     let mut output = PageOutput::default();
     let mut entries = 0;
-    let PageOutput { requests, tally, .. } = &mut output;
+    let PageOutput { requests, tally, is_cut_short, .. } = &mut output;
     let is_robots = page.url().path() == "/robots.txt";
     tally.page(false);
     for entry in &mut sitemap {
@@ -73,6 +73,7 @@ fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> NetResult<PageO
     match (sitemap.damage(), entries) {
         (Some(damage), 0) => return bad(damage),
         (Some(damage), _) => {
+            *is_cut_short = true;
             warn(&format!("the sitemap is damaged, and {entries} URLs were kept: {damage}"))
         }
         (None, 0) if !is_robots && !sitemap.is_xml() => {

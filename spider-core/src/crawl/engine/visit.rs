@@ -57,7 +57,7 @@ pub(super) async fn visit(
     match result.map_err(|error| if is_seed { error.skip_as_failure() } else { error }) {
         Err(NoPage::Failed(failure)) => Box::pin(process::give_up(engine, entry, failure)).await,
         Err(NoPage::Skipped(skip, url)) => {
-            let mut output = PageOutput::default();
+            let mut output = PageOutput { skip: Some(skip), ..PageOutput::default() };
             match skip {
                 Skip::OutOfScope => {
                     output.tally.out_of_scope(url.host_str().unwrap_or_default().into(), 1)

@@ -63,6 +63,7 @@ pub(super) fn check<D: Database>(
             let is_of_a_job = found.owners.iter().any(|owner| !owner.starts_with(RUN_PREFIX));
             return Err(context.exists(is_of_a_job));
         }
+        Some(_) if !found.columns.is_empty() => context.own += 1,
         _ => {}
     }
     database.transact(Purpose::Trial, &mut |database| table.set_up(database, OldRows::Try))?;

@@ -37,7 +37,11 @@ impl OldFeeds {
 
 type Named<T> = Vec<(String, T)>;
 
-pub(crate) struct CheckedFeeds(Named<Checked>);
+pub(crate) struct CheckedFeeds {
+    feeds: Named<Checked>,
+    /// The first that this run of the job has not written, or that is not as it left it.
+    pub unwritten: Option<String>,
+}
 
 pub(crate) struct Feeds {
     feeds: Named<Box<dyn Feed>>,
@@ -57,6 +61,7 @@ impl Feeds {
     ) -> CrawlResult<CheckedFeeds> {
         let marks = store.new_notes(Note::Feed)?.into_iter().collect();
         let mut checked: Named<Checked> = Vec::new();
+        let mut unwritten = None;
         let output = &settings.output;
         for target in &output.feeds {
             let existing = match (target.replace || output.overwrite, output.append) {
@@ -66,8 +71,12 @@ impl Feeds {
                 _ => Existing::Refuse,
             };
             let job_id = store.job_id().map(Into::into);
-            let mut context = Context { settings, existing, job_id, marks: &marks, store };
-            for (name, result) in check(target, schemas, &mut context) {
+            let mut context = Context { settings, existing, job_id, marks: &marks, store, own: 0 };
+            let feeds = check(target, schemas, &mut context);
+            if context.own < feeds.len() {
+                unwritten.get_or_insert_with(|| target.to_string());
+            }
+            for (name, result) in feeds {
                 if checked.iter().any(|(earlier, _)| parts_of(earlier).eq(parts_of(&name))) {
                     return Err(FeedError::Refused("it is given twice".into()).into_error(&name));
                 }
@@ -75,13 +84,13 @@ impl Feeds {
                 checked.push((name, open));
             }
         }
-        Ok(CheckedFeeds(checked))
+        Ok(CheckedFeeds { feeds: checked, unwritten })
     }
 
     pub fn open(checked: CheckedFeeds, store: &mut dyn LogAndNotes) -> CrawlResult<Self> {
         let mut feeds =
             Self { feeds: Vec::new(), batch: interface::SMALL_BATCH, count: 0, is_unwanted: false };
-        for (name, open) in checked.0 {
+        for (name, open) in checked.feeds {
             let feed = open().map_err(|error| error.into_error(&name))?;
             // The job must own a file before anything is written to it.
             save_mark(&*feed, store)?;

@@ -156,6 +156,7 @@ fn find_mark(
             if mark.length > 0 {
                 check_columns(file, syntax)?;
             }
+            context.own += 1;
             Ok(Some(mark))
         }
         (_, Existing::Replace) => Ok(None),

@@ -73,6 +73,8 @@ pub(super) struct Context<'a> {
     pub job_id: Option<String>,
     pub marks: &'a HashMap<String, Option<String>>,
     pub store: &'a mut dyn LogAndNotes,
+    /// How many of the feeds so far were found as this run of the job left them.
+    pub own: usize,
 }
 
 impl Context<'_> {
@@ -83,6 +85,9 @@ impl Context<'_> {
             Err(error) => return error.into(),
             Ok(1..) => {
                 ", and is not as this job left it; name a new feed, and the job writes all its items there"
+            }
+            Ok(_) if self.settings.limits.again => {
+                "; pass -O to replace its items in each run, --append to add to them, or put {date} in its name"
             }
             Ok(_) if is_of_a_job => {
                 ", and another job wrote it; pass that --job to go on, or name a new feed"

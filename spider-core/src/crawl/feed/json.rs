@@ -112,7 +112,8 @@ struct Stdout {
     position: u64,
 }
 
-pub(super) fn check_stdout(context: &Context) -> Checked {
+pub(super) fn check_stdout(context: &mut Context) -> Checked {
+    context.own += usize::from(context.marks.contains_key(MARK));
     let position =
         context.marks.get(MARK).and_then(|mark| mark.as_ref()?.parse().ok()).unwrap_or(0);
     Box::new(move || Ok(Box::new(Stdout { position })))

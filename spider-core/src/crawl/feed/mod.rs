@@ -21,4 +21,4 @@ mod sql;
 mod sqlite;
 mod table;
 
-pub(crate) use feeds::{Feeds, OldFeeds};
+pub(crate) use feeds::{CheckedFeeds, Feeds, OldFeeds};

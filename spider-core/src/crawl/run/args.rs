@@ -47,7 +47,7 @@ impl Args {
             settings = settings.overridden_by_file(path)?;
         }
         let mut settings = settings.overridden_by(&self.flags.0);
-        if settings.output.feeds.is_empty() {
+        if settings.output.feeds.is_empty() && settings.output.changes.is_empty() {
             settings.output.feeds.push(Target::stdout());
         }
         settings.checked()

@@ -1,7 +1,7 @@
 //! What describes a run: `--stats`, `--report` and `--metrics`.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use tokio::task::JoinSet;
@@ -9,7 +9,7 @@ use tokio::task::JoinSet;
 use super::report;
 use super::timeline::{Point, Timeline};
 use crate::crawl::base::{CrawlError, CrawlResult};
-use crate::crawl::settings::Settings;
+use crate::crawl::settings::{Settings, Stamp};
 use crate::crawl::summary::{Status, Summary};
 
 pub(super) const SAMPLE_EVERY: Duration = Duration::from_millis(250);
@@ -27,8 +27,13 @@ pub(super) struct Records {
 impl Records {
     /// Refuses a bad path now, rather than after the crawl.
     pub async fn new(settings: &Settings, status: Status) -> CrawlResult<Self> {
-        settings.inspection.stats.iter().try_for_each(|path| check(path, STATS_OPENING))?;
-        settings.inspection.report.iter().try_for_each(|path| check(path, report::OPENING))?;
+        let stamp = Stamp::now(1);
+        let check_now = |path: &Path, opening| {
+            let is_made_later = is_in_dated_folder(path, &stamp);
+            if is_made_later { Ok(()) } else { check(&stamp.expand(path, &settings.name), opening) }
+        };
+        settings.inspection.stats.iter().try_for_each(|path| check_now(path, STATS_OPENING))?;
+        settings.inspection.report.iter().try_for_each(|path| check_now(path, report::OPENING))?;
         let _metrics = match settings.inspection.metrics {
             #[cfg(feature = "metrics")]
             Some(address) => super::metrics::serve(address, status.clone()).await?,
@@ -58,14 +63,28 @@ impl Records {
     fn write(&self, summary: &Summary) -> CrawlResult {
         if let Some(path) = &self.settings.inspection.stats {
             let json = serde_json::to_string_pretty(summary).expect("a summary is plain data");
-            write(path, STATS_OPENING, json + "\n")?;
+            write(&self.dated(path), STATS_OPENING, json + "\n")?;
         }
         if let Some(path) = &self.settings.inspection.report {
             let html = report::html(summary, &self.timeline.points());
-            write(path, report::OPENING, html)?;
+            write(&self.dated(path), report::OPENING, html)?;
         }
         Ok(())
     }
+
+    /// The path for this run. If its folder cannot be made, writing says so.
+    fn dated(&self, path: &Path) -> PathBuf {
+        let stamp = self.status.stamp.get_or_init(|| Stamp::now(1));
+        let dated = stamp.expand(path, &self.settings.name);
+        if is_in_dated_folder(path, stamp) {
+            let _ = dated.parent().map(std::fs::create_dir_all);
+        }
+        dated
+    }
+}
+
+fn is_in_dated_folder(path: &Path, stamp: &Stamp) -> bool {
+    path.parent().is_some_and(|folder| stamp.expand(folder, "") != folder)
 }
 
 /// An earlier run's file is replaced, but no other.

@@ -47,6 +47,7 @@ pub(crate) enum Role {
     Sitemap,
 }
 
+/// Its fields have names and are left out when they are unset, so a new one needs no new format.
 #[derive(Serialize, Deserialize)]
 struct Stored {
     url: Url,

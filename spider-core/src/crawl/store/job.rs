@@ -5,13 +5,19 @@ use std::sync::Arc;
 use super::journal::Journal;
 use super::log::LogAndNotes;
 use super::queue::Queue;
+use super::runs::Runs;
 use crate::crawl::base::{CrawlError, CrawlResult, SharedHosts};
 
 /// The version of what stores keep. `docs/jobs-and-feeds.md` describes it.
-pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 2;
 
 /// After an error, a store must be dropped without another commit.
 pub(crate) trait Store: Queue + LogAndNotes {
+    /// `None` if it ends with the process.
+    fn runs(&mut self) -> Option<&mut dyn Runs> {
+        None
+    }
+
     /// `None` if one process has the job to itself.
     fn shared_hosts(&self) -> Option<Arc<dyn SharedHosts>> {
         None

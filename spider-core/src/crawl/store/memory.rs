@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::entry::Entry;
 use super::job::Store;
-use super::log::Log;
+use super::log::{Log, Logged};
 use super::notes::{Note, Notes};
 use super::queue::{Accepted, Candidate, Finished, Key, Lease, Queue, Seen, Tag};
 use super::spool::{Overflow, Spool};
@@ -75,8 +75,8 @@ impl Tables for Memory {
         Ok(())
     }
 
-    fn log(&mut self, record: Record) -> CrawlResult {
-        self.items.push_back(record);
+    fn log(&mut self, item: Logged) -> CrawlResult {
+        self.items.push_back(item.record);
         self.counts.items += 1;
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Small values that a job keeps by name.
+//! Small values that a job keeps by name, until its next run.
 
 use crate::crawl::base::CrawlResult;
 
@@ -9,6 +9,10 @@ pub(crate) enum Note {
     Origin,
     /// How far a feed has been written.
     Feed,
+    /// How far a feed of changes has been written.
+    ChangeFeed,
+    /// Whether a command's feeds have had all of a sound run.
+    Delivery,
     /// How often a process has died on a request, by its fingerprint or else its URL.
     Deaths,
     /// The items of the log that `max_items` has kept from the feeds.
@@ -21,6 +25,8 @@ impl Note {
             Self::Cookie => "cookie",
             Self::Origin => "origin",
             Self::Feed => "feed",
+            Self::ChangeFeed => "change_feed",
+            Self::Delivery => "delivery",
             Self::Deaths => "deaths",
             Self::Withheld => "withheld",
         }

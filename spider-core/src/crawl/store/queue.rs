@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::entry::Entry;
+use super::page::PageRecord;
 use crate::crawl::base::{CrawlResult, Failure, Record};
 use crate::crawl::summary::Counts;
 use crate::extract::Fingerprint;
@@ -81,6 +82,11 @@ pub(crate) struct Finished {
     pub items: Vec<(Option<Fingerprint>, Record)>,
     /// With the entry to queue again if asked.
     pub failure: Option<(Failure, Entry)>,
+    /// Only for a job. The first is the record of the page that the items are from.
+    pub pages: Vec<PageRecord>,
+    /// Only for a shared store: its counts as one line, in case its worker dies before saving them.
+    #[cfg_attr(not(feature = "redis"), allow(dead_code))]
+    pub tally: Option<String>,
 }
 
 /// What the duplicate filter made of each request and item.

@@ -111,8 +111,11 @@ fn finishes_a_page_with_its_items_and_links(open: Reopen) {
     let sku = Some(key("sku", 0).fingerprint);
     let variant = Record { row: Some("{}".into()), ..record("3") };
     let items = vec![(sku, record("1")), (sku, record("2")), (None, variant.clone())];
-    let finished =
-        Finished { requests: vec![link("http://a/"), link("http://a/next")], items, failure: None };
+    let finished = Finished {
+        requests: vec![link("http://a/"), link("http://a/next")],
+        items,
+        ..Finished::default()
+    };
     assert!(!store.has_seen(key("sku", 0).fingerprint).unwrap());
     let accepted = store.finish(lease, finished).unwrap().unwrap();
     assert!(store.has_seen(key("sku", 0).fingerprint).unwrap());

@@ -1,7 +1,7 @@
 //! What a crawl has done.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -14,6 +14,7 @@ use super::verdict::{Reason, Verdict};
 use crate::crawl::base::{
     Cause, Control, CrawlError, CrawlResult, Ending, Failure, Record, Skip, lock,
 };
+use crate::crawl::settings::Stamp;
 use crate::extract::{Schema, printable};
 
 const HOSTS_COUNTED: usize = 2000;
@@ -335,6 +336,8 @@ impl Summary {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Status {
     pub control: Control,
+    /// What the run's paths are named after, once it is known.
+    pub stamp: Arc<OnceLock<Stamp>>,
     summary: Arc<Mutex<Summary>>,
 }
 

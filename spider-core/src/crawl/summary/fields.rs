@@ -71,11 +71,13 @@ pub(super) struct KindCount {
 }
 
 /// One column of one item, as it is counted.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Value {
     /// `None` if it is null or empty.
     hash: Option<u32>,
     kind: Option<Kind>,
     /// Where its JSON is in the item's.
+    #[serde(skip)]
     span: Range<usize>,
 }
 

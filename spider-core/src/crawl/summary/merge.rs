@@ -9,7 +9,6 @@ const STORED_HOSTS: usize = 5;
 const STORED_EXAMPLES: usize = 3;
 const STORED_CHANGE_BYTES: usize = 1000;
 
-#[allow(dead_code, reason = "a job's runs are about to use these")]
 impl Summary {
     /// Adds the counts of another part of the same run, which may be of another build of the spider.
     ///

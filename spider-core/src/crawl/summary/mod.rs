@@ -7,6 +7,7 @@ mod fills;
 mod judge;
 mod kind;
 mod merge;
+mod resume;
 mod rules;
 mod sketch;
 mod tally;

@@ -1,12 +1,14 @@
 //! What one visit adds to the summary. It is gathered without a lock, and added in one step.
 
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::fields::Value;
 use crate::crawl::base::{Cause, Failure, Skip};
 use crate::extract::{FieldMatches, Page};
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub(crate) struct Tally {
     pub seeds: u64,
     pub pages: u64,

@@ -36,7 +36,6 @@ pub struct Column {
 
 impl Column {
     /// Its JSON value as runs compare it: without any `fetched_at`, even in the items that it holds.
-    #[allow(dead_code, reason = "runs compare items with it")]
     pub(crate) fn comparable<'a>(&self, json: &'a str) -> Cow<'a, str> {
         if self.is_fetch_time {
             return "null".into();

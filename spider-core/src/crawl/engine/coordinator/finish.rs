@@ -4,25 +4,25 @@ use foldhash::HashSet;
 use url::Url;
 
 use super::{Coordinator, Taken, Visited};
-use crate::crawl::base::{CrawlError, CrawlResult, Ending, Failure, Skip, Stage};
+use crate::crawl::base::{CrawlError, CrawlResult, Ending, Skip, Stage};
 use crate::crawl::engine::frontier::Frontier;
 use crate::crawl::engine::keys;
 use crate::crawl::engine::known_links::Href;
 use crate::crawl::engine::output::{MOST_AT_ONCE, PageOutput, Scraped};
+use crate::crawl::engine::page_record::records_of;
+use crate::crawl::engine::repeats::PageKeys;
+use crate::crawl::engine::runs::PageCounts;
 use crate::crawl::net::{Later, NoPage};
 use crate::crawl::spider::AnyItem;
-use crate::crawl::store::{Accepted, Finished, Lease, Seen};
-use crate::crawl::summary::{Tally, Value};
+use crate::crawl::store::{Accepted, Finished, Lease, to_stored};
 use crate::extract::Fingerprint;
 
 /// What is counted once the store has accepted a page.
 struct Uncounted {
-    tally: Tally,
-    failures: Vec<Failure>,
+    counts: PageCounts,
     links: Vec<Href>,
     carried: Vec<(usize, Url)>,
-    /// Each item's schema, and its columns.
-    items: Vec<(usize, Vec<Value>)>,
+    keys: Option<PageKeys>,
 }
 
 impl Coordinator<'_> {
@@ -72,11 +72,21 @@ impl Coordinator<'_> {
         }
         let Taken { lease, mut entry, .. } = taken;
         self.frontier.finished(host);
-        let PageOutput { requests, links, mut items, failures, tally, .. } = match result {
+        let output = match result {
             Ok(output) if self.items.left > 0 => output,
             Err(NoPage::Fatal(error)) => return Err(error),
             _ => return Ok(None),
         };
+        let has_job = self.store.job_id().is_some();
+        let pages =
+            if has_job { records_of(&self.engine.router, &entry, &output) } else { Vec::new() };
+        let PageOutput { requests, links, mut items, failures, tally, sample, .. } = output;
+        if let Some((mut sample, store)) = sample.zip(self.store.runs()) {
+            let json = sample.json_with(items.iter().map(|item| &item.record));
+            store.put_sample(&sample.name, &json)?;
+        }
+        let schemas = self.engine.spider.schemas();
+        let keys = if has_job { None } else { PageKeys::of(&entry.request.url, &items, schemas) };
         // A page that was skipped, as for robots.txt, does not count towards the limit.
         if tally.pages == 0 && failures.is_empty() {
             self.pages_left += 1;
@@ -97,30 +107,35 @@ impl Coordinator<'_> {
             });
         }
         let carried = keys::carried_urls(&requests);
-        let mut page = Finished { requests, items: Vec::with_capacity(items.len()), failure };
-        let mut rest = Uncounted { tally, failures, links, carried, items: Vec::new() };
+        let mut page = Finished {
+            requests,
+            items: Vec::with_capacity(items.len()),
+            failure,
+            pages,
+            tally: None,
+        };
+        let mut counts = PageCounts { tally, failures, items: Vec::new() };
         let mut values = Vec::new();
         for Scraped { key, schema, record, filled, item } in items {
             page.items.push((key, record));
-            rest.items.push((schema, filled));
+            counts.items.push((schema, filled));
             values.extend(item.map(|item| (key, item)));
         }
+        page.tally = self.store.is_shared().then(|| to_stored(&counts));
+        let rest = Uncounted { counts, links, carried, keys };
         Ok(self.deliver(values).await?.then_some((lease, page, rest)))
     }
 
     fn count(&mut self, accepted: Accepted, rest: Uncounted) {
-        let Uncounted { mut tally, failures, links, carried, items } = rest;
+        let Uncounted { mut counts, links, carried, keys } = rest;
         links.into_iter().for_each(|href| self.engine.known_links.insert(href, Skip::Duplicate));
-        keys::count_duplicates(&mut tally, &accepted.requests, &carried);
-        for (filled, seen) in items.into_iter().zip(accepted.items) {
-            if seen != Seen::New {
-                tally.dropped.push("unique_by");
-            } else if self.items.left > 0 {
-                self.items.left -= 1;
-                tally.items.push(filled);
-            }
+        keys::count_duplicates(&mut counts.tally, &accepted.requests, &carried);
+        let summary = &mut *self.engine.status.summary();
+        counts.add_to(summary, &accepted.items, &mut self.items.left);
+        if let Some(keys) = keys {
+            self.repeats.report(keys, &accepted.items, summary);
         }
-        self.engine.status.summary().add(tally, &failures);
+        self.has_unsaved = true;
     }
 
     /// Gives the application its items, and says whether their page may count as done. With a job,

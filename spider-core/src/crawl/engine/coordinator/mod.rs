@@ -15,6 +15,8 @@ use super::inbox::Message;
 use super::item_limit::ItemLimit;
 use super::output::PageOutput;
 use super::process;
+use super::repeats::Repeats;
+use super::runs::Share;
 use super::{keys, seeds, visit};
 use crate::crawl::base::{CrawlError, CrawlResult, Ending, GRACE, Stage};
 use crate::crawl::feed::Feeds;
@@ -58,6 +60,11 @@ pub(super) struct Coordinator<'a> {
     store: &'a mut dyn Store,
     feeds: &'a mut Feeds,
     stream: Option<ItemSender>,
+    /// Only while it works on a run of a job.
+    share: Option<&'a mut Share>,
+    /// Whether the store has pages that the saved share does not count.
+    has_unsaved: bool,
+    repeats: Repeats,
     frontier: Frontier<Taken>,
     visits: JoinSet<Visited>,
     pages_left: u64,
@@ -71,11 +78,18 @@ impl<'a> Coordinator<'a> {
         store: &'a mut dyn Store,
         feeds: &'a mut Feeds,
         stream: Option<ItemSender>,
+        share: Option<&'a mut Share>,
     ) -> CrawlResult<Self> {
         let settings = &engine.settings;
         let items = ItemLimit::new(settings, store)?;
         engine.status.summary().items += items.backlog;
+        if share.is_some() {
+            engine.samples.begin(engine.router.table.rules.len());
+        }
         Ok(Self {
+            share,
+            has_unsaved: true,
+            repeats: Repeats::default(),
             frontier: Frontier::new(settings.fetching.concurrency, settings.connections()),
             visits: JoinSet::new(),
             pages_left: settings.limits.max_pages.unwrap_or(u64::MAX),
@@ -100,6 +114,7 @@ impl<'a> Coordinator<'a> {
         let mut stopping_since = None;
         let mut has_seeds = true;
         let mut batches_ahead = 0;
+        self.save_share()?;
         while control.stage() < Stage::Aborting {
             if control.is_stopping() {
                 // A request in flight has had its time by then, so what is left is stuck.
@@ -134,7 +149,7 @@ impl<'a> Coordinator<'a> {
                 batch = seeds.next(), if has_seeds && wants_seeds => match batch {
                     Some(batch) => {
                         batches_ahead = u32::saturating_sub(batches_ahead, 1);
-                        self.offer_seeds(batch)?;
+                        seeds::offer(self.engine, self.store, batch)?;
                     }
                     None => has_seeds = false,
                 },
@@ -148,6 +163,7 @@ impl<'a> Coordinator<'a> {
         }
         control.conclude(Ending::Finished);
         self.visits.abort_all();
+        self.has_unsaved = true;
         self.commit()
     }
 
@@ -215,17 +231,11 @@ impl<'a> Coordinator<'a> {
                 let deaths = deaths.map(|deaths| deaths.to_string());
                 self.store.put_note(Note::Deaths, &request.to_string(), deaths.as_deref())?;
                 self.items.save(self.store)?;
+                self.save_share()?;
                 self.store.commit()?;
                 let _ = reply.send(());
             }
         }
-        Ok(())
-    }
-
-    fn offer_seeds(&mut self, batch: seeds::Batch) -> CrawlResult {
-        let mut tally = Tally::default();
-        let failures = seeds::offer(self.engine, self.store, batch, &mut tally)?;
-        self.engine.status.summary().add(tally, &failures);
         Ok(())
     }
 
@@ -236,10 +246,23 @@ impl<'a> Coordinator<'a> {
         })
     }
 
+    /// Call it before each commit, so that a page is stored with its counts.
+    fn save_share(&mut self) -> CrawlResult {
+        let has_unsaved = std::mem::take(&mut self.has_unsaved);
+        let (Some(share), Some(store), true) = (&mut self.share, self.store.runs(), has_unsaved)
+        else {
+            return Ok(());
+        };
+        let mut summary = self.engine.status.summary().for_storage();
+        summary.seconds = self.started.elapsed().as_secs_f64();
+        share.save(store, summary)
+    }
+
     fn commit(&mut self) -> CrawlResult {
         self.note_cookies()?;
         let counts = self.store.counts()?;
         self.items.save(self.store)?;
+        self.save_share()?;
         self.store.commit()?;
         self.feeds.write(self.store, counts.items.min(self.items.feed_limit))?;
         self.store.commit()?;

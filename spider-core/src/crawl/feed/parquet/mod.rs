@@ -119,6 +119,7 @@ fn find_kept(
                 Err(_) if existing == Existing::Replace => return Ok(None),
                 Err(error) => return Err(error),
             }
+            context.own += usize::from(own.is_some());
             Ok(Some(Kept { file, footer, position: own.unwrap_or_default() }))
         }
     }

@@ -7,6 +7,7 @@ use url::Url;
 use super::Settings;
 use crate::crawl::base::{CrawlError, CrawlResult, Scope};
 use crate::crawl::settings::credentials::Credential;
+use crate::crawl::settings::target::Target;
 
 impl Settings {
     /// Refuses bad values and bad combinations, and takes the passwords out of the start URLs.
@@ -17,6 +18,19 @@ impl Settings {
         let mut refuse = |holds: bool, error: &str| errors.extend(holds.then(|| error.into()));
         let lacks_job = self.limits.retry_failed && self.limits.job.is_none();
         refuse(lacks_job, "--retry-failed needs the --job that holds the failures");
+        let limits = &self.limits;
+        let changes = &self.output.changes;
+        let no_job = limits.job.is_none();
+        refuse(no_job && limits.again, "--again needs a --job, which holds the runs");
+        refuse(no_job && limits.export, "--export needs the --job that holds the items");
+        refuse(no_job && !changes.is_empty(), "--changes needs a --job, which holds the last run");
+        let crawls = limits.again || limits.retry_failed;
+        refuse(limits.export && crawls, "--export cannot be used with --again or --retry-failed");
+        refuse(self.job_names_its_run(), "--job cannot have {run}, since a job holds all its runs");
+        let mut files = changes.iter().filter(|feed| !feed.is_database());
+        let is_shared =
+            |feed: &Target| self.output.feeds.iter().any(|other| other.path == feed.path);
+        refuse(files.any(is_shared), "--changes needs a feed of its own, without items");
         let lacks_cache = (cache.offline || cache.refresh) && cache.cache.is_none();
         refuse(lacks_cache, "--offline and --refresh need a --cache");
         refuse(cache.offline && cache.refresh, "--offline cannot be used with --refresh");

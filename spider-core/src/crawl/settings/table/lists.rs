@@ -111,6 +111,19 @@ impl Settings {
         self.add_feed(feed.as_ref(), false)
     }
 
+    /// Adds a feed of changes, in any format of [`feed`](Self::feed). Each sound run of the
+    /// [`job`](Self::job) adds the items that are new, changed or gone since the last sound run.
+    ///
+    /// ```
+    /// # use typed_spider::Settings;
+    /// let settings = Settings::new("teas").job("state").again(true).changes("changes-{date}.jsonl");
+    /// ```
+    pub fn changes(mut self, feed: impl AsRef<OsStr>) -> Self {
+        let target = self.unless_bad("changes", Target::parse(feed.as_ref()));
+        self.output.changes.extend(target);
+        self
+    }
+
     /// Replaces feeds that exist once the run has ended well, rather than refuse them.
     pub fn overwrite(mut self, overwrite: bool) -> Self {
         self.output.overwrite = overwrite;
@@ -206,6 +219,11 @@ pub(super) fn feeds(mut settings: Settings, values: &[OsString]) -> Settings {
         settings.output.feeds.clear();
     }
     values.iter().fold(settings, Settings::feed)
+}
+
+pub(super) fn changes(mut settings: Settings, values: &[OsString]) -> Settings {
+    settings.output.changes.clear();
+    values.iter().fold(settings, Settings::changes)
 }
 
 /// An empty value stands for every feed, and no value for none.

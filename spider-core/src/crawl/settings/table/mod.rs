@@ -4,6 +4,7 @@ pub(crate) mod declare;
 mod derived;
 pub(crate) mod lists;
 pub(crate) mod overrides;
+mod paths;
 mod value;
 
 use std::ffi::{OsStr, OsString};
@@ -73,6 +74,8 @@ settings! {
         feeds: Vec<Target> = Vec::new(), ["output", "feed", "feeds"] Many("FEED"), lists::feeds;
         /// As -o, but replaces the feed if it exists. Alone, replaces those of -o.
         overwrite: bool = false, [] Many("FEED"), lists::overwrite;
+        /// A feed that each sound run of the job adds to: the items that are new, changed or gone.
+        changes: Vec<Target> = Vec::new(), ["changes"] Many("FEED"), lists::changes;
     } {
         /// Adds to feeds that exist, if their columns fit, rather than refuse them.
         append(bool): bool = false, Ok, Switch, from_str;
@@ -87,6 +90,10 @@ settings! {
     limits: LimitSettings "Jobs and limits" {} {
         /// Keeps the crawl's state in this folder or at a Redis URL, so that running it again resumes it.
         job(impl AsRef<OsStr>): Option<Location> = None, value::job, One("DIR"), os_str;
+        /// Resumes the job's run if it is unfinished, and otherwise starts the next.
+        again(bool): bool = false, Ok, Switch, from_str;
+        /// Writes the feeds from the job's last sound run, and makes no request.
+        export(bool): bool = false, Ok, Switch, from_str;
         /// Tries the job's failed pages again.
         retry_failed(bool): bool = false, Ok, Switch, from_str;
         /// Stops after this many pages.

@@ -56,6 +56,8 @@ impl Settings {
                 self.errors.push(("--append".into(), "it cannot be used with --overwrite".into()));
             }
         }
+        self.limits.again &= !is_on("export");
+        self.limits.export &= !is_on("again");
         self.inspection.offline &= !is_on("refresh");
         self.inspection.refresh &= !is_on("offline");
         if has("user_agent") {

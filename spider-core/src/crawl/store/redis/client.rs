@@ -38,7 +38,13 @@ pub(super) struct JobClient {
 pub(super) struct Caller {
     /// Empty until the job is open.
     pub job: String,
+    /// What the name of each key starts with.
+    prefix: String,
     worker: String,
+    /// The run that it works on, once it knows.
+    pub run: Option<u32>,
+    /// Whether it is the one that may end the run.
+    pub has_turn: bool,
     connection: &'static str,
     sequence: u64,
     /// The latest operation whose reply Redis has said that it keeps.
@@ -61,6 +67,8 @@ pub(super) struct Reply {
 impl JobClient {
     pub fn new(url: &Url, ca_certs: &[PathBuf]) -> CrawlResult<Self> {
         let place = redacted(url.as_str());
+        let prefix =
+            prefix_of(url).map_err(|error| CrawlError::usage(format!("{place}: {error}")))?;
         let client = || -> RedisResult<Client> {
             if url.scheme() == "redis" || ca_certs.is_empty() {
                 return Client::open(url.as_str());
@@ -69,7 +77,8 @@ impl JobClient {
             Client::build_with_tls(url.as_str(), TlsCertificates { client_tls: None, root_cert })
         };
         let client = client().map_err(|error| CrawlError::usage(format!("{place}: {error}")))?;
-        let caller = Caller { worker: unique_id(), connection: "main", ..Caller::default() };
+        let caller =
+            Caller { prefix, worker: unique_id(), connection: "main", ..Caller::default() };
         Ok(Self {
             client,
             connection: None,
@@ -82,8 +91,8 @@ impl JobClient {
 
     /// Another connection of the same worker.
     pub fn another(&self, connection: &'static str) -> Self {
-        let Caller { job, worker, .. } = self.caller.clone();
-        let caller = Caller { job, worker, connection, ..Caller::default() };
+        let Caller { job, prefix, worker, .. } = self.caller.clone();
+        let caller = Caller { job, prefix, worker, connection, ..Caller::default() };
         Self {
             client: self.client.clone(),
             connection: None,
@@ -153,6 +162,27 @@ impl JobClient {
         self.connection = Some(connection);
         Ok(answer)
     }
+}
+
+/// `?job=NAME` gives a job keys of its own. No name can make them those of another job.
+fn prefix_of(url: &Url) -> Result<String, String> {
+    let mut prefix = String::from("typed-spider:");
+    let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.');
+    for (option, name) in url.query_pairs() {
+        match &*option {
+            "job" if !name.is_empty() && name.chars().all(is_plain) => {
+                prefix = format!("typed-spider/{name}:");
+            }
+            "job" => return Err("a job's name is made of letters, digits, `-`, `_` and `.`".into()),
+            "protocol" => {}
+            _ => {
+                return Err(format!(
+                    "it has the unknown option `{option}`; `?job=NAME` names a job"
+                ));
+            }
+        }
+    }
+    Ok(prefix)
 }
 
 fn is_away(error: &RedisError) -> bool {

@@ -10,7 +10,7 @@ local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
 local function call(command, key, ...)
-  return redis.call(command, 'typed-spider:' .. key, ...)
+  return redis.call(command, caller.prefix .. key, ...)
 end
 
 -- Each counter is read once, and written when the batch is over.
@@ -103,12 +103,27 @@ local function rest_host(host, milliseconds)
   if milliseconds > 0 and now + milliseconds > ready then call('HSET', 'ready', host, digits(now + milliseconds)) end
 end
 
+local function of_run(run, name)
+  return string.format('run:%d:%s', run, name)
+end
+
+local function drop_run(run)
+  for _, name in ipairs({ 'pages', 'carried', 'changes', 'samples' }) do call('UNLINK', of_run(run, name)) end
+end
+
+local function is_at_work(worker)
+  return worker and worker ~= caller.worker and call('ZSCORE', 'workers', worker)
+end
+
 -- Each gives a list of strings, and `true` if running it twice would do harm.
 local operations, leases = {}, 'leases:' .. caller.worker
 
 function operations.open()
-  if args.spider and call('EXISTS', 'job') == 0 then
-    call('HSET', 'job', 'format', args.format, 'spider', args.spider, 'id', caller.worker)
+  local found = call('HMGET', 'job', 'format', 'spider')
+  if is_given(args.spider) and not found[1] then
+    call('HSET', 'job', 'format', args.format, 'spider', args.spider, 'id', caller.worker, 'run', 1, 'header', args.new)
+  elseif found[1] == '1' and found[2] == args.spider then
+    call('HSET', 'job', 'format', args.format, 'run', 1, 'header', args.migrated)
   end
   local header = call('HMGET', 'job', 'format', 'spider', 'id')
   return header[1] and header or {}
@@ -160,11 +175,14 @@ end
 function operations.finish()
   if call('HDEL', leases, digits(args.lease)) == 0 then return { 'lost' } end
   bump('active', -1)
-  local verdicts = offer(args.requests)
-  for _, item in ipairs(args.items) do
+  local verdicts, flags = offer(args.requests), {}
+  for index, item in ipairs(args.items) do
     verdicts[#verdicts + 1] = see(item.key, true)
+    flags[index] = verdicts[#verdicts]:sub(1, 1)
     if verdicts[#verdicts] == 'new' then call('RPUSH', 'items', item.record) end
   end
+  if args.pages ~= '' then call('RPUSH', of_run(caller.run, 'pages'), args.pages) end
+  if is_given(args.tally) then call('RPUSH', 'tallies:' .. caller.worker, table.concat(flags) .. ' ' .. args.tally) end
   if is_given(args.failure) then call('RPUSH', 'failures', args.failure) else bump('done') end
   return verdicts, true
 end
@@ -187,6 +205,86 @@ function operations.retry()
 end
 
 function operations.read() return call('LRANGE', args.list, args.from, args.from + args.count - 1) end
+
+function operations.append()
+  for _, text in ipairs(args.texts) do call('RPUSH', args.list, text) end
+  return {}, true
+end
+
+function operations.truncate()
+  if args.length == 0 then call('UNLINK', args.list) else call('LTRIM', args.list, 0, args.length - 1) end
+  return {}
+end
+
+function operations.sample()
+  call('HSETNX', of_run(caller.run, 'samples'), args.name, args.json)
+  return {}
+end
+
+function operations.share()
+  call('HSET', 'shares', caller.worker, args.json)
+  call('DEL', 'tallies:' .. caller.worker)
+  return {}
+end
+
+function operations.shares()
+  local words = {}
+  for _, worker in ipairs(call('HKEYS', 'shares')) do
+    words[#words + 1] = call('HGET', 'shares', worker)
+    words[#words + 1] = table.concat(call('LRANGE', 'tallies:' .. worker, 0, -1), '\n')
+  end
+  return words
+end
+
+function operations.header() return { call('HGET', 'job', 'header') } end
+
+-- A worker that has pages beyond its share is about to save it, with the requests that they took.
+function operations.turn()
+  if is_at_work(call('HGET', 'job', 'turn')) then return { 'wait' } end
+  for _, worker in ipairs(call('ZRANGE', 'workers', 0, -1)) do
+    if worker ~= caller.worker and call('EXISTS', 'tallies:' .. worker) == 1 then return { 'wait' } end
+  end
+  call('HSET', 'job', 'turn', caller.worker)
+  stay_alive()
+  return { 'go' }
+end
+
+function operations.conclude()
+  call('HSET', 'job', 'header', args.header)
+  if is_given(args.replaced) then
+    drop_run(args.replaced)
+    call('UNLINK', 'kept_items')
+  end
+  return {}, true
+end
+
+-- The workers of the old run may still be writing their feeds from it.
+function operations.begin()
+  if bump('run', 0) ~= args.ended or bump('waiting', 0) + bump('active', 0) > 0 then return { 'wait' } end
+  local workers = call('HKEYS', 'shares')
+  for _, worker in ipairs(workers) do
+    if is_at_work(worker) then return { 'wait' } end
+  end
+  for _, worker in ipairs(workers) do
+    call('UNLINK', 'tallies:' .. worker)
+    if worker ~= caller.worker then call('UNLINK', 'replies:' .. worker) end
+  end
+  if not args.is_baseline then
+    drop_run(args.ended)
+  elseif call('EXISTS', 'items') == 1 then
+    call('RENAME', 'items', caller.prefix .. 'kept_items')
+  end
+  for _, key in ipairs({ 'seen', 'parked', 'failures', 'items', 'notes', 'changes', 'shares', 'ready' }) do
+    call('UNLINK', key)
+  end
+  call('UNLINK', of_run(args.ended, 'changes'))
+  if is_given(args.past) then call('RPUSH', of_run(0, 'history'), args.past) end
+  call('HSET', 'job', 'header', args.header)
+  call('HDEL', 'job', 'turn')
+  bump('run')
+  counters.done = 0
+  return { 'go' }, true
+end
 
 function operations.enter()
   local wait = (tonumber(call('HGET', 'ready', args.host)) or 0) - now
@@ -213,7 +311,14 @@ local function run_once()
   local last = call('HGET', replies, caller.connection)
   last = last and cmsgpack.unpack(last) or { 0 }
   if last[1] >= caller.sequence then return last[2], last[1] end
-  if last[1] < caller.stored or caller.job ~= '' and call('HGET', 'job', 'id') ~= caller.job then return nil end
+  local job = call('HMGET', 'job', 'id', 'run', 'turn')
+  if is_given(caller.run) and job[1] == caller.job and (tonumber(job[2]) or 0) > caller.run then
+    return nil, 'LATE another worker has begun the next run'
+  elseif last[1] < caller.stored or caller.job ~= '' and job[1] ~= caller.job then
+    return nil, 'LOST it has lost writes, as after a restart without `appendfsync always`'
+  elseif caller.has_turn and job[3] ~= caller.worker then
+    return nil, 'LATE this worker has stalled, and another has ended the run'
+  end
 
   for field, value in pairs(caller.notes) do set_note(field, caller.worker, value) end
   local result, has_changed = {}, false
@@ -229,9 +334,7 @@ local function run_once()
 end
 
 local result, stored = run_once()
-if not result then
-  return redis.error_reply('LOST it has lost writes, as after a restart without `appendfsync always`')
-end
+if not result then return redis.error_reply(stored) end
 if not is_given(caller.clock) then return { result, stored, {}, {}, {} } end
 
 -- The caller also hears what has changed since it last asked.
@@ -243,7 +346,7 @@ for _, field in ipairs(call('ZRANGEBYSCORE', 'changes', since, '+inf')) do
     notes[#notes + 1] = value
   end
 end
-local counts = call('HMGET', 'job', 'clock', 'waiting', 'active', 'done')
-for index = 1, 4 do counts[index] = tonumber(counts[index]) or 0 end
-counts[5], counts[6], counts[7] = call('HLEN', 'parked'), call('LLEN', 'failures'), call('LLEN', 'items')
+local counts = call('HMGET', 'job', 'clock', 'waiting', 'active', 'done', 'run')
+for index = 1, 5 do counts[index] = tonumber(counts[index]) or 0 end
+counts[6], counts[7], counts[8] = call('HLEN', 'parked'), call('LLEN', 'failures'), call('LLEN', 'items')
 return { result, stored, counts, call('ZRANGEBYSCORE', 'hosts', since, '+inf'), notes }

@@ -1,7 +1,8 @@
-//! A job in one Redis database, shared by any number of workers. `job.lua` does the work.
+//! A job in Redis, shared by any number of workers. `job.lua` does the work.
 
 mod client;
 mod hosts;
+mod runs;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,7 +10,6 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::Url;
 
@@ -17,9 +17,11 @@ use self::client::JobClient;
 use self::hosts::Hosts;
 use super::entry::Entry;
 use super::job::{FORMAT, Store, check_format, check_owner};
-use super::log::Log;
+use super::log::{Log, Logged};
 use super::notes::{Note, Notes};
 use super::queue::{Accepted, Candidate, Finished, Key, Lease, Queue, Seen};
+use super::run::Run;
+use super::runs::{List, Runs, from_stored, to_stored};
 use super::status::JobStatus;
 use crate::crawl::base::{CrawlError, CrawlResult, Record, SharedHosts};
 use crate::crawl::summary::Counts;
@@ -35,6 +37,8 @@ pub(super) struct Redis {
     client: JobClient,
     counts: Counts,
     counted: Instant,
+    /// The run that the counts and the notes are of, or 0 in format 1.
+    run: u64,
     woken: HashSet<String>,
     /// By kind, and then by name.
     notes: HashMap<String, HashMap<String, Option<String>>>,
@@ -47,7 +51,13 @@ impl Redis {
     pub fn status(url: &Url, failures: u32) -> CrawlResult<JobStatus> {
         let (mut store, spider) = Self::attach(JobClient::new(url, &[])?, None)?;
         let failures = store.read("failures", 0, failures.into())?;
-        Ok(JobStatus { spider, counts: store.counts, failures })
+        let failures = failures.iter().map(|text| from_stored(text)).collect::<CrawlResult<_>>()?;
+        let status = JobStatus { spider, counts: store.counts, runs: Vec::new(), failures };
+        if store.run == 0 {
+            return Ok(status);
+        }
+        let history = store.read_list(List::History, 0, store.run as usize)?;
+        status.with_runs(&history, &store.current_run()?)
     }
 
     pub fn open(url: &Url, spider: &str, ca_certs: &[PathBuf]) -> CrawlResult<Self> {
@@ -71,10 +81,11 @@ impl Redis {
         Ok(store)
     }
 
-    /// With a spider, makes the job if there is none. Gives its owner too.
+    /// With a spider, makes the job if there is none, or migrates it. Gives its owner too.
     fn attach(mut client: JobClient, spider: Option<&str>) -> CrawlResult<(Self, String)> {
+        let [new, migrated] = [false, true].map(|is_migrated| to_stored(&Run::first(is_migrated)));
         let wanted =
-            spider.map_or(json!({}), |spider| json!({ "spider": spider, "format": FORMAT }));
+            json!({ "spider": spider, "format": FORMAT, "new": new, "migrated": migrated });
         let Ok([format, owner, id]) =
             <[String; 3]>::try_from(client.run_each(&[("open", wanted)])?.results.concat())
         else {
@@ -85,7 +96,7 @@ impl Redis {
         (client.caller.job, client.caller.clock) = (id, Some(0));
         let (counts, woken, notes, hosts, heart) = Default::default();
         let mut store =
-            Self { client, counts, counted: Instant::now(), woken, notes, hosts, heart };
+            Self { client, counts, counted: Instant::now(), run: 0, woken, notes, hosts, heart };
         store.run("poll", json!({}))?;
         Ok((store, owner))
     }
@@ -99,10 +110,12 @@ impl Redis {
             return Ok(Vec::new());
         }
         let reply = self.client.run_each(operations)?;
-        let [clock, waiting, active, done, parked, failed, items] = reply.counts[..] else {
+        let [clock, waiting, active, done, run, parked, failed, items] = reply.counts[..] else {
             return Err(self.client.error("it gave a strange reply"));
         };
-        if items < self.counts.items {
+        if std::mem::replace(&mut self.run, run) < run {
+            self.notes.clear();
+        } else if items < self.counts.items {
             return Err(self
                 .client
                 .error("it has lost items, as after a restart without `appendfsync always`"));
@@ -118,20 +131,11 @@ impl Redis {
         Ok(reply.results)
     }
 
-    fn read<T: DeserializeOwned>(
-        &mut self,
-        list: &str,
-        from: u64,
-        count: u64,
-    ) -> CrawlResult<Vec<T>> {
+    fn read(&mut self, list: &str, from: u64, count: u64) -> CrawlResult<Vec<String>> {
         if count == 0 {
             return Ok(Vec::new());
         }
-        let texts = self.run("read", json!({ "list": list, "from": from, "count": count }))?;
-        texts
-            .iter()
-            .map(|text| serde_json::from_str(text).map_err(|error| self.client.error(error)))
-            .collect()
+        self.run("read", json!({ "list": list, "from": from, "count": count }))
     }
 }
 
@@ -175,10 +179,13 @@ fn pack_candidates(candidates: Vec<Candidate>) -> Value {
     candidates.into_iter().map(pack).collect()
 }
 
-fn pack_page(lease: Lease, Finished { requests, items, failure }: Finished) -> Value {
-    let items = items.into_iter().map(|(key, Record { kind, json, row })| {
+fn pack_page(lease: Lease, finished: Finished) -> Value {
+    let Finished { requests, items, failure, pages, tally } = finished;
+    let page = pages.first().map(|page| page.id);
+    let items = items.into_iter().map(|(key, record)| {
+        let item = Logged { record, page, key: key.map(|key| key.0) };
         let key = key.map(|fingerprint| pack_key(Key::of_item(fingerprint)));
-        json!({ "key": key, "record": json!([kind, json, row]).to_string() })
+        json!({ "key": key, "record": to_stored(&item) })
     });
     let failure = failure.map(|(failure, entry)| {
         let (url, cause, detail) = (failure.url(), failure.cause(), failure.detail());
@@ -190,6 +197,8 @@ fn pack_page(lease: Lease, Finished { requests, items, failure }: Finished) -> V
         ("requests", pack_candidates(requests)),
         ("items", items.collect()),
         ("failure", failure.into()),
+        ("pages", pages.iter().map(ToString::to_string).collect::<String>().into()),
+        ("tally", tally.into()),
     ])
 }
 
@@ -208,6 +217,10 @@ fn verdicts(words: &[String]) -> Vec<Seen> {
 }
 
 impl Store for Redis {
+    fn runs(&mut self) -> Option<&mut dyn Runs> {
+        Some(self)
+    }
+
     fn shared_hosts(&self) -> Option<Arc<dyn SharedHosts>> {
         self.hosts.clone().map(|hosts| Arc::new(hosts) as _)
     }
@@ -298,10 +311,7 @@ impl Log for Redis {
     }
 
     fn items(&mut self, after: u64, limit: usize) -> CrawlResult<Vec<Record>> {
-        let records = self.read("items", after, limit as u64)?.into_iter();
-        Ok(records
-            .map(|(kind, json, row): (String, _, _)| Record { kind: kind.into(), json, row })
-            .collect())
+        Ok(self.logged(false, after, limit)?.into_iter().map(|item| item.record).collect())
     }
 
     fn item_count(&mut self) -> CrawlResult<u64> {
@@ -335,6 +345,8 @@ impl Drop for Redis {
             self.client.give_up();
             self.client.is_patient = false;
             self.client.caller.notes.clear();
+            self.client.caller.run = None;
+            self.client.caller.has_turn = false;
             let _ = self.run("quit", json!({}));
         }
     }

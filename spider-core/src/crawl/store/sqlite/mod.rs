@@ -1,33 +1,37 @@
 //! A job in a folder: one SQLite database, always inside a transaction that `commit` ends.
 
+mod database;
+mod runs;
+
+use std::fmt::Write;
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::path::Path;
 use std::time::Duration;
 
 use foldhash::HashSet;
-use rusqlite::{CachedStatement, Connection, OpenFlags, OptionalExtension, Params, Row, params};
+use rusqlite::{Connection, OpenFlags, Row, params};
 
-use super::entry::Entry;
-use super::job::{FORMAT, Store, check_format, check_owner};
-use super::journal::Journal;
-use super::log::Log;
-use super::notes::{Note, Notes};
-use super::queue::{Accepted, Candidate, Finished, Key, Lease, Queue, Seen};
-use super::status::{FailedPage, JobStatus};
-use super::tables::Tables;
+use self::database::{APPLICATION_ID, DATABASE, Database};
 use crate::crawl::base::{CrawlError, CrawlResult, Failure, Record, unique_id};
+use crate::crawl::store::entry::Entry;
+use crate::crawl::store::job::{FORMAT, Store, check_format, check_owner};
+use crate::crawl::store::journal::Journal;
+use crate::crawl::store::log::{Log, Logged};
+use crate::crawl::store::notes::{Note, Notes};
+use crate::crawl::store::queue::{Accepted, Candidate, Finished, Key, Lease, Queue, Seen};
+use crate::crawl::store::run::Run;
+use crate::crawl::store::runs::{List, Runs};
+use crate::crawl::store::status::{FailedPage, JobStatus};
+use crate::crawl::store::tables::Tables;
 use crate::crawl::summary::Counts;
 use crate::extract::Fingerprint;
 
-const DATABASE: &str = "job.db";
-/// "TSpj", which marks the file as ours.
-const APPLICATION_ID: i64 = 0x5453_706a;
 const BATCH: u32 = 1000;
+/// The records of pages are stored together, in texts of up to about this many bytes.
+const PAGES_TEXT: usize = 2000;
 /// In a large table, each new fingerprint would rewrite a page of its own. So this many gather in a
 /// table that fits the cache, and then move over in order.
 const SEEN_LATELY: u32 = if cfg!(test) { 2 } else { 400_000 };
-
-type ReadRow<T> = fn(&Row) -> rusqlite::Result<T>;
 
 /// A row's id, fingerprint, tag and entry.
 type Parked = (i64, Option<[u8; 16]>, Option<i64>, String);
@@ -35,6 +39,11 @@ type Parked = (i64, Option<[u8; 16]>, Option<i64>, String);
 pub(super) struct Sqlite {
     database: Database,
     id: String,
+    /// Names this process's share of the run.
+    worker: String,
+    run: u32,
+    /// The records of pages that are not yet in their list.
+    pages: String,
     counts: Counts,
     last_entry: i64,
     seen_lately: u32,
@@ -46,65 +55,6 @@ pub(super) struct Sqlite {
     _lock: File,
 }
 
-struct Database {
-    connection: Connection,
-    place: String,
-}
-
-impl Database {
-    fn error(&self, error: impl std::fmt::Display) -> CrawlError {
-        let advice = "once that is mended, the same command resumes it";
-        CrawlError::failed(format!("the job {} cannot be used: {error}; {advice}", self.place))
-    }
-
-    fn batch(&self, sql: &str) -> CrawlResult {
-        self.connection.execute_batch(sql).map_err(|error| self.error(error))
-    }
-
-    fn prepare(&self, sql: &str) -> CrawlResult<CachedStatement<'_>> {
-        self.connection.prepare_cached(sql).map_err(|error| self.error(error))
-    }
-
-    fn run(&self, sql: &str, values: impl Params) -> CrawlResult<u64> {
-        self.prepare(sql)?.execute(values).map(|rows| rows as u64).map_err(|e| self.error(e))
-    }
-
-    fn one<T>(&self, sql: &str, values: impl Params, read: ReadRow<T>) -> CrawlResult<Option<T>> {
-        self.prepare(sql)?.query_row(values, read).optional().map_err(|error| self.error(error))
-    }
-
-    fn all<T>(&self, sql: &str, values: impl Params, read: ReadRow<T>) -> CrawlResult<Vec<T>> {
-        let mut statement = self.prepare(sql)?;
-        statement.query_map(values, read).and_then(Iterator::collect).map_err(|e| self.error(e))
-    }
-
-    fn entry(&self, json: &str) -> CrawlResult<Entry> {
-        Entry::from_json(json)
-            .map_err(|error| self.error(format!("a stored request is damaged ({error})")))
-    }
-
-    /// The format, or `None` if the database is new.
-    fn format(&self) -> CrawlResult<Option<u32>> {
-        let number =
-            |sql| self.one(sql, [], |row| row.get::<_, i64>(0)).map(Option::unwrap_or_default);
-        let place = &self.place;
-        match (number("PRAGMA application_id")?, number("SELECT count(*) FROM sqlite_schema")?) {
-            (0, 0) => Ok(None),
-            (APPLICATION_ID, _) => Ok(Some(number("PRAGMA user_version")? as u32)),
-            _ => Err(CrawlError::usage(format!("{place} holds a {DATABASE} that is not a job"))),
-        }
-    }
-
-    /// The job's id, its spider, its counts and the id of its latest entry.
-    fn header(&self) -> CrawlResult<(String, String, Counts, i64)> {
-        let row =
-            self.one("SELECT id, spider, counts, last_entry FROM job", [], |row| row.try_into())?;
-        let (id, spider, counts, last): (_, _, String, _) =
-            row.ok_or_else(|| self.error("it has no header"))?;
-        Ok((id, spider, serde_json::from_str(&counts).map_err(|error| self.error(error))?, last))
-    }
-}
-
 impl Sqlite {
     pub fn status(folder: &Path, failures: u32) -> CrawlResult<JobStatus> {
         let place = folder.display().to_string();
@@ -113,14 +63,20 @@ impl Sqlite {
         let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
             .map_err(|_| none())?;
         let database = Database { connection, place: place.clone() };
-        check_format(&place, database.format()?.ok_or_else(none)?)?;
+        database.batch("BEGIN")?;
+        let format = database.format()?.ok_or_else(none)?;
+        check_format(&place, format)?;
         let (_, spider, counts, _) = database.header()?;
         let sql = "SELECT url, cause, detail FROM failures ORDER BY id LIMIT ?";
         let read = |row: &Row| {
             Ok(FailedPage { url: row.get(0)?, cause: row.get(1)?, detail: row.get(2)? })
         };
         let failures = database.all(sql, [failures], read)?;
-        Ok(JobStatus { spider, counts, failures })
+        let status = JobStatus { spider, counts, runs: Vec::new(), failures };
+        if format < FORMAT {
+            return Ok(status);
+        }
+        status.with_runs(&database.list(List::History, 0, i64::MAX)?, &database.current_run()?)
     }
 
     pub fn open(folder: &Path, spider: &str) -> CrawlResult<Self> {
@@ -133,21 +89,25 @@ impl Sqlite {
         let path = std::path::absolute(folder.join(DATABASE)).map_err(|e| cannot_open(&e))?;
         let connection = Connection::open(path).map_err(|error| cannot_open(&error))?;
         let database = Database { connection, place };
-        database.connection.set_prepared_statement_cache_capacity(32);
+        database.connection.set_prepared_statement_cache_capacity(48);
 
         let format = database.format()?;
         check_format(&database.place, format.unwrap_or(FORMAT))?;
         // Feeds are written from what is committed, so a commit must outlast a power cut too.
         database.batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -24000; BEGIN")?;
         if format.is_none() {
-            database.batch(include_str!("sqlite.sql"))?;
+            database.batch(include_str!("format-1.sql"))?;
             database.batch(&format!("PRAGMA application_id = {APPLICATION_ID}"))?;
-            database.batch(&format!("PRAGMA user_version = {FORMAT}"))?;
             let counts = serde_json::json!(Counts::default()).to_string();
             database.run("INSERT INTO job VALUES (?, ?, ?, 0)", [&unique_id(), spider, &counts])?;
         }
         let (id, owner, mut counts, last_entry) = database.header()?;
         check_owner(&database.place, &owner, spider)?;
+        if format != Some(FORMAT) {
+            database.batch(include_str!("format-2.sql"))?;
+            database.batch(&format!("PRAGMA user_version = {FORMAT}"))?;
+            database.save_run(&Run::first(format.is_some()))?;
+        }
 
         database.batch("INSERT INTO queue SELECT host, priority, id, entry FROM active")?;
         database.batch("DELETE FROM active")?;
@@ -169,6 +129,9 @@ impl Sqlite {
         }
         let mut store = Self {
             journal,
+            worker: unique_id(),
+            run: database.current_run()?.stamp.number,
+            pages: String::new(),
             seen_lately: seen_lately.unwrap_or_default(),
             database,
             id,
@@ -181,6 +144,14 @@ impl Sqlite {
         };
         store.commit()?;
         Ok(store)
+    }
+
+    fn save_pages(&mut self) -> CrawlResult {
+        if !self.pages.is_empty() {
+            self.database.push(List::Pages(self.run), &self.pages)?;
+            self.pages.clear();
+        }
+        Ok(())
     }
 }
 
@@ -261,9 +232,12 @@ impl Tables for Sqlite {
         Ok(())
     }
 
-    fn log(&mut self, Record { kind, json, row }: Record) -> CrawlResult {
-        let sql = "INSERT INTO items VALUES (NULL, ?, ?, ?)";
-        self.counts.items += self.database.run(sql, params![kind, json, row])?;
+    fn log(&mut self, Logged { record, page, key }: Logged) -> CrawlResult {
+        let Record { kind, json, row } = record;
+        let values =
+            params![kind, json, row, page.map(u64::cast_signed), key.map(u128::to_be_bytes)];
+        self.counts.items +=
+            self.database.run("INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?)", values)?;
         Ok(())
     }
 
@@ -283,6 +257,10 @@ impl Tables for Sqlite {
 }
 
 impl Store for Sqlite {
+    fn runs(&mut self) -> Option<&mut dyn Runs> {
+        Some(self)
+    }
+
     fn journal(&self) -> Option<Journal> {
         Some(self.journal.clone())
     }
@@ -326,6 +304,13 @@ impl Queue for Sqlite {
     }
 
     fn finish(&mut self, lease: Lease, finished: Finished) -> CrawlResult<Option<Accepted>> {
+        for page in &finished.pages {
+            // Writing to a string cannot fail.
+            let _ = write!(self.pages, "{page}");
+        }
+        if self.pages.len() >= PAGES_TEXT {
+            self.save_pages()?;
+        }
         self.finish_all(lease, finished)
     }
 
@@ -368,11 +353,7 @@ impl Log for Sqlite {
     }
 
     fn items(&mut self, after: u64, limit: usize) -> CrawlResult<Vec<Record>> {
-        let sql = "SELECT kind, json, row FROM items WHERE number > ? ORDER BY number LIMIT ?";
-        self.database.all(sql, [after as i64, limit as i64], |row| {
-            let (kind, json, row): (String, _, _) = row.try_into()?;
-            Ok(Record { kind: kind.into(), json, row })
-        })
+        Ok(self.logged(false, after, limit)?.into_iter().map(|item| item.record).collect())
     }
 
     fn item_count(&mut self) -> CrawlResult<u64> {
@@ -399,6 +380,7 @@ impl Notes for Sqlite {
     }
 
     fn commit(&mut self) -> CrawlResult {
+        self.save_pages()?;
         if self.database.connection.total_changes() != self.committed_changes {
             let counts = serde_json::json!(self.counts).to_string();
             let sql = "UPDATE job SET counts = ?, last_entry = ?";

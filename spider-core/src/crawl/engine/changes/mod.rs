@@ -1,0 +1,234 @@
+//! How a sound run differs from the last one. It reads and writes a job's lists in batches, so it is
+//! the same for every store, and never holds all items.
+
+mod buckets;
+mod identity;
+mod lists;
+mod missing;
+
+use url::Url;
+
+use self::buckets::{Buckets, Row};
+use self::identity::Identities;
+pub(super) use self::identity::{field_names, key_text, kind_name};
+pub(super) use self::lists::for_each_item;
+use self::lists::{Appender, for_each_text};
+use self::missing::Missing;
+use crate::crawl::base::{Cause, CrawlResult, Record, Skip};
+use crate::crawl::store::{Baseline, Columns, List, Logged, Run, Runs, from_stored, to_stored};
+use crate::crawl::summary::{Changes, Counts, Summary};
+use crate::extract::{ColumnKind, Schema};
+
+const KIND: &str = "Changes";
+/// How many changes of each sort a summary shows.
+const SAMPLES: u64 = 3;
+
+/// The tags of rows. An item without a key may have any number of copies, each of which counts.
+const OLD: u8 = 0;
+const NEW: u8 = 1;
+/// The `value` of a row whose key is its content.
+const KEYLESS: u128 = 0;
+
+/// The columns of a feed of changes.
+pub(super) fn schema() -> Schema {
+    let mut schema = Schema::new(KIND);
+    schema.column("change", ColumnKind::Text);
+    schema.column("item", ColumnKind::Json);
+    schema.column("before", ColumnKind::Json);
+    schema
+}
+
+pub(super) fn record(json: String) -> Record {
+    Record { kind: KIND.into(), json, row: None }
+}
+
+pub(super) fn as_new(item: &Record) -> String {
+    change("new", item, "{}")
+}
+
+fn change(sort: &str, item: &Record, before: &str) -> String {
+    format!(r#"{{"change":"{sort}","item":{},"before":{before}}}"#, item.json)
+}
+
+/// Counts an item whose key an earlier one of the run has. `key` is its `key_text`.
+pub(super) fn report_repeat(summary: &mut Summary, place: &Url, key: &str) {
+    summary.repeated_keys += 1;
+    let advice = "add a field to `#[item(key)]`, or drop repeats with `unique_by`";
+    summary.warn(place, &format!("this run has another {key:.300}; {advice}"));
+}
+
+/// A sound run that is to become the baseline.
+pub(super) struct Comparison<'a> {
+    pub schemas: &'a [Schema],
+    pub counts: Counts,
+    /// The fields that all of its items were written with.
+    pub columns: Columns,
+    pub summary: &'a mut Summary,
+}
+
+impl Comparison<'_> {
+    /// Adds to the run's lists, and makes `run` describe them. Until that is stored, they count for
+    /// nothing, so a kill only means that this is done again.
+    pub fn run(mut self, store: &mut dyn Runs, run: &mut Run) -> CrawlResult {
+        let number = run.stamp.number;
+        let own = run.baseline.as_ref().filter(|_| run.is_baseline());
+        let carried_before = own.map_or(0, |baseline| baseline.carried.end);
+        store.truncate(List::Changes(number), run.changes.listed)?;
+        store.truncate(List::Carried(number), carried_before)?;
+        let earlier = run.end.as_ref().and_then(|end| end.summary.changes.clone());
+        let mut found = Found {
+            changes: earlier.unwrap_or_default(),
+            listed: Appender::new(List::Changes(number)),
+            carried: Appender::new(List::Carried(number)),
+        };
+        match &run.baseline {
+            Some(baseline) => self.against(baseline, number, store, &mut found)?,
+            None => run.changes.fresh = self.first(store, &mut found)?,
+        }
+        run.changes.listed += found.listed.flush(store)?;
+        let carried = found.carried.flush(store)?;
+        if carried > 0 {
+            tracing::info!(
+                "items that were not found but may still be there, and so are not gone: {carried}"
+            );
+        }
+        self.summary.changes = Some(found.changes);
+        run.baseline = Some(Baseline {
+            stamp: run.stamp.clone(),
+            items: self.counts.items,
+            carried: carried_before..carried_before + carried,
+            columns: self.columns,
+            is_migrated: run.is_migrated,
+        });
+        Ok(())
+    }
+
+    /// Every item is new. Unless two have one key, the log itself says so: gives its length then.
+    fn first(&mut self, store: &mut dyn Runs, found: &mut Found) -> CrawlResult<u64> {
+        let count = self.counts.items;
+        if self.schemas.iter().any(|schema| schema.keys().next().is_some()) {
+            let columns = Columns::new();
+            let identities = Identities::new(self.schemas, &columns, false);
+            let mut keys = Buckets::new(count);
+            for_each_item(store, false, count, |item| {
+                let row = |key| Row { key, tag: NEW, value: 0, text: "" };
+                identities.of(&item).key.map_or(Ok(()), |key| keys.push(row(key)))
+            })?;
+            let mut has_repeats = false;
+            keys.for_each_key(|rows| {
+                has_repeats |= rows.len() > 1;
+                Ok(())
+            })?;
+            if has_repeats {
+                let old = Buckets::new(count);
+                return self.join(old, &identities, store, found, &mut Missing::new(0)).map(|()| 0);
+            }
+        }
+        found.changes.new = count;
+        let samples = store.items(0, SAMPLES as usize)?;
+        found.changes.samples = samples.iter().map(as_new).collect();
+        Ok(count)
+    }
+
+    fn against(
+        &mut self,
+        baseline: &Baseline,
+        number: u32,
+        store: &mut dyn Runs,
+        found: &mut Found,
+    ) -> CrawlResult {
+        let Baseline { stamp, items, carried, columns, is_migrated } = baseline;
+        let identities = Identities::new(self.schemas, columns, !is_migrated);
+        let mut rows = Buckets::new(items + (carried.end - carried.start) + self.counts.items);
+        let mut add = |item| add(&mut rows, &identities, OLD, &item);
+        for_each_item(store, stamp.number != number, *items, &mut add)?;
+        let list = List::Carried(stamp.number);
+        for_each_text(store, list, (carried.start, carried.end), |text| add(from_stored(&text)?))?;
+
+        let mut missing = Missing::new(items + self.counts.done + self.counts.failed);
+        self.join(rows, &identities, store, found, &mut missing)?;
+        let Summary { skipped, failures, .. } = &*self.summary;
+        let is_whole = self.counts.parked == 0
+            && !skipped.contains_key(&Skip::Unchanged)
+            && !failures.contains_key(&Cause::BadStart);
+        missing.settle(store, baseline, number, is_whole, |store, text, is_gone| {
+            if !is_gone {
+                return found.carried.push(store, text.into());
+            }
+            found.changes.gone += 1;
+            found.list(store, found.changes.gone, change("gone", &item_of(text)?.record, "{}"))
+        })
+    }
+
+    /// Pairs the run's items with the old ones in `rows`. Of several with one key, the one whose
+    /// content has the lowest hash stands for all, so that the order of a crawl is no change.
+    fn join(
+        &mut self,
+        mut rows: Buckets,
+        identities: &Identities,
+        store: &mut dyn Runs,
+        found: &mut Found,
+        missing: &mut Missing,
+    ) -> CrawlResult {
+        for_each_item(store, false, self.counts.items, |item| {
+            add(&mut rows, identities, NEW, &item)
+        })?;
+        let place = Url::parse("item:key").expect("this is a URL");
+        rows.for_each_key(|rows| {
+            let (old, new) = rows.split_at(rows.partition_point(|row| row.tag == OLD));
+            let counted = if rows[0].value == KEYLESS { rows.len() } else { 1 };
+            for repeat in new.iter().skip(counted) {
+                let key = identities.key_text(&item_of(repeat.text)?.record);
+                report_repeat(self.summary, &place, &key.unwrap_or_default());
+            }
+            for index in 0..counted {
+                match (old.get(index), new.get(index)) {
+                    (Some(old), None) => missing.add(item_of(old.text)?.page, old.text)?,
+                    (None, Some(new)) => {
+                        found.changes.new += 1;
+                        found.list(store, found.changes.new, as_new(&item_of(new.text)?.record))?;
+                    }
+                    (Some(old), Some(new)) if old.value != new.value => {
+                        let new = item_of(new.text)?.record;
+                        let before = identities.before(&item_of(old.text)?.record, &new);
+                        found.changes.changed += 1;
+                        found.list(
+                            store,
+                            found.changes.changed,
+                            change("changed", &new, &before),
+                        )?;
+                    }
+                    _ => {}
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+struct Found {
+    changes: Changes,
+    listed: Appender,
+    carried: Appender,
+}
+
+impl Found {
+    /// `number` counts the changes of its sort.
+    fn list(&mut self, store: &mut dyn Runs, number: u64, json: String) -> CrawlResult {
+        if number <= SAMPLES {
+            self.changes.samples.push(json.clone());
+        }
+        self.listed.push(store, json)
+    }
+}
+
+fn add(rows: &mut Buckets, identities: &Identities, tag: u8, item: &Logged) -> CrawlResult {
+    let identity = identities.of(item);
+    let (key, value) =
+        identity.key.map_or((identity.content, KEYLESS), |key| (!key, identity.content | 1));
+    rows.push(Row { key, tag, value, text: &to_stored(item) })
+}
+
+fn item_of(text: &str) -> CrawlResult<Logged> {
+    from_stored(text)
+}

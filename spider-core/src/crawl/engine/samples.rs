@@ -1,0 +1,73 @@
+//! A few pages of each rule with their items, which a job keeps as examples of what worked.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Serialize;
+use url::Url;
+
+use super::router::Router;
+use crate::crawl::base::Record;
+use crate::crawl::store::to_stored;
+use crate::extract::{Page, without_password};
+
+const PAGES_A_RULE: u32 = 3;
+const LARGEST_BODY: usize = 4 << 20;
+const LARGEST_COMPRESSED: usize = 256 << 10;
+const ITEM_BYTES: usize = 32 << 10;
+
+/// For each rule, how many pages this process has taken. It is empty without a job.
+#[derive(Default)]
+pub(super) struct Samples(OnceLock<Vec<AtomicU32>>);
+
+#[derive(Serialize)]
+pub(super) struct Sample {
+    /// The rule's key and a number. Every process uses the same names, which bounds what a job keeps.
+    #[serde(skip)]
+    pub name: String,
+    rule: &'static str,
+    url: Url,
+    content_type: Option<String>,
+    /// As zstd, in Base64.
+    body: String,
+    /// The kind and the JSON of its first items.
+    items: Vec<(String, String)>,
+}
+
+impl Samples {
+    pub fn begin(&self, rules: usize) {
+        self.0.get_or_init(|| (0..rules).map(|_| AtomicU32::new(0)).collect());
+    }
+
+    /// The page as a sample, if its rule wants another.
+    pub fn take(&self, router: &Router, rule: usize, page: &Page) -> Option<Box<Sample>> {
+        let taken = self.0.get()?.get(rule).filter(|_| page.body().len() <= LARGEST_BODY)?;
+        let another = |count| (count < PAGES_A_RULE).then_some(count + 1);
+        let number = taken.fetch_update(Ordering::Relaxed, Ordering::Relaxed, another).ok()?;
+        let body = zstd::bulk::compress(page.body(), 3).ok()?;
+        let content_type = page.headers().get(http::header::CONTENT_TYPE);
+        (body.len() <= LARGEST_COMPRESSED).then(|| {
+            Box::new(Sample {
+                name: format!("{:016x}.{number}", router.key_of(rule)),
+                rule: router.table.rules[rule].written,
+                url: without_password(page.url()),
+                content_type: content_type.and_then(|value| value.to_str().ok()).map(Into::into),
+                body: BASE64_STANDARD.encode(body),
+                items: Vec::new(),
+            })
+        })
+    }
+}
+
+impl Sample {
+    pub fn json_with<'a>(&mut self, records: impl Iterator<Item = &'a Record>) -> String {
+        let mut bytes = 0;
+        let first = records.take_while(|record| {
+            bytes += record.json.len();
+            bytes <= ITEM_BYTES
+        });
+        self.items = first.map(|record| (record.kind.to_string(), record.row().into())).collect();
+        to_stored(self)
+    }
+}
