@@ -94,6 +94,7 @@ pub mod prelude {
     };
     #[doc(no_inline)]
     pub use crate::{
-        Download, Error, Extract, Item, Page, Request, Result, Selector, Url, css, re, xpath,
+        Decimal, Download, Error, Extract, Item, Page, Price, Request, Result, Selector, Url, css,
+        re, xpath,
     };
 }

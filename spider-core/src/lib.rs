@@ -7,14 +7,15 @@ mod extract;
 
 pub use extract::{
     Callback, Download, Error, Extract, ExtractError, FieldError, Fingerprint, Form, FromText,
-    Item, Links, Page, Request, Result, Text,
+    Item, Links, Page, Price, Request, Result, Text,
 };
+pub use rust_decimal::Decimal;
 pub use typed_spider_select::unescaped;
 pub use typed_spider_select::{
     AsSelector, Match, Matches, Selection, Selector, SelectorError, Variable,
 };
 pub use url::Url;
-pub use {bytes, http, jiff, regex, url};
+pub use {bytes, http, jiff, regex, rust_decimal, url};
 
 macro_rules! with_engine {
     ($($item:item)*) => { $(#[cfg(feature = "engine")] $item)* };

@@ -33,6 +33,7 @@ mod outages;
 mod page_facts;
 #[cfg(all(unix, feature = "postgres"))]
 mod postgres;
+mod prices;
 mod program;
 mod proxies;
 mod redirects;

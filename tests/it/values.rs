@@ -20,6 +20,14 @@ struct Comma<T: FromText> {
     value: T,
 }
 
+/// The value that an item reads from a paragraph, or else the reason.
+macro_rules! read {
+    ($item:ty, $text:expr) => {
+        <$item>::extract(&page(&format!("<p>{}", $text)))
+            .map_or_else(|error| error.fields()[0].reason.clone(), |item| item.value.to_string())
+    };
+}
+
 /// The value, or else the reason.
 fn plain<T: FromText + ToString>(text: &str) -> String {
     let read = Plain::<T>::extract(&page(&format!("<p>{text}")));
@@ -42,6 +50,18 @@ fn numbers_lose_their_signs_and_grouping() {
         ("£ −5.25", "-5.25"),
         (".5", "0.5"),
         ("+1.5e3", "1500"),
+        ("12,5", "12.5"),
+        ("0,125", "0.125"),
+        ("1.234,50", "1234.5"),
+        ("1.234.567", "1234567"),
+        ("51.507", "51.507"),
+        ("1,234", "1234"),
+        ("1 290 Kč", "1290"),
+        ("18,90 € *", "18.9"),
+        ("12,- €", "12"),
+        ("Rs.500", "500"),
+        ("۱۲٬۵۰۰", "12500"),
+        ("１２．５", "12.5"),
     ] {
         assert_eq!(plain::<f64>(text), expected, "{text}");
     }
@@ -55,13 +75,15 @@ fn numbers_lose_their_signs_and_grouping() {
 #[test]
 fn a_doubtful_number_names_the_option_to_add() {
     for (found, advice) in [
-        (plain::<f64>("12,5"), "decimal = ','"),
-        (plain::<f64>("0,125"), "decimal = ','"),
-        (plain::<f64>("1.234,50"), "decimal = ','"),
-        (plain::<f64>("1.234.567"), "decimal = ','"),
+        (plain::<f64>("1,799 €"), "decimal = ','"),
+        (plain::<f64>("1,234<html lang=de>"), "decimal = ','"),
         (comma::<f64>("12.5"), "decimal = '.'"),
         (plain::<f64>("1.2k"), "`re`"),
+        (plain::<f64>("1.2K"), "`re`"),
+        (plain::<f64>("5 L"), "`re`"),
         (plain::<f64>("3 4"), "`re`"),
+        (plain::<f64>("۲۴<sup>۹۵</sup>"), "separate elements"),
+        (read!(Digits<u32>, "۱۲,۵۰۰"), "only a part"),
         (plain::<f64>("10-20"), "`re`"),
         (plain::<f64>("NaN"), "`re`"),
         (plain::<f64>("$"), "`re`"),
@@ -162,14 +184,6 @@ struct Advised<T: FromText> {
     value: T,
 }
 
-/// The value that an item reads from a paragraph, or else the reason.
-macro_rules! read {
-    ($item:ty, $text:expr) => {
-        <$item>::extract(&page(&format!("<p>{}", $text)))
-            .map_or_else(|error| error.fields()[0].reason.clone(), |item| item.value.to_string())
-    };
-}
-
 #[test]
 fn digits_in_separate_elements_are_not_one_number() {
     for text in [
@@ -253,9 +267,16 @@ fn a_pattern_may_not_cut_a_number() {
     {
         assert!(read!(Digits<u32>, text).contains("only a part"), "{text}");
     }
-    for text in
-        ["9 800,50 Kč", "Rs.500", "$119. 95", "24 ,95 €", "$24 95", "24 95 €", "1 000 000 Ft"]
-    {
+    for text in [
+        "9 800,50 Kč",
+        "Rs.500",
+        "tea,5",
+        "$119. 95",
+        "24 ,95 €",
+        "$24 95",
+        "24 95 €",
+        "1 000 000 Ft",
+    ] {
         assert!(read!(Marks<f64>, text).contains("only a part"), "{text}");
     }
     for text in ["-5 °C", "Change: −$5", "$-5", "-€ 5", "EUR -5", "5.00-", "($5.00)"] {
@@ -273,6 +294,7 @@ fn a_pattern_may_not_cut_a_number() {
         "(5)",
         "No.5",
         "5 kg",
+        "5 min",
         "5/10",
         "5.1.2026",
         "5, 6",

@@ -18,6 +18,7 @@ pub use item::field::{Convert, FieldType, Fields, from_json, parsed};
 pub use item::from_page::{
     FromFetchTime, FromStatus, FromUrl, ManyPerPage, OnePerPage, test_sample,
 };
+pub use item::number::price::Price;
 pub(crate) use item::schema::Column;
 pub use item::schema::{ColumnKind, Probe, Schema, Unknown};
 pub use item::source::{Options, Origin, Source};

@@ -39,7 +39,7 @@ impl<'a> Shape<'a> {
         let kind = match &*name {
             "String" | "char" => Kind::Text,
             "u8" | "u16" | "u32" | "u64" | "u128" | "usize" | "f32" | "f64" => Kind::Number,
-            "i8" | "i16" | "i32" | "i64" | "i128" | "isize" => Kind::Number,
+            "i8" | "i16" | "i32" | "i64" | "i128" | "isize" | "Decimal" | "Price" => Kind::Number,
             "bool" => Kind::Boolean,
             "Url" => Kind::Url,
             "Date" => Kind::Date,

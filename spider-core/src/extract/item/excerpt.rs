@@ -14,6 +14,11 @@ pub(crate) struct Excerpt<'a> {
     /// The pattern, and all that it matched.
     pattern: Option<(&'a Regex, Range<usize>)>,
     pub provenance: Provenance<'a>,
+    /// The currency that its entity gives, such as an offer's `priceCurrency`.
+    pub currency: Option<Cow<'a, str>>,
+    /// Whether it is a number of JSON or of a script, as written there. Its decimal mark is then a
+    /// point, whatever the field's `decimal` says. A string is not one, even if it should be.
+    pub is_machine_number: bool,
 }
 
 #[derive(Debug)]
@@ -26,7 +31,20 @@ pub(crate) enum Provenance<'a> {
 
 impl<'a> Excerpt<'a> {
     pub fn new(whole: Cow<'a, str>, provenance: Provenance<'a>) -> Self {
-        Self { picked: 0..whole.len(), whole, pattern: None, provenance }
+        let picked = 0..whole.len();
+        Self { whole, picked, pattern: None, provenance, currency: None, is_machine_number: false }
+    }
+
+    /// The same pick from the same text with each character changed, and without its markup.
+    pub fn map(&self, change: fn(char) -> char) -> Self {
+        let place = |at: usize| self.whole[..at].chars().map(|c| change(c).len_utf8()).sum();
+        let moved = |range: &Range<usize>| place(range.start)..place(range.end);
+        Self {
+            picked: moved(&self.picked),
+            pattern: self.pattern.as_ref().map(|(regex, matched)| (*regex, moved(matched))),
+            currency: self.currency.clone(),
+            ..Self::new(self.whole.chars().map(change).collect(), Provenance::Plain)
+        }
     }
 
     /// Narrows it to the first group that takes part, or to the whole match if there is no group.

@@ -1,16 +1,15 @@
 //! Items: what the derive implements, and the run-time half of what it generates.
 
-mod currency;
+mod cldr;
 mod date;
 pub(crate) mod error;
 mod excerpt;
 pub(crate) mod field;
 pub(crate) mod from_page;
-mod number;
-mod number_bounds;
-mod numeral;
+pub(crate) mod number;
 mod page_texts;
 pub(crate) mod schema;
+mod script;
 pub(crate) mod source;
 pub(crate) mod text;
 pub(crate) mod trace;

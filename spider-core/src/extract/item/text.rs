@@ -11,7 +11,8 @@ use crate::extract::page::Page;
 
 /// A type that a field, or a named group of a rule, can have.
 ///
-/// Strings, numbers, `bool`, `char`, [`Url`] and jiff's dates and times implement it.
+/// Strings, numbers, prices, `bool`, `char`, [`Url`] and jiff's dates, times and durations
+/// implement it.
 ///
 /// ```
 /// use typed_spider::prelude::*;
@@ -69,9 +70,18 @@ impl<'a> Text<'a> {
         self.options.format
     }
 
-    /// The field's `decimal` option, which is `.` by default.
+    /// The field's `decimal` option, which is `.` by default. For a number of JSON it is always `.`.
     pub fn decimal(&self) -> char {
-        self.options.decimal()
+        if self.is_machine_number() { '.' } else { self.options.decimal() }
+    }
+
+    /// The currency that the page gives apart from the text, such as an offer's `priceCurrency`.
+    pub fn currency(&self) -> Option<&'a str> {
+        self.excerpt?.currency.as_deref().map(str::trim).filter(|currency| !currency.is_empty())
+    }
+
+    pub(crate) fn is_machine_number(&self) -> bool {
+        self.excerpt.is_some_and(|excerpt| excerpt.is_machine_number)
     }
 }
 

@@ -4,6 +4,7 @@ pub(crate) mod article;
 pub(crate) mod form;
 mod fragment;
 pub(crate) mod json_ld;
+pub(crate) mod language;
 pub(crate) mod links;
 mod markdown;
 pub(crate) mod resolve;
@@ -46,6 +47,7 @@ pub struct Page {
     document: OnceLock<Document>,
     base: OnceLock<Option<Url>>,
     has_xml_base: OnceLock<bool>,
+    language: OnceLock<Option<String>>,
     json_ld: OnceLock<json_ld::Blocks>,
     matches: Option<Arc<Mutex<Vec<FieldMatches>>>>,
     trace: Option<Arc<Trace>>,
@@ -79,6 +81,7 @@ impl Page {
             document: OnceLock::new(),
             base: OnceLock::new(),
             has_xml_base: OnceLock::new(),
+            language: OnceLock::new(),
             json_ld: OnceLock::new(),
             trace: None,
             matches: None,

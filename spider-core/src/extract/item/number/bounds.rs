@@ -1,10 +1,11 @@
 //! Checks that a text is all of one number: not a part that `re` cut off, nor two that markup joined.
 
-use super::currency::{self, is_blank};
-use super::excerpt::{Excerpt, Provenance};
-use super::numeral::{self, always_groups, is_digit};
-use super::source::Options;
+use super::numeral::{self, DASHES, always_groups, is_digit, is_mark};
+use super::{affixes, currency};
 use crate::extract::error::{Error, Result, quoted};
+use crate::extract::item::excerpt::{Excerpt, Provenance};
+use crate::extract::item::script::is_blank;
+use crate::extract::item::source::Options;
 use crate::extract::lazy::{LazyRegex, LazySelector};
 
 const JOIN_CENTS: &str =
@@ -18,7 +19,23 @@ pub(super) fn check(excerpt: &Excerpt, options: &Options) -> Result<()> {
         Provenance::Joined(parts) => check_parts(parts, options)?,
         Provenance::Node(_) | Provenance::Plain => {}
     }
-    check_pick(excerpt, options)
+    check_pick(excerpt)
+}
+
+/// As [`check`] does of markup, for digits that are not ASCII's. They must all be in one text node.
+pub(super) fn check_other_digits(excerpt: &Excerpt, options: &Options) -> Result<()> {
+    static TEXTS: LazySelector = LazySelector::xpath(".//text()");
+    let has_digits = |text: &str| text.contains(char::is_numeric);
+    let places = match &excerpt.provenance {
+        Provenance::Node(node) if !options.raw && !options.html => {
+            node.select(TEXTS.get()).iter().filter(|text| has_digits(&text.text())).count()
+        }
+        Provenance::Joined(parts) if options.join.is_some_and(|mark| mark.trim().is_empty()) => {
+            parts.iter().filter(|part| has_digits(part.text())).count()
+        }
+        _ => 1,
+    };
+    if places > 1 { Err(in_separate_elements()) } else { Ok(()) }
 }
 
 /// Refuses the text node `$24` of `$24<sup>95</sup>`, for a type that could have held the cents.
@@ -40,7 +57,7 @@ pub(super) fn check_cents_follow(excerpt: &Excerpt) -> Result<()> {
     }
 }
 
-pub(super) fn is_padding(character: char) -> bool {
+fn is_padding(character: char) -> bool {
     is_blank(character) || currency::is_sign(character)
 }
 
@@ -88,7 +105,7 @@ fn check_parts(parts: &[Excerpt], options: &Options) -> Result<()> {
     Err(Error::new("joins a part that has no digits; select only those that have"))
 }
 
-fn check_pick(excerpt: &Excerpt, options: &Options) -> Result<()> {
+fn check_pick(excerpt: &Excerpt) -> Result<()> {
     if excerpt.before().is_empty() && excerpt.after().is_empty() {
         return Ok(());
     }
@@ -96,7 +113,7 @@ fn check_pick(excerpt: &Excerpt, options: &Options) -> Result<()> {
     let refuse = |what: &str, advice: &str| {
         Err(Error::new(format!("{what} in {}; {advice}", quoted(excerpt.whole()))))
     };
-    if around.is_cut(options.decimal()) {
+    if around.is_cut() {
         let advice = r#"make `re` take all of it, as r"-?\d[\d.,'\s]*" does, or add `parse` if you mean to split it"#;
         refuse("is only a part of a number", advice)
     } else if around.has_lost_sign() {
@@ -132,7 +149,7 @@ impl<'a> Around<'a> {
         &self.before[self.excerpt.before().len()..]
     }
 
-    fn is_cut(&self, decimal: char) -> bool {
+    fn is_cut(&self) -> bool {
         /// An exponent, or a fraction such as the one in `1 1/2`.
         static MORE: LazyRegex =
             LazyRegex::new(r"^(?:[eE][-+]?[0-9]+\b|\s[0-9]/[0-9]|\s?[¼-¾⅐-⅞])");
@@ -141,7 +158,7 @@ impl<'a> Around<'a> {
             return true;
         }
         // The point of `$.99` belongs to the number, and that of `Rs.500` does not.
-        if let Some(lead) = before.strip_suffix(decimal).filter(|lead| !lead.ends_with(is_digit)) {
+        if let Some(lead) = before.strip_suffix(is_mark).filter(|lead| !lead.ends_with(is_digit)) {
             let is_decimal = lead.chars().next_back().is_none_or(|c| is_padding(c) || c == '-');
             if is_decimal == self.prefix().is_empty() {
                 return true;
@@ -194,7 +211,7 @@ impl<'a> Around<'a> {
         static MINUS: LazyRegex = LazyRegex::new(
             r"(?:^|[(\[:=,;>\x22]|\s|^\p{Sc}|[^0-9\s]\s*\p{Sc})([-−–])(?:\s?[A-Z]{0,3}\p{Sc}\s?|[A-Z]{3}\s)?[.,]?$|^([-−–])\s$|(−)\s?$",
         );
-        if self.prefix().contains(['-', '−', '–']) {
+        if self.prefix().contains(DASHES) {
             return false;
         }
         let is_lost = |start: usize, length| !self.excerpt.is_spelled_out(start..start + length);
@@ -213,19 +230,10 @@ impl<'a> Around<'a> {
 
     /// The `k` of `1.2k`, or another word that makes the number mean more or less.
     fn lost_scale(&self) -> Option<&'a str> {
-        static SCALE: LazyRegex = LazyRegex::new(concat!(
-            r"^(?:([MB])\b|\s?([¢￠万萬亿億千만억]|(?i:k|bn|mn|mln|mio|mrd|mil|thousand|[mb]illions?|millionen",
-            r"|trillion|lakhs?|crores?|тыс|млн|млрд|tys|triệu|juta|ribu)\b))",
-        ));
-        /// After a currency, these are not metres and bytes.
-        static MONEY_SCALE: LazyRegex = LazyRegex::new(r"^\s?([mMbB])\b");
         let is_money = self.before.trim_end().ends_with(currency::is_sign);
-        let groups = SCALE.get().captures(self.after);
-        let groups =
-            groups.or_else(|| MONEY_SCALE.get().captures(self.after).filter(|_| is_money))?;
-        let scale = groups.iter().skip(1).flatten().next()?;
-        let start = self.before.len() + self.digits.len() + scale.start();
-        (!self.excerpt.is_spelled_out(start..start + scale.len())).then_some(scale.as_str())
+        let scale = affixes::scale(self.after, is_money)?;
+        let start = self.excerpt.whole().len() - self.after.trim_start_matches(is_blank).len();
+        (!self.excerpt.is_spelled_out(start..start + scale.len())).then_some(scale)
     }
 }
 

@@ -1,8 +1,15 @@
 //! The digits and marks of one number.
 
+/// A hyphen, a minus and an en dash, each of which sites use as a minus.
+pub(super) const DASHES: [char; 3] = ['-', '−', '–'];
+
 /// The mark that groups thousands where `decimal` is the decimal one.
 pub(super) fn other_mark(decimal: char) -> char {
     if decimal == ',' { '.' } else { ',' }
+}
+
+pub(super) fn is_mark(character: char) -> bool {
+    matches!(character, '.' | ',')
 }
 
 pub(super) fn is_digit(character: char) -> bool {
@@ -16,7 +23,7 @@ pub(super) fn always_groups(character: char) -> bool {
 
 /// Whether it can be a part of a numeral.
 pub(super) fn is_part(character: char) -> bool {
-    is_digit(character) || matches!(character, '.' | ',') || always_groups(character)
+    is_digit(character) || is_mark(character) || always_groups(character)
 }
 
 /// Whether `numeral`, which has only such parts, is one number with this decimal mark.
@@ -32,8 +39,8 @@ pub(super) fn is_ambiguous(numeral: &str) -> bool {
 
 fn is_grouped_well(whole: &str) -> bool {
     let Some(mark) = whole.chars().find(|&c| !is_digit(c)) else { return true };
-    let is_mark = |c: char| c == mark || c.is_whitespace() && mark.is_whitespace();
-    let groups: Vec<_> = whole.split(is_mark).collect();
+    let is_same = |c: char| c == mark || c.is_whitespace() && mark.is_whitespace();
+    let groups: Vec<_> = whole.split(is_same).collect();
     let [first, middle @ .., last] = &groups[..] else { return false };
     let all_are = |length| first.len() <= length && middle.iter().all(|m| m.len() == length);
     groups.iter().all(|group| !group.is_empty() && group.chars().all(is_digit))

@@ -1,0 +1,139 @@
+//! Finds the price among the words and the other numbers of a price tag.
+
+use std::ops::Range;
+
+use super::affixes::{self, Affixes};
+use super::currency::{self, Currency};
+use super::numeral::{DASHES, always_groups, is_digit, is_mark};
+use super::reader::Number;
+use crate::extract::error::{Error, Result, quoted};
+use crate::extract::item::script::is_blank;
+use crate::extract::item::text::Text;
+
+/// These say that a whole number without a currency is a price.
+const LABELS: &str = "price preis prix precio prezzo preço prijs pris hinta cena cijena ár preț pret \
+    fiyat harga giá цена ціна τιμή 価格 价格 가격";
+
+/// These start the quantity that a price is for, as in `$5 per 100 g`.
+const PER: &str = "per pro je par por for für pour voor za за";
+
+/// Whether the word, in any case, is one of those that spaces part in `words`.
+pub(super) fn is_among(word: &str, words: &str) -> bool {
+    word.starts_with(char::is_alphabetic) && {
+        let word = word.to_lowercase();
+        words.split(' ').any(|known| known == word)
+    }
+}
+
+/// The digits and the affixes of a price whose cents stand apart: `$119. 95`, `24 ,95 €` or `35€99`.
+pub(super) fn parted_cents<'a>(text: &Text<'a>) -> Option<(String, Affixes<'a>)> {
+    let [units, cents] = <[Range<usize>; 2]>::try_from(numerals(text)).ok()?;
+    let between = text.text[units.end..cents.start].trim_matches(is_blank);
+    let mut affixes = Affixes::of(&text.text[..units.start], &text.text[cents.end..]);
+    let units = &text.text[units];
+    let mark = match between {
+        "." => '.',
+        "," => ',',
+        _ if affixes.currency.is_none() => {
+            affixes.currency = Some(Currency::named(between).filter(Currency::has_sign)?);
+            text.options.decimal.unwrap_or(if units.contains('.') { ',' } else { '.' })
+        }
+        _ => return None,
+    };
+    let is_all =
+        affixes.before.chars().chain(affixes.after.chars()).all(|c| is_blank(c) || c == '*');
+    let is_price = is_all && affixes.currency.is_some() && cents.len() == 2 && !has_cents(units);
+    is_price.then(|| (format!("{units}{mark}{}", &text.text[cents]), affixes))
+}
+
+/// The price, if no other number in the text could be it.
+pub(super) fn only_price<'a>(text: &Text<'a>) -> Result<Number<'a>> {
+    let mut numbers = Vec::new();
+    for range in numerals(text) {
+        let (before, after) = (&text.text[..range.start], &text.text[range.end..]);
+        if !after.trim_start_matches(is_blank).starts_with('%') && !before.ends_with('%') {
+            let mut number = Number::at(text.text, range);
+            number.affixes.currency.take_if(|currency| currency.is_letter());
+            numbers.push((number, after));
+        }
+    }
+    let Some(((price, after), others)) = numbers.split_first() else {
+        return Err(Error::new("has no price; if that may be so, use `Option` and add `re`"));
+    };
+    if !others.iter().all(|(other, _)| is_aside(other, price)) {
+        return Err(Error::new(
+            "has several numbers that may be the price; select one, or add `re`",
+        ));
+    }
+    let Affixes { before, currency, after: rest, .. } = price.affixes;
+    if let Some(scale) =
+        affixes::scale(after, true).filter(|_| rest.len() == after.len() || currency.is_none())
+    {
+        return Err(Error::new(format!(
+            "has {} after its number; read it with `parse`",
+            quoted(scale)
+        )));
+    }
+    if !has_cents(price.digits)
+        && rest.trim_start().starts_with(|c: char| c.is_numeric() && !is_digit(c))
+    {
+        return Err(Error::new("has a fraction or raised digits; read it with `parse`"));
+    }
+    if before.trim() == "(" && rest.trim() == ")"
+        || rest.trim_end().strip_prefix(DASHES) == Some("")
+    {
+        return Err(Error::new("may be a debit, as accounts write one; read it with `parse`"));
+    }
+    let looks_like_price = has_cents(price.digits) || is_among(last_word(before), LABELS);
+    if currency.is_none() && (!looks_like_price || text.contains(currency::is_sign)) {
+        return Err(Error::new("has no currency beside its number; add `re` if that is the price"));
+    }
+    Ok(*price)
+}
+
+/// Whether a later number only repeats the price, or says what it is for.
+fn is_aside(other: &Number, price: &Number) -> bool {
+    let Affixes { before, after, currency, minus, .. } = other.affixes;
+    let name = |currency: Option<Currency>| currency.map(|currency| currency.name().to_owned());
+    if other.digits == price.digits && minus == price.affixes.minus {
+        return currency.is_none() || name(currency) == name(price.affixes.currency);
+    }
+    let is_in_brackets = before.rfind('(') > before.rfind(')');
+    if currency.is_none() {
+        return is_in_brackets
+            || before.trim_end().ends_with('/')
+            || is_among(last_word(before), PER) && price.affixes.currency.is_some();
+    }
+    // The price of a unit, as in `(9,98 €/kg)` or `(1 kg = 9,98 €)`.
+    let after = after.trim_start_matches(|c| is_blank(c) || c == '*');
+    let is_per_unit = after.starts_with('/')
+        || is_among(after.split(' ').next().unwrap_or_default(), "per pro je par por za за")
+        || before.trim_end().ends_with('=');
+    is_in_brackets && is_per_unit && price.affixes.currency.is_some()
+}
+
+fn last_word(text: &str) -> &str {
+    let text = text.trim_end_matches(|c| is_blank(c) || c == ':');
+    text.rsplit(|c: char| !c.is_alphabetic()).next().unwrap_or_default()
+}
+
+fn has_cents(digits: &str) -> bool {
+    digits.chars().rev().nth(2).is_some_and(is_mark)
+}
+
+/// Each run of digits and marks, from its first digit to its last.
+fn numerals(text: &str) -> Vec<Range<usize>> {
+    let mut found: Vec<Range<usize>> = Vec::new();
+    let mut end = 0;
+    while let Some(start) = text[end..].find(is_digit).map(|at| end + at) {
+        let mut gap = text[end..start].chars();
+        end = text[start..].find(|c| !is_digit(c)).map_or(text.len(), |length| start + length);
+        let goes_on =
+            gap.next().is_some_and(|c| is_mark(c) || always_groups(c) && end - start == 3);
+        match found.last_mut() {
+            Some(last) if goes_on && gap.next().is_none() => last.end = end,
+            _ => found.push(start..end),
+        }
+    }
+    found
+}
