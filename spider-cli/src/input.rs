@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use clap::Args;
-use typed_spider::__private::fetch_one;
+use typed_spider::__private::FetchFlags;
 use typed_spider::{Page, Url};
 
 use crate::Fault;
@@ -22,12 +22,14 @@ pub struct Input {
     /// The Content-Type header of a saved page
     #[arg(long, value_name = "TYPE")]
     content_type: Option<String>,
+    #[command(flatten)]
+    fetching: FetchFlags,
 }
 
 impl Input {
     pub fn page(&self) -> Result<Page, Fault> {
         if self.is_url() {
-            let page = fetch_one(&self.source)?.map_err(Fault::failed)?;
+            let page = self.fetching.fetch(&self.source)?.map_err(Fault::failed)?;
             if Url::parse(&self.source).is_ok_and(|asked| asked.path() != page.url().path()) {
                 eprintln!("Redirected to {}", page.url());
             }
@@ -36,6 +38,7 @@ impl Input {
             };
             return Ok(self.content_type.as_deref().map(retyped).unwrap_or(page));
         }
+        refuse_unused(&self.fetching)?;
         let url =
             self.url.clone().unwrap_or_else(|| Url::parse("about:blank").expect("this is a URL"));
         Ok(Page::new(url, self.content_type.as_deref(), read(&self.source)?))
@@ -59,17 +62,23 @@ impl Input {
     }
 }
 
-pub fn robots_txt(page: &Url, file: Option<&str>) -> Result<Vec<u8>, Fault> {
+pub fn robots_txt(page: &Url, file: Option<&str>, fetching: &FetchFlags) -> Result<Vec<u8>, Fault> {
     if let Some(file) = file {
+        refuse_unused(fetching)?;
         return read(file);
     }
-    match fetch_one(page.join("/robots.txt").map_err(Fault::usage)?.as_str())? {
+    match fetching.fetch(page.join("/robots.txt").map_err(Fault::usage)?.as_str())? {
         Ok(page) => Ok(page.body().to_vec()),
         Err(failure) if typed_spider::__private::means_no_robots(&failure) => Ok(Vec::new()),
         Err(failure) => Err(Fault::failed(format!(
             "a crawl would fetch nothing, since robots.txt is unreachable: {failure}"
         ))),
     }
+}
+
+fn refuse_unused(fetching: &FetchFlags) -> Result<(), Fault> {
+    let refuse = |flag| Fault::usage(format!("{flag} does nothing for a saved page; name a URL"));
+    fetching.first().map(refuse).map_or(Ok(()), Err)
 }
 
 fn read(path: &str) -> Result<Vec<u8>, Fault> {

@@ -58,6 +58,33 @@ fn every_verb_takes_a_url() {
 }
 
 #[test]
+fn a_page_is_fetched_with_a_spiders_flags() {
+    let site = Site::bare("127.0.0.1", |asked| {
+        let header = |name| asked.header(name).unwrap_or_default();
+        html(format!("<p>{}<p>{}", header("x-key"), header("user-agent")))
+    });
+    let cache = tempfile::tempdir().unwrap();
+    let select = |url: &str, more: &[&str]| {
+        let words = ["select", url, "--css", "p", "--header", "X-Key: 7", "--user-agent", "tea/1"];
+        typed_spider(&[&words[..], &["--cache", cache.path().to_str().unwrap()], more].concat(), "")
+    };
+    select(&site.url("/"), &["--offline"]).expect(1, "cache");
+    assert_eq!(select(&site.url("/"), &[]).out, "7\ntea/1\n");
+    assert_eq!(select(&site.url("/"), &["--offline"]).out, "7\ntea/1\n");
+    select(&site.url("/b"), &["--max-body-size", "4"]).expect(1, "large");
+    select(&site.url("/"), &["--timeout", "soon"]).expect(2, "--timeout");
+    select("-", &[]).expect(2, "--header does nothing for a saved page");
+}
+
+#[test]
+#[cfg(feature = "browser")]
+#[ignore = "needs Chromium"]
+fn render_reads_what_scripts_draw() {
+    let site = Site::bare("127.0.0.1", |_| html("<p id=a></p><script>a.append(6 * 7)</script>"));
+    assert_eq!(typed_spider(&["select", &site.url("/"), "--css", "p", "--render"], "").out, "42\n");
+}
+
+#[test]
 fn saved_links_need_their_page() {
     typed_spider(&["links"], "<a href=x>").expect(2, "add --url");
     assert_eq!(

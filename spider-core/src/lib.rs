@@ -45,8 +45,8 @@ pub mod __private {
     with_engine! {
         pub use crate::crawl::formats::{RobotsTxt, Sitemap};
         pub use crate::crawl::net::means_no_robots;
-        pub use crate::crawl::run::fetch_one;
         pub use crate::crawl::spider::{Automaton, Call, Condition, Group, HasNamed, IsAsync, NothingCarried, OptionalGroup};
+        pub use crate::crawl::run::FetchFlags;
         pub use crate::crawl::spider::{Rule, RuleTable, Trigger, bind, returning, yield_items};
         pub use crate::crawl::store::JobStatus;
     }

@@ -61,7 +61,7 @@ opaque_debug!(Args);
 #[derive(Clone, Default)]
 struct Flags(Vec<Given>);
 
-fn arg_for(flag: &Flag) -> Arg {
+pub(super) fn arg_for(flag: &Flag) -> Arg {
     let arg =
         Arg::new(flag.id).help(flag.help.trim().trim_end_matches('.')).help_heading(flag.heading);
     let arg = arg.value_parser(value_parser!(OsString));

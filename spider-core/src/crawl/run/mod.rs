@@ -17,5 +17,5 @@ mod watch;
 pub use args::Args;
 pub use embed::{Crawl, crawl};
 pub use mock::{MockCrawl, MockSite};
-pub use once::fetch_one;
+pub use once::FetchFlags;
 pub use program::{run, run_with};

@@ -1,23 +1,90 @@
 //! One download without a spider, for the `typed-spider` command.
 
+#![allow(missing_docs, reason = "public only for `__private`")]
+
+use std::ffi::OsString;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::crawl::base::{CrawlError, Failure};
-use crate::crawl::net::{FollowAll, Network, NoPage, Purpose, Session};
-use crate::crawl::settings::Settings;
-use crate::crawl::summary::Status;
-use crate::extract::{Page, Parts, parse_web_url};
+use clap::{Arg, ArgAction, ArgMatches, Command};
 
-/// Fetches a page as a crawl would. A person asked for it by name, so robots.txt is not consulted.
-pub fn fetch_one(url: &str) -> Result<Result<Page, Failure>, CrawlError> {
-    let mut settings = Settings::new("command").delay(Duration::ZERO).obey_robots(false);
-    settings.starts.start_urls.push(parse_web_url(url).map_err(CrawlError::usage)?);
-    let settings = Arc::new(settings.checked()?);
-    let mut request = Parts::get(settings.starts.start_urls[0].clone());
-    let session = Session::new(Network::new(settings, Status::default(), None)?, None);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(|error| CrawlError::failed(error.to_string()))?;
-    let fetched = runtime.block_on(session.fetch(&mut request, Purpose::Page, &mut FollowAll));
-    NoPage::split(fetched)
+use super::args::arg_for;
+use crate::crawl::base::{CrawlError, Failure};
+use crate::crawl::net::{FollowAll, Network, NoPage, Purpose, Renderer, Session};
+use crate::crawl::settings::{FLAGS, Flag, Given, Settings};
+use crate::crawl::summary::Status;
+use crate::extract::{Page, Parts, Render, parse_web_url};
+
+const HEADING: &str = "Fetching";
+
+/// Those of a spider's flags that bear on one download.
+pub struct FetchFlags {
+    given: Vec<Given>,
+    renders: bool,
+}
+
+fn flags() -> impl Iterator<Item = &'static Flag> {
+    let ids = "headers mirrors proxies ca_certs timeout retries user_agent max_body_size browser \
+        cache offline refresh";
+    FLAGS.iter().filter(move |flag| ids.split(' ').any(|id| id == flag.id))
+}
+
+impl FetchFlags {
+    /// The first of them that was given, as it is spelt.
+    pub fn first(&self) -> Option<&str> {
+        self.given.first().map(|given| &*given.label).or(self.renders.then_some("--render"))
+    }
+
+    /// Fetches a page as a crawl would. A person asked for it by name, so robots.txt is not consulted.
+    pub fn fetch(&self, url: &str) -> Result<Result<Page, Failure>, CrawlError> {
+        if self.renders && !cfg!(feature = "browser") {
+            return Err(CrawlError::usage(
+                "for --render, install the command with --features browser",
+            ));
+        }
+        let mut settings = Settings::new("command").delay(Duration::ZERO).obey_robots(false);
+        settings.starts.start_urls.push(parse_web_url(url).map_err(CrawlError::usage)?);
+        let settings = Arc::new(settings.overridden_by(&self.given).checked()?);
+        let mut request = Parts::get(settings.starts.start_urls[0].clone());
+        let network = Network::new(settings, Status::default(), None)?;
+        let session = Arc::new(Session::new(network, None));
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(|error| CrawlError::failed(error.to_string()))?;
+        NoPage::split(runtime.block_on(async {
+            let page = session.fetch(&mut request, Purpose::Page, &mut FollowAll).await?;
+            if !self.renders {
+                return Ok(page);
+            }
+            let renderer = Renderer::new(session);
+            let drawn = renderer.render(page, &Render::new(None)).await;
+            renderer.stop().await;
+            drawn
+        }))
+    }
+}
+
+impl clap::Args for FetchFlags {
+    fn augment_args(command: Command) -> Command {
+        let render = Arg::new("render").long("render").action(ArgAction::SetTrue);
+        let render = render.help("Reads the page as Chromium draws it");
+        command.args(flags().map(arg_for).chain([render]).map(|arg| arg.help_heading(HEADING)))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for FetchFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = flags().filter_map(|flag| {
+            let values = matches.get_many::<OsString>(flag.id)?.cloned().collect();
+            Some(Given { flag, label: format!("--{}", flag.names().next()?), values })
+        });
+        Ok(Self { given: given.collect(), renders: matches.get_flag("render") })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|new| *self = new)
+    }
 }
