@@ -12,6 +12,8 @@ pub enum Event<'d> {
     Close(Element<'d>),
     /// In place of an element that the match leaves out.
     Omitted(Element<'d>),
+    /// In place of an element that a reader does not see.
+    Unseen(Element<'d>),
 }
 
 #[derive(Clone, Copy)]
@@ -112,9 +114,11 @@ impl<'d> Iterator for Walk<'_, 'd> {
                         index,
                     }));
                 }
-                Kind::Element if tree.is_unseen(index) => {}
                 Kind::Element if self.skips.has(index) => {
                     return Some(Event::Omitted(Element { tree, index }));
+                }
+                Kind::Element if tree.is_unseen(index) => {
+                    return Some(Event::Unseen(Element { tree, index }));
                 }
                 Kind::Element => return Some(self.enter(index)),
                 _ => {}

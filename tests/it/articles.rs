@@ -47,6 +47,34 @@ fn clutter_inside_it_is_left_out_and_its_structure_is_kept() {
 }
 
 #[test]
+fn an_article_that_waits_for_a_script_to_show_it_is_found() {
+    for html in [
+        "<p>Loading</p><div hidden id=S:0><main><p>FIRST<p>SECOND</main></div>",
+        "<body style='display: none'><p>FIRST<p>SECOND",
+        "<article><h1>Tea</h1><p>FIRST<p>SECOND</p><div class=comments hidden>OTHERS</div>",
+        "<div><p>FIRST<p>SECOND</div><div hidden><h1>Terms</h1>OTHERS</div>",
+    ] {
+        let html = html.replace("OTHERS", &"<p>OTHER".repeat(12));
+        assert_eq!(article(&html).as_deref(), Some("FIRST\nSECOND"), "{html}");
+    }
+    let rest = "<p>FIRST<p>SECOND".repeat(2);
+    let html = format!("<article><h1>Tea</h1><p>OTHER</p><div hidden>{rest}</div>");
+    assert_eq!(article(&html).unwrap(), "FIRST\nSECOND\nFIRST\nSECOND");
+    assert_eq!(article(&format!("<h1>Log in</h1><div hidden>{rest}</div>")), None);
+}
+
+#[test]
+fn the_links_of_a_round_up_are_its_text() {
+    let list = "<li><p><a href=/a>The name of a shop</a><p>OTHER".repeat(3);
+    let entries = "The name of a shop\nOTHER\n".repeat(3);
+    let text = article(&format!("<div><p>FIRST</p><ul>{list}</ul><p>SECOND</div>"));
+    assert_eq!(text.unwrap(), format!("FIRST\n{entries}SECOND"));
+    let text =
+        article("<div><p>FIRST<p>SECOND<p><a href=/a>OTHER</a><p><a href=/b>OTHER</a></div>");
+    assert_eq!(text.unwrap(), "FIRST\nSECOND\nOTHER\nOTHER");
+}
+
+#[test]
 fn a_short_article_in_a_dense_script_counts() {
     let text = "绿茶在采摘后几个小时内就要杀青，这样可以保持茶叶的颜色和田间的味道。".repeat(3);
     assert_eq!(article(&format!("<div><a href=/>首页</a></div><div>{text}</div>")), Some(text));

@@ -69,6 +69,7 @@ fn of_class(class: &str) -> Hint {
     let mut hint = Hint::None;
     let mut buffer = [0; 16];
     let mut is_of_article = false;
+    let mut is_field = false;
     let mut is_social = false;
     let mut is_for_screen_readers = false;
     for (place, word) in words(class).take(MOST_WORDS).enumerate() {
@@ -89,6 +90,12 @@ fn of_class(class: &str) -> Hint {
                 is_of_article = true;
                 Hint::None
             }
+            // Drupal's `field-name-body`.
+            b"field" => {
+                is_field = true;
+                Hint::None
+            }
+            b"body" if is_field => Hint::Body,
             b"body" | b"content" | b"text" if is_of_article => Hint::Body,
             b"sr" | b"screen" | b"visually" | b"screenreader" => {
                 is_for_screen_readers = true;

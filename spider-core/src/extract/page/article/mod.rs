@@ -12,7 +12,7 @@ mod scores;
 
 use typed_spider_select::{Format, Match};
 
-use self::outline::Outline;
+use self::outline::{Hidden, Outline};
 use self::scores::Scores;
 use super::Page;
 use crate::extract::lazy::LazySelector;
@@ -46,9 +46,30 @@ impl Page {
 
 /// The article in `whole`. What `whole` leaves out has no part in the choice.
 pub(crate) fn find<'d>(whole: &Match<'d>) -> Option<Match<'d>> {
+    const SHORT: f32 = 1000.0;
     let outline = Outline::of(whole);
-    let scores = Scores::of(&outline);
-    let root = root::find(&outline, &scores)?;
-    let omitted = prune::omissions(&outline, &scores, root)?;
-    Some(whole.at(outline.parts[root].element).omitting(&mut omitted.into_iter()))
+    let shown = find_in(whole, &outline);
+    let prose = shown.as_ref().map_or(0.0, |&(_, prose)| prose);
+    if prose >= SHORT {
+        return shown.map(|(article, _)| article);
+    }
+    // An article may wait for a script to show it: the rest of a lead, or a whole page that is
+    // streamed or faded in.
+    static MARKS: LazySelector = LazySelector::css("body, main, article, h1");
+    let hidden = outline.hidden.iter().filter_map(|&Hidden { element, is_in_article }| {
+        let hidden = whole.at(element);
+        let may_hold = is_in_article || shown.is_none() && !hidden.select(MARKS.get()).is_empty();
+        may_hold.then(|| find_in(&hidden, &Outline::of(&hidden)))?
+    });
+    let longest = hidden.max_by(|(_, a), (_, b)| a.total_cmp(b));
+    longest.filter(|&(_, more)| more > prose * 3.0).or(shown).map(|(article, _)| article)
+}
+
+/// The article in what a reader sees of `whole`, and how much prose it has.
+fn find_in<'d>(whole: &Match<'d>, outline: &Outline<'d>) -> Option<(Match<'d>, f32)> {
+    let scores = Scores::of(outline);
+    let root = root::find(outline, &scores)?;
+    let omitted = prune::omissions(outline, &scores, root)?;
+    let article = whole.at(outline.parts[root].element).omitting(&mut omitted.into_iter());
+    Some((article, scores.prose[root]))
 }

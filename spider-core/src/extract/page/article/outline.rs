@@ -49,6 +49,13 @@ pub(super) struct Outline<'d> {
     pub texts: Vec<u32>,
     /// The numbers of the elements that were passed over.
     pub controls: Vec<u32>,
+    /// The blocks that an attribute hides, unless they or those around them are named as boilerplate.
+    pub hidden: Vec<Hidden<'d>>,
+}
+
+pub(super) struct Hidden<'d> {
+    pub element: Element<'d>,
+    pub is_in_article: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -57,6 +64,8 @@ struct Open {
     block: usize,
     is_link: bool,
     is_code: bool,
+    is_foreign: bool,
+    is_article: bool,
 }
 
 impl<'d> Outline<'d> {
@@ -92,6 +101,8 @@ impl<'d> Outline<'d> {
                         block: if is_block(element) { part } else { outer.block },
                         is_link: outer.is_link || name == "a" && element.attr("href").is_some(),
                         is_code,
+                        is_foreign: outer.is_foreign || hint == Hint::Foreign,
+                        is_article: outer.is_article || name == "article" || hint == Hint::Body,
                     });
                 }
                 Event::Close(element) => {
@@ -108,7 +119,12 @@ impl<'d> Outline<'d> {
                     }
                     outline.add(node, open[shared - 1].part, outer.is_link);
                 }
-                Event::Text(_) | Event::Omitted(_) => {}
+                Event::Unseen(element) if element.is_block() || element.name() == "body" => {
+                    let is_plain = !outer.is_foreign && hints::of(element, "") <= Hint::Body;
+                    let hidden = Hidden { element, is_in_article: outer.is_article };
+                    outline.hidden.extend(is_plain.then_some(hidden));
+                }
+                Event::Text(_) | Event::Omitted(_) | Event::Unseen(_) => {}
             }
         }
         outline

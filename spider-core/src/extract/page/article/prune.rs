@@ -7,6 +7,9 @@ use super::scores::Scores;
 /// Less prose than this says nothing for a block that looks like boilerplate.
 const LITTLE_PROSE: f32 = 100.0;
 
+/// The least that a paragraph says beside its link, if it is more than a label such as "Read more".
+const REMARK: f32 = 24.0;
+
 /// The numbers of the nodes to leave out of `root`, if it has an article.
 pub(super) fn omissions(outline: &Outline, scores: &Scores, root: usize) -> Option<Vec<u32>> {
     let parts = &outline.parts;
@@ -34,6 +37,8 @@ pub(super) fn omissions(outline: &Outline, scores: &Scores, root: usize) -> Opti
     let is_last = |line: &&Line| {
         !is_heading(block(line)) && is_prose(line)
             || (is_entry(line) || block(line) == "p") && line.linked < line.length * 0.5
+            // An entry of a round-up is a link with a remark, or one that is longer than a headline.
+            || block(line) == "p" && (line.length - line.linked > REMARK || line.length > LITTLE_PROSE)
     };
     let first = lines.iter().position(is_prose)?;
     let last = lines.iter().rposition(is_last)?;
@@ -47,7 +52,13 @@ pub(super) fn omissions(outline: &Outline, scores: &Scores, root: usize) -> Opti
         let is_listed = block(line) == "p"
             && (line.ending == Ending::Sentence || is_link(at + 1) || is_link(at.wrapping_sub(1)));
         if at > last || !is_structure && (at < first || line.is_link() && !is_listed) {
-            omit(line);
+            // A link that starts an entry of a list is the name of that entry.
+            let is_name = (first..last).contains(&at)
+                && block(line) == "p"
+                && outline.name(parts[line.block].parent) == "li";
+            if !is_name {
+                omit(line);
+            }
         } else {
             kept.push(line);
         }
@@ -75,7 +86,11 @@ fn is_clutter(outline: &Outline, scores: &Scores, part: usize, root: usize) -> b
 
 /// A notice, a form or an index has some prose too, but not much of it in one stretch.
 fn is_article(outline: &Outline, scores: &Scores, root: usize, lines: &[&Line]) -> bool {
-    if outline.ancestry(root).any(|part| outline.parts[part].hint == Hint::Body) {
+    let is_named = |part: usize| {
+        outline.parts[part].hint == Hint::Body
+            || outline.name(part) == "article" && scores.titles[part] == 1.0
+    };
+    if outline.ancestry(root).any(is_named) {
         return lines.iter().map(|line| line.prose()).sum::<f32>() >= LITTLE_PROSE;
     }
     let mut posts = 0;

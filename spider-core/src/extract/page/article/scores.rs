@@ -42,8 +42,8 @@ impl Scores {
     }
 }
 
-/// A teaser is a short block that starts with a linked headline, among siblings of the same kind. Inside an
-/// article's named body, such blocks are the entries of a list.
+/// A teaser is a short block that starts with a linked headline, among siblings of the same kind.
+/// Inside an article's named body, or amid its paragraphs, such blocks are the entries of a list.
 fn teasers(outline: &Outline, length: &[f32]) -> Vec<bool> {
     const HEADLINE: f32 = 12.0;
     const LONGEST: f32 = 600.0;
@@ -62,6 +62,7 @@ fn teasers(outline: &Outline, length: &[f32]) -> Vec<bool> {
             }
         }
     }
+    let is_amid_paragraphs = lists_amid_paragraphs(outline);
     let mut is_teaser = vec![false; parts.len()];
     let mut parent = 0;
     while parent < parts.len() {
@@ -76,10 +77,23 @@ fn teasers(outline: &Outline, length: &[f32]) -> Vec<bool> {
         };
         let cards = outline.children(parent).filter(is_card).count();
         let with_text = outline.children(parent).filter(|&part| length[part] > 0.0).count();
-        if cards >= FEWEST && cards * 3 > with_text * 2 {
+        if cards >= FEWEST && cards * 3 > with_text * 2 && !is_amid_paragraphs[parent] {
             outline.children(parent).filter(is_card).for_each(|part| is_teaser[part] = true);
         }
         parent += 1;
     }
     is_teaser
+}
+
+/// For each part, whether it is a list with a paragraph beside it on either hand.
+fn lists_amid_paragraphs(outline: &Outline) -> Vec<bool> {
+    let mut is_amid = vec![false; outline.parts.len()];
+    for parent in 0..is_amid.len() {
+        let paragraphs = || outline.children(parent).filter(|&part| outline.name(part) == "p");
+        let Some((first, last)) = paragraphs().next().zip(paragraphs().last()) else { continue };
+        for part in outline.children(parent).filter(|part| (first..last).contains(part)) {
+            is_amid[part] = matches!(outline.name(part), "ul" | "ol");
+        }
+    }
+    is_amid
 }

@@ -73,6 +73,7 @@ impl Page {
                     writer.inline.part(Gap::Baseline);
                     writer.part(element);
                 }
+                Event::Unseen(_) => {}
             }
         }
         writer.end_paragraph();
@@ -273,6 +274,7 @@ fn fenced_code<'d>(pre: Element<'d>, walk: &mut Walk<'_, 'd>) -> String {
                     code.push(' ');
                 }
             }
+            Event::Unseen(_) => {}
         }
     }
     let code = code.replace("\r\n", "\n").replace('\r', "\n");
