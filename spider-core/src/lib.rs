@@ -37,9 +37,10 @@ pub mod __private {
     pub use serde_json;
 
     pub use crate::extract::{
-        ColumnKind, Convert, FieldType, Fields, FromFetchTime, FromStatus, FromUrl, LazyRegex,
-        LazySelector, ManyPerPage, OnePerPage, Options, Origin, Probe, Schema, Source, Unknown,
-        from_json, parsed, test_sample,
+        ArticleOrigin, CannotFail, ColumnKind, Convert, FieldType, Fields, FromFetchTime,
+        FromStatus, FromUrl, JsOrigin, JsonOrigin, LazyRegex, LazySelector, ManyPerPage,
+        OnePerPage, Options, Origin, PageData, Parsed, Probe, Query, Reading, Schema, SchemaOrigin,
+        Source, Unknown, UrlOrigin, from_json, test_sample,
     };
 
     with_engine! {

@@ -15,7 +15,7 @@ use proc_macro::TokenStream;
 use typed_spider_select::Language;
 
 #[allow(missing_docs)]
-#[proc_macro_derive(Item, attributes(item, xpath, css, json_ld, page))]
+#[proc_macro_derive(Item, attributes(item, xpath, css, schema, json_ld, json, js, page))]
 pub fn derive_item(input: TokenStream) -> TokenStream {
     item::expand(&syn::parse_macro_input!(input)).into()
 }

@@ -68,7 +68,7 @@ impl Document {
         selector.evaluate(tree, &[start])
     }
 
-    fn tree(&self) -> &Tree {
+    pub(crate) fn tree(&self) -> &Tree {
         self.tree.get_or_init(|| {
             let source =
                 if self.is_too_long() { owned(String::new()) } else { Arc::clone(&self.source) };

@@ -11,6 +11,8 @@
 //! ```
 
 mod css;
+#[doc(hidden)]
+pub mod data;
 mod decode;
 pub mod diagnostic;
 mod document;

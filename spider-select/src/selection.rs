@@ -213,6 +213,15 @@ enum Found {
 }
 
 impl<'d> Match<'d> {
+    pub(crate) fn of_element(tree: &'d Tree, index: u32) -> Self {
+        Self {
+            tree,
+            found: Found::Node(NodeId::new(index)),
+            omitted: Omitted::default(),
+            is_raw: false,
+        }
+    }
+
     /// Its value, trimmed. For an element that is the text inside, without scripts and styles, and
     /// with a space between what a browser shows apart. In a raw selection it is XPath's string-value.
     #[inline]

@@ -44,6 +44,7 @@ mod rendering_secrets;
 mod requests;
 mod rules;
 mod sitemaps;
+mod sources;
 mod stopping;
 mod support;
 #[cfg(unix)]

@@ -13,15 +13,19 @@ pub use download::Download;
 pub(crate) use download::{Outcome, noting_downloads};
 pub(crate) use error::{Blocked, printable, quoted, redacted, with_causes, without_password};
 pub use error::{Error, Result};
+pub use item::by_hand::PageData;
+pub use item::convert::{CannotFail, Convert, FieldType, Parsed, from_json};
 pub use item::error::{ExtractError, FieldError};
-pub use item::field::{Convert, FieldType, Fields, from_json, parsed};
+pub use item::field::Fields;
 pub use item::from_page::{
     FromFetchTime, FromStatus, FromUrl, ManyPerPage, OnePerPage, test_sample,
 };
 pub use item::number::price::Price;
+pub use item::origin::{ArticleOrigin, JsOrigin, JsonOrigin, Origin, SchemaOrigin, UrlOrigin};
+pub use item::query::{Query, Reading};
 pub(crate) use item::schema::Column;
 pub use item::schema::{ColumnKind, Probe, Schema, Unknown};
-pub use item::source::{Options, Origin, Source};
+pub use item::source::{Options, Source};
 pub use item::text::{FromText, Text};
 pub use item::{Extract, Item};
 pub(crate) use json::parse;

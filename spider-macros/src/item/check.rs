@@ -3,9 +3,10 @@
 use jiff::fmt::strtime::{self, BrokenDownTime};
 use quote::ToTokens;
 use syn::LitStr;
-use typed_spider_select::SelectorError;
+use typed_spider_select::{Language, SelectorError};
 
-use super::model::{Field, Origin, Source, Struct};
+use super::model::{Field, Source, Struct};
+use super::origin::Origin;
 use super::shape::Kind;
 use crate::errors::{Errors, error};
 use crate::regex_literal;
@@ -13,25 +14,35 @@ use crate::selector::SelectorLit;
 
 /// Pairs of options that cannot both be honoured.
 const CONFLICTS: &[(&str, &[&str])] = &[
-    ("raw", &["squash", "readable"]),
-    ("html", &["readable"]),
-    ("parse", &["json", "format", "zone", "decimal"]),
-    ("json", &["format", "zone", "decimal"]),
-    ("exists", &["join", "default", "parse", "json", "format", "zone", "decimal"]),
+    ("raw", &["squash", "readable", "markdown"]),
+    ("html", &["readable", "markdown"]),
+    ("markdown", &["readable", "squash"]),
+    ("parse", &["json", "format", "zone", "lang", "order", "decimal"]),
+    ("json", &["format", "zone", "lang", "order", "decimal"]),
+    ("format", &["order"]),
+    (
+        "exists",
+        &["join", "all", "default", "parse", "json", "format", "zone", "lang", "order", "decimal"],
+    ),
 ];
+
+/// Options that only say how another works.
+const NEEDS: &[(&str, &str)] = &[("all", "re"), ("after_join", "re"), ("after_join", "join")];
 
 pub fn check(item: &mut Struct, errors: &mut Errors) {
     if let Some(each) = &item.each {
-        errors.keep(each.check_elements("rows"));
+        errors.keep(each.check_rows());
     }
     if !item.is_extracted() {
         return;
     }
+    let has_data_rows = item.each.as_ref().is_some_and(Origin::is_data);
     for field in item.fields.iter_mut() {
         let earlier_errors = errors.count();
         check_field(field, errors);
         for source in &field.sources {
-            errors.keep(check_origin(source, item.is_row));
+            errors.keep(check_origin(source, item.is_row, has_data_rows));
+            errors.keep(check_without(source));
             errors.keep(source.re.as_ref().map_or(Ok(()), regex_literal::check));
             check_options(source, field, errors);
         }
@@ -42,7 +53,7 @@ pub fn check(item: &mut Struct, errors: &mut Errors) {
 fn check_field(field: &Field, errors: &mut Errors) {
     let name = field.name;
     if !field.has_attribute() {
-        let help = "add `#[css(..)]`, `#[xpath(..)]`, `#[json_ld(..)]` or `#[page(url)]`, \
+        let help = "add `#[css(..)]`, `#[xpath(..)]`, `#[schema(..)]`, `#[json(..)]`, `#[js(..)]` or `#[page(url)]`, \
                     or `#[item(skip)]` to leave it at its default";
         errors.add(name, format!("`{name}` has no source"), help);
     }
@@ -66,25 +77,41 @@ fn check_field(field: &Field, errors: &mut Errors) {
     }
 }
 
-fn check_origin(source: &Source, is_row: bool) -> syn::Result<()> {
+fn check_origin(source: &Source, is_row: bool, has_data_rows: bool) -> syn::Result<()> {
     match &source.origin {
+        Origin::Selector(selector) if has_data_rows && !source.has("absolute") => Err(error(
+            &selector.literal,
+            "a selector cannot start at a row that is data",
+            "write `#[json(\"/key\")]` to read the row, or add `absolute` to start at the page",
+        )),
         Origin::Selector(selector) => check_selector(selector, source, is_row),
-        Origin::JsonLd { pointer, .. } => {
-            match (pointer.value(), source.options.name("html").or(source.options.name("readable")))
-            {
-                (_, Some(option)) => {
-                    Err(error(option, "JSON-LD has no markup", format!("drop `{option}`")))
-                }
-                (text, _) if text.is_empty() || text.starts_with('/') => Ok(()),
-                (text, _) => {
-                    let help = format!(
-                        "write \"/{}\"",
-                        text.trim_start_matches(['$', '.']).replace('.', "/")
-                    );
-                    Err(error(pointer, "a JSON pointer starts with `/`", help))
-                }
-            }
+        Origin::Page(fact) if fact != "article" => {
+            let mut names = ["html", "readable", "markdown", "without"].into_iter();
+            names.find_map(|name| source.options.name(name)).map_or(Ok(()), |option| {
+                Err(error(option, "a URL has no markup", format!("drop `{option}`")))
+            })
         }
+        origin => origin.check_data(),
+    }
+}
+
+fn check_without(source: &Source) -> syn::Result<()> {
+    let Some(without) = &source.without else { return Ok(()) };
+    let text = without.literal.value();
+    if without.language == Language::Css && (text.starts_with('/') || text.starts_with("./")) {
+        let help = format!("write `without = xpath({text:?})`");
+        return Err(error(&without.literal, "a string alone is CSS, but this is XPath", help));
+    }
+    without.check_elements("what is left out")?;
+    if without.template()?.absolute_at().is_some() {
+        let message = "this searches the whole page, not the match";
+        return Err(error(&without.literal, message, "put a `.` before the `/`"));
+    }
+    match &source.origin {
+        Origin::Selector(selector) if selector.template().is_ok() => {
+            selector.check_elements("the matches of a field with `without`").map(drop)
+        }
+        _ => Ok(()),
     }
 }
 
@@ -117,6 +144,12 @@ fn check_options(source: &Source, field: &Field, errors: &mut Errors) {
             errors.add(other, format!("`{other}` cannot be used with `{option}`"), "keep one");
         }
     }
+    for (option, needed) in NEEDS.iter().filter(|(_, needed)| !source.has(needed)) {
+        if let Some(name) = source.options.name(option) {
+            let help = format!("add `{needed} = \"..\"`, or drop `{option}`");
+            errors.add(name, format!("`{option}` needs `{needed}`"), help);
+        }
+    }
     let shape = &field.shape;
     let is_converted_by_user = source.has("parse") || source.has("json");
     let is_date = matches!(shape.kind, Kind::Date | Kind::Time | Kind::DateTime | Kind::Moment);
@@ -124,8 +157,24 @@ fn check_options(source: &Source, field: &Field, errors: &mut Errors) {
     for (option, fits, help) in [
         (
             "join",
-            !shape.is_vec || is_converted_by_user,
+            !shape.is_vec || is_converted_by_user || source.has("all") && source.has("after_join"),
             "it gives one text: drop it, or make the field a `String`",
+        ),
+        (
+            "all",
+            shape.is_vec || source.has("pairs") || source.has("join") && !source.has("after_join"),
+            "it gives many values: make the field a `Vec`",
+        ),
+        (
+            "lang",
+            is_date || shape.kind == Kind::Number || is_own,
+            "it reads dates and numbers: drop it",
+        ),
+        ("order", is_date || is_own, "it reads dates: make the field a `jiff::civil::Date`"),
+        (
+            "markdown",
+            shape.kind == Kind::Text || is_own || source.has("re"),
+            "it gives text: make the field a `String`",
         ),
         ("exists", shape.kind == Kind::Boolean && !shape.may_be_empty, "make the field a `bool`"),
         (
@@ -157,6 +206,11 @@ fn check_options(source: &Source, field: &Field, errors: &mut Errors) {
     if let Some(decimal) = source.decimal.as_ref().filter(|mark| !matches!(mark.value(), '.' | ','))
     {
         errors.add(decimal, "this is not a decimal mark", "write `','` or `'.'`");
+    }
+    if let Some(order) =
+        source.order.as_ref().filter(|order| !matches!(&*order.value(), "dmy" | "mdy" | "ymd"))
+    {
+        errors.add(order, "this is not an order", "write \"dmy\", \"mdy\" or \"ymd\"");
     }
     if let Some(format) = source.format.as_ref().filter(|_| is_date) {
         // A zone makes a moment of any date.

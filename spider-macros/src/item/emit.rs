@@ -7,11 +7,16 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprLit, Lit};
 
 use super::column;
-use super::model::{Field, Origin, Source, Struct};
+use super::model::{Field, Source, Struct};
+use super::origin::Origin;
 use crate::errors::place_of;
 
-const TEXT_OPTIONS: [&str; 9] =
-    ["join", "re", "raw", "html", "squash", "readable", "format", "zone", "decimal"];
+/// The options that the run time has as flags of the same name.
+const FLAGS: [&str; 9] =
+    ["raw", "html", "markdown", "squash", "readable", "pairs", "all", "after_join", "absolute"];
+
+/// The options with which a field can still be a row item.
+const ROW_OPTIONS: [&str; 2] = ["default", "absolute"];
 
 pub fn extract(item: &Struct) -> TokenStream {
     if !item.is_extracted() {
@@ -21,9 +26,11 @@ pub fn extract(item: &Struct) -> TokenStream {
     let (generics, arguments, bounds) = item.input.generics.split_for_impl();
     let implement = |name_of_trait: TokenStream, body: TokenStream| quote!(#[automatically_derived] impl #generics #name_of_trait for #name #arguments #bounds { #body });
 
-    let rows = optional(
-        item.each.as_ref().map(|each| quote!({ static ROWS: __ts::LazySelector = #each; &ROWS })),
-    );
+    let rows = optional(item.each.as_ref().map(|each| {
+        // A pointer leads from the main entity to its rows.
+        let each = each.emit(|_, pointer| pointer.is_empty());
+        quote!({ static ROWS: __ts::Origin = #each; &ROWS })
+    }));
     let names = item.fields.iter().map(|field| field.name);
     let locals: Vec<_> =
         (0..item.fields.len()).map(|index| format_ident!("__field{index}")).collect();
@@ -33,7 +40,7 @@ pub fn extract(item: &Struct) -> TokenStream {
         quote! {
             const NAME: &'static str = #label;
 
-            fn rows() -> ::core::option::Option<&'static __ts::LazySelector> {
+            fn rows() -> ::core::option::Option<&'static __ts::Origin> {
                 #rows
             }
 
@@ -109,34 +116,38 @@ fn value(field: &Field, item: &Struct) -> TokenStream {
 }
 
 fn source(source: &Source, field: &Field, item: &Struct) -> TokenStream {
-    let origin = match &source.origin {
-        Origin::Selector(selector) => quote!(__ts::Origin::Selector(#selector)),
-        Origin::JsonLd { type_name, pointer } => {
-            let is_list = item.lists(type_name);
-            quote!(__ts::Origin::JsonLd { type_name: #type_name, pointer: #pointer, is_list: #is_list })
-        }
-    };
+    let origin = source.origin.emit(|type_name, _| item.lists(type_name));
     let column = match &source.origin {
         Origin::Selector(selector) if field.shape.has_gaps => column::split(selector),
         _ => None,
     };
     let column = optional(column.map(|(elements, step)| quote!((#elements, #step))));
     let re = optional(source.re.as_ref().map(|re| quote!(__ts::LazyRegex::new(#re))));
-    let join = source.join.iter();
-    let (format, zone, decimal) = (source.format.iter(), source.zone.iter(), source.decimal.iter());
-    let absolute = source.starts_at_page();
-    let flags = ["raw", "html", "squash", "readable", "json"]
-        .into_iter()
-        .filter_map(|flag| source.options.name(flag));
+    let without = optional(source.without.as_ref());
+    let texts = [
+        ("join", &source.join),
+        ("format", &source.format),
+        ("zone", &source.zone),
+        ("lang", &source.lang),
+        ("order", &source.order),
+    ];
+    let texts = texts.into_iter().filter_map(|(name, text)| {
+        let name = format_ident!("{name}");
+        text.as_ref().map(|text| quote!(#name: ::core::option::Option::Some(#text)))
+    });
+    let decimal = source.decimal.iter();
+    let has_form = ["raw", "html", "markdown"].iter().any(|form| source.has(form));
+    let is_prose = source.origin.is_article() && !has_form;
+    let flags =
+        FLAGS.into_iter().filter(|&flag| source.has(flag) || flag == "readable" && is_prose);
+    let flags = flags.map(|flag| format_ident!("{flag}"));
     quote!(__ts::Source {
         origin: #origin,
         column: #column,
+        without: #without,
         re: #re,
         options: __ts::Options {
-            #(join: ::core::option::Option::Some(#join),)*
-            #(format: ::core::option::Option::Some(#format),)*
-            #(zone: ::core::option::Option::Some(#zone),)*
-            absolute: #absolute,
+            #(#texts,)*
             #(decimal: ::core::option::Option::Some(#decimal),)*
             #(#flags: true,)*
             ..__ts::Options::NONE
@@ -146,12 +157,16 @@ fn source(source: &Source, field: &Field, item: &Struct) -> TokenStream {
 
 fn convert(source: &Source, field: &Field) -> TokenStream {
     let (leaf, span) = (field.shape.leaf, field.shape.leaf.span());
-    let may_be_row = !TEXT_OPTIONS.iter().any(|option| source.has(option))
-        && matches!(&source.origin, Origin::Selector(s) if s.template().is_ok_and(|t| t.may_select_elements()));
+    let may_be_row = source.options.names().all(|name| ROW_OPTIONS.iter().any(|row| name == row))
+        && source.origin.may_give_rows();
     match &source.parse {
-        Some(parse) => {
-            quote_spanned!(parse.span()=> __ts::Convert::Text(|__text| __ts::parsed(#parse(&**__text))))
-        }
+        Some(parse) => quote_spanned! {place_of(parse)=>
+            __ts::Convert::Text(|__text| {
+                #[allow(unused_imports)]
+                use __ts::CannotFail as _;
+                __ts::Parsed::of(&**__text, #parse).result()
+            })
+        },
         None if source.has("json") => {
             quote_spanned!(span=> __ts::Convert::Json(__ts::from_json::<#leaf>))
         }

@@ -6,9 +6,11 @@ mod column;
 mod emit;
 mod key;
 mod model;
+mod origin;
 mod sample;
 mod schema;
 mod shape;
+mod trial;
 
 use proc_macro2::TokenStream;
 use quote::quote;

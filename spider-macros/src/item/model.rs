@@ -1,14 +1,13 @@
 //! An item struct and its attributes, as written.
 
-use syn::parse::ParseStream;
-use syn::{
-    Attribute, DeriveInput, Expr, ExprPath, FieldsNamed, Ident, LitChar, LitStr, Token, Type,
-};
+use syn::parse::{Parse, ParseStream};
+use syn::{Attribute, DeriveInput, Expr, FieldsNamed, Ident, LitChar, LitStr, Token, Type};
 use typed_spider_select::Language;
 
 use super::attribute::{Known, Options};
+use super::origin::{self, Origin};
 use super::shape::Shape;
-use crate::errors::Errors;
+use crate::errors::{Errors, unknown};
 use crate::selector::SelectorLit;
 
 const ITEM_OPTIONS: &[Known] = &[
@@ -20,8 +19,13 @@ const ITEM_OPTIONS: &[Known] = &[
 const SOURCE_OPTIONS: &[Known] = &[
     ("join", "join = \"/\""),
     ("re", r#"re = r"(\d+)""#),
+    ("all", "all"),
+    ("after_join", "after_join"),
     ("raw", "raw"),
     ("html", "html"),
+    ("markdown", "markdown"),
+    ("without", "without = \".share\""),
+    ("pairs", "pairs"),
     ("squash", "squash"),
     ("readable", "readable"),
     ("default", "default = value"),
@@ -29,16 +33,21 @@ const SOURCE_OPTIONS: &[Known] = &[
     ("parse", "parse = your_fn"),
     ("format", "format = \"%d.%m.%Y\""),
     ("zone", "zone = \"Europe/Paris\""),
+    ("lang", "lang = \"de\""),
+    ("order", "order = \"dmy\""),
     ("decimal", "decimal = ','"),
     ("json", "json"),
     ("absolute", "absolute"),
 ];
 
+/// What `#[page(..)]` gives.
+const PAGE_FACTS: &[&str] = &["url", "requested_url", "article", "status", "fetched_at"];
+
 pub struct Struct<'a> {
     pub input: &'a DeriveInput,
     /// Whether its selectors start at a row, rather than at the page.
     pub is_row: bool,
-    pub each: Option<SelectorLit>,
+    pub each: Option<Origin>,
     pub samples: Vec<LitStr>,
     pub fields: Vec<Field<'a>>,
 }
@@ -48,7 +57,7 @@ pub struct Field<'a> {
     pub ty: &'a Type,
     pub shape: Shape<'a>,
     pub sources: Vec<Source>,
-    /// An option of `#[page(..)]`, or `skip`.
+    /// What `#[page(..)]` names, where that is not a source, or `skip`.
     pub fixed: Vec<Ident>,
     /// The `key` of `#[item(key)]`.
     pub key: Option<Ident>,
@@ -61,15 +70,13 @@ pub struct Source {
     pub options: Options,
     pub join: Option<LitStr>,
     pub re: Option<LitStr>,
-    pub parse: Option<ExprPath>,
+    pub without: Option<SelectorLit>,
+    pub parse: Option<Expr>,
     pub format: Option<LitStr>,
     pub zone: Option<LitStr>,
+    pub lang: Option<LitStr>,
+    pub order: Option<LitStr>,
     pub decimal: Option<LitChar>,
-}
-
-pub enum Origin {
-    Selector(SelectorLit),
-    JsonLd { type_name: LitStr, pointer: LitStr },
 }
 
 impl<'a> Struct<'a> {
@@ -80,10 +87,13 @@ impl<'a> Struct<'a> {
             if attribute.path().is_ident("item") {
                 let Some(options) = options_of(attribute, ITEM_OPTIONS, errors) else { continue };
                 item.is_row |= options.flag("nested", errors) || options.name("each").is_some();
-                item.each = options.value("each", errors).or(item.each);
+                let each = options.value::<Expr>("each", errors);
+                let each = each.and_then(|each| errors.keep(syn::parse2(quote::quote!(#each))));
+                item.each = each.or(item.each);
                 item.samples.extend(options.values("sample", errors));
-            } else if ["css", "xpath", "json_ld", "page"]
+            } else if origin::NAMES
                 .iter()
+                .chain(&["page"])
                 .any(|name| attribute.path().is_ident(name))
             {
                 let help =
@@ -95,9 +105,9 @@ impl<'a> Struct<'a> {
         item
     }
 
-    /// Whether its fields of this JSON-LD type all take many values, and so read a list of entities.
+    /// Whether its fields of this schema.org type all take many values, and so read a list of entities.
     pub fn lists(&self, wanted: &LitStr) -> bool {
-        let is_of_type = |source: &&Source| matches!(&source.origin, Origin::JsonLd { type_name, .. } if type_name.value() == wanted.value());
+        let is_of_type = |source: &&Source| matches!(&source.origin, Origin::Schema { type_name, .. } if type_name.value().eq_ignore_ascii_case(&wanted.value()));
         self.fields.iter().all(|field| {
             let mut sources = field.sources.iter().filter(is_of_type);
             sources.all(|source| field.shape.is_vec && !source.has("join"))
@@ -112,29 +122,37 @@ impl<'a> Struct<'a> {
 
 impl<'a> Field<'a> {
     fn parse(field: &'a syn::Field, errors: &mut Errors) -> Option<Self> {
-        let (mut sources, mut fixed, earlier_errors) = (Vec::new(), Vec::new(), errors.count());
+        let mut sources = Vec::new();
+        let mut fixed = Vec::new();
+        let earlier_errors = errors.count();
         for attribute in &field.attrs {
-            let name = attribute.path().get_ident().map(Ident::to_string).unwrap_or_default();
-            let known: &[Known] = match &*name {
-                "page" => &[
-                    ("url", "url"),
-                    ("requested_url", "requested_url"),
-                    ("status", "status"),
-                    ("fetched_at", "fetched_at"),
-                ],
-                "item" => &[("skip", "skip"), ("key", "key")],
-                "css" | "xpath" | "json_ld" => {
-                    let source = attribute
-                        .parse_args_with(|input: ParseStream| Source::parse(&name, input, errors));
-                    sources.extend(errors.keep(source));
-                    continue;
-                }
-                _ => continue,
-            };
-            if let Some(options) = options_of(attribute, known, errors) {
-                fixed.extend(
-                    options.names().filter(|name| options.flag(&name.to_string(), errors)).cloned(),
-                );
+            let Some(name) = attribute.path().get_ident() else { continue };
+            if name == "item" {
+                let known = [("skip", "skip"), ("key", "key")];
+                let Some(options) = options_of(attribute, &known, errors) else { continue };
+                let flags = options.names().filter(|name| options.flag(&name.to_string(), errors));
+                fixed.extend(flags.cloned());
+            } else if name == "page" {
+                let read = attribute.parse_args_with(|input: ParseStream| {
+                    let fact = page_fact(input)?;
+                    let is_url = fact == "url" || fact == "requested_url";
+                    if fact == "article" || is_url && !(input.is_empty() && sources.is_empty()) {
+                        sources.push(Source::parse(Origin::Page(fact), input, errors)?);
+                    } else if input.is_empty() {
+                        fixed.push(fact);
+                    } else {
+                        return Err(input.error(format!(
+                            "`{fact}` takes no options\nhelp: write `#[page({fact})]`"
+                        )));
+                    }
+                    Ok(())
+                });
+                errors.keep(read);
+            } else if origin::NAMES.iter().any(|known| name == known) {
+                let source = attribute.parse_args_with(|input: ParseStream| {
+                    Source::parse(Origin::parse_arguments(name, input)?, input, errors)
+                });
+                sources.extend(errors.keep(source));
             }
         }
         let key = fixed.extract_if(.., |name| name == "key").last();
@@ -162,35 +180,13 @@ impl<'a> Field<'a> {
 
     /// Whether a page on which nothing matches fails.
     pub fn is_required(&self) -> bool {
-        !self.shape.may_be_empty
-            && !["default", "exists", "join"].iter().any(|option| self.has(option))
+        let joins_nothing = self.has("join") && !self.has("after_join");
+        !(self.shape.may_be_empty || joins_nothing || self.has("default") || self.has("exists"))
     }
 }
 
 impl Source {
-    fn parse(attribute: &str, input: ParseStream, errors: &mut Errors) -> syn::Result<Self> {
-        let literal = |usage: &str| {
-            let literal = input.parse::<LitStr>().map_err(|error| {
-                syn::Error::new(
-                    error.span(),
-                    format!("expected a string literal\nhelp: write `#[{usage}]`"),
-                )
-            })?;
-            if !input.is_empty() {
-                input.parse::<Token![,]>()?;
-            }
-            syn::Result::Ok(literal)
-        };
-        let selector =
-            |language, usage| literal(usage).map(|literal| SelectorLit { language, literal });
-        let origin = match attribute {
-            "css" => Origin::Selector(selector(Language::Css, "css(\"h1::text\")")?),
-            "xpath" => Origin::Selector(selector(Language::XPath, "xpath(\"//h1/text()\")")?),
-            _ => {
-                let usage = "json_ld(\"Product\", \"/offers/price\")";
-                Origin::JsonLd { type_name: literal(usage)?, pointer: literal(usage)? }
-            }
-        };
+    fn parse(origin: Origin, input: ParseStream, errors: &mut Errors) -> syn::Result<Self> {
         let options = Options::parse(input, SOURCE_OPTIONS, errors)?;
         for (flag, _) in SOURCE_OPTIONS.iter().filter(|(name, usage)| name == usage) {
             options.flag(flag, errors);
@@ -199,7 +195,10 @@ impl Source {
             origin,
             join: options.value("join", errors),
             re: options.value("re", errors),
-            parse: options.value("parse", errors),
+            without: options.value("without", errors).map(|Without(selector)| selector),
+            parse: options.value("parse", errors).map(|Function(function)| function),
+            lang: options.value("lang", errors),
+            order: options.value("order", errors),
             format: options.value("format", errors),
             zone: options.value("zone", errors),
             decimal: options.value("decimal", errors),
@@ -211,11 +210,49 @@ impl Source {
         self.options.name(option).is_some()
     }
 
-    /// CSS has no way of its own to leave a row, as XPath has in `/`.
+    /// XPath leaves a row by its own `/`, and may still refer to it.
     pub fn starts_at_page(&self) -> bool {
         self.has("absolute")
-            && matches!(&self.origin, Origin::Selector(selector) if selector.language == Language::Css)
+            && !matches!(&self.origin, Origin::Selector(selector) if selector.language == Language::XPath)
     }
+}
+
+/// The value of `without`. A string alone is CSS.
+struct Without(SelectorLit);
+
+impl Parse for Without {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        Ok(Self(match input.parse::<Option<LitStr>>()? {
+            Some(literal) => SelectorLit { language: Language::Css, literal },
+            None => input.parse()?,
+        }))
+    }
+}
+
+/// The value of `parse`.
+struct Function(Expr);
+
+impl Parse for Function {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        match input.parse()? {
+            Expr::Lit(literal) => Err(syn::Error::new_spanned(literal, "expected a function")),
+            function => Ok(Self(function)),
+        }
+    }
+}
+
+/// The first word in `#[page(..)]`.
+fn page_fact(input: ParseStream) -> syn::Result<Ident> {
+    let fact: Ident = input.parse().map_err(|error| {
+        syn::Error::new(error.span(), "expected a name\nhelp: write `#[page(url)]`")
+    })?;
+    if !PAGE_FACTS.iter().any(|known| fact == known) {
+        return Err(unknown("option", &fact, PAGE_FACTS));
+    }
+    if !input.is_empty() {
+        input.parse::<Token![,]>()?;
+    }
+    Ok(fact)
 }
 
 fn options_of(attribute: &Attribute, known: &[Known], errors: &mut Errors) -> Option<Options> {

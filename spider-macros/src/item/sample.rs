@@ -1,13 +1,15 @@
-//! `#[item(sample = "page.html")]`: runs the item's selectors on saved pages while compiling.
+//! `#[item(sample = "page.html")]`: runs the item's sources on saved pages while compiling.
 
 use std::path::{Path, PathBuf};
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::LitStr;
-use typed_spider_select::{Document, Selector};
+use typed_spider_select::Document;
 
-use super::model::{Field, Origin, Struct};
+use super::model::{Source, Struct};
+use super::origin::Origin;
+use super::trial;
 use crate::errors::{Errors, error};
 
 struct Sample<'a> {
@@ -62,34 +64,24 @@ fn load(literal: &LitStr) -> syn::Result<Sample<'_>> {
 }
 
 fn check_matches(item: &Struct, samples: &[Sample], errors: &mut Errors) {
-    let each = match item.each.as_ref().map(|each| (each.check_elements("rows"), &each.literal)) {
-        Some((Ok(rows), literal)) => Some((rows, literal)),
-        Some((Err(_), _)) => return,
-        None => None,
-    };
-    let help = "mend the selector; try it with `typed-spider select FILE --css ..` or `--xpath ..`";
-    if let Some((rows, literal)) = &each
-        && let Some(sample) = samples.iter().find(|sample| sample.document.select(rows).is_empty())
-    {
-        return errors.add(
-            literal,
-            format!("this finds no rows in {}", sample.literal.value()),
-            help,
-        );
+    let each = item.each.as_ref();
+    if let Some(each) = each {
+        let is_empty = |sample: &&Sample| !trial::has_rows(each, &sample.document);
+        if each.check_rows().is_err() {
+            return;
+        } else if let Some(sample) = samples.iter().find(is_empty) {
+            let message = format!("this finds no rows in {}", sample.literal.value());
+            return errors.add(each.place(), message, help(each));
+        }
     }
     for field in item.fields.iter().filter(|field| !field.is_broken) {
-        let Some(selectors) = selectors_of(field) else { continue };
+        let Some(Source { origin, .. }) = field.sources.first() else { continue };
         let is_found_in = |sample: &&Sample| {
-            selectors.iter().zip(&field.sources).any(|((selector, _), source)| {
-                match each.as_ref().filter(|_| !source.starts_at_page()) {
-                    Some((rows, _)) => {
-                        !sample.document.select(rows).select(selector).raw().is_empty()
-                    }
-                    None => !sample.document.select(selector).raw().is_empty(),
-                }
-            })
+            field.sources.iter().any(|source| trial::may_find(source, each, &sample.document))
         };
-        let (name, literal) = (field.name, selectors[0].1);
+        let name = field.name;
+        let literal = origin.place();
+        let help = help(origin);
         match samples.iter().partition::<Vec<_>, _>(is_found_in) {
             (found, missed) if found.is_empty() => {
                 let names: Vec<_> = missed.iter().map(|sample| sample.literal.value()).collect();
@@ -113,11 +105,10 @@ fn check_matches(item: &Struct, samples: &[Sample], errors: &mut Errors) {
     }
 }
 
-/// `None` for a field that selectors alone do not fill, which is left to the test.
-fn selectors_of<'a>(field: &'a Field) -> Option<Vec<(Selector, &'a LitStr)>> {
-    let selectors = field.sources.iter().map(|source| match &source.origin {
-        Origin::Selector(selector) => Some((selector.check().ok()?.1, &selector.literal)),
-        Origin::JsonLd { .. } => None,
-    });
-    selectors.collect::<Option<Vec<_>>>().filter(|selectors| !selectors.is_empty())
+fn help(origin: &Origin) -> &'static str {
+    if origin.is_data() {
+        "mend it; `typed-spider data FILE` shows what the page has"
+    } else {
+        "mend the selector; try it with `typed-spider select FILE --css ..` or `--xpath ..`"
+    }
 }

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use typed_spider_select::Match;
+
+use super::options::Options;
 
 /// A reader of numbers or dates looks around its value, to see that it has all of it.
 #[derive(Debug)]
@@ -27,6 +29,8 @@ pub(crate) enum Provenance<'a> {
     Plain,
     Node(Match<'a>),
     Joined(Vec<Excerpt<'a>>),
+    /// Markup of which only its [`digit_breaks`](Excerpt::digit_breaks) are kept.
+    Breaks(Vec<usize>),
 }
 
 impl<'a> Excerpt<'a> {
@@ -48,21 +52,94 @@ impl<'a> Excerpt<'a> {
     }
 
     /// Narrows it to the first group that takes part, or to the whole match if there is no group.
-    pub fn pick(mut self, regex: &'a Regex, keeps_space: bool) -> Option<Self> {
+    pub fn pick(self, regex: &'a Regex, keeps_space: bool) -> Option<Self> {
         let (matched, picked) = match regex.captures_len() {
-            1 => regex.find(&self.whole).map(|found| (found, found))?,
-            _ => {
-                let groups = regex.captures(&self.whole)?;
-                (groups.get(0)?, groups.iter().skip(1).flatten().next()?)
-            }
+            1 => regex.find(&self.whole).map(|found| (found.range(), found.range()))?,
+            _ => ranges(&regex.captures(&self.whole)?)?,
         };
-        self.pattern = Some((regex, matched.range()));
-        self.picked = picked.range();
+        Some(self.narrowed(regex, matched, picked, keeps_space))
+    }
+
+    /// As [`pick`](Self::pick) does, for every match. Each keeps only the text that is near it, so
+    /// that many matches in a long text take linear time.
+    pub fn pick_all(&self, regex: &'a Regex, keeps_space: bool, options: &Options) -> Vec<Self> {
+        const NEAR: usize = 100;
+        let breaks = self.digit_breaks(options);
+        let mut start = 0;
+        let mut digits_before = 0;
+        let picks = regex.captures_iter(&self.whole).filter_map(|groups| ranges(&groups));
+        let picks = picks.map(|(matched, picked)| {
+            let next = self.whole.floor_char_boundary(matched.start.saturating_sub(NEAR));
+            digits_before += count_digits(&self.whole[start..next]);
+            start = next;
+            let near = &self.whole[start..self.whole.floor_char_boundary(matched.end + NEAR)];
+            let provenance = match &self.provenance {
+                Provenance::Node(node) if near.len() == self.whole.len() => {
+                    Provenance::Node(node.clone())
+                }
+                _ => {
+                    let later = &breaks[breaks.partition_point(|&at| at < digits_before)..];
+                    let places = later.iter().map(|at| at - digits_before);
+                    Provenance::Breaks(places.take_while(|&at| at <= near.len()).collect())
+                }
+            };
+            let moved = |range: Range<usize>| range.start - start..range.end - start;
+            let near = Self {
+                currency: self.currency.clone(),
+                is_machine_number: self.is_machine_number,
+                ..Self::new(near.to_owned().into(), provenance)
+            };
+            near.narrowed(regex, moved(matched), moved(picked), keeps_space)
+        });
+        picks.collect()
+    }
+
+    fn narrowed(
+        self,
+        regex: &'a Regex,
+        matched: Range<usize>,
+        mut picked: Range<usize>,
+        keeps_space: bool,
+    ) -> Self {
         if !keeps_space {
-            let start = picked.end() - picked.as_str().trim_start().len();
-            self.picked = start..start + picked.as_str().trim().len();
+            let text = &self.whole[picked.clone()];
+            let start = picked.end - text.trim_start().len();
+            picked = start..start + text.trim().len();
         }
-        Some(self)
+        Self { picked, pattern: Some((regex, matched)), ..self }
+    }
+
+    /// Each place in the whole text where only markup and white space part two digits. A place is
+    /// the number of digits before it.
+    pub fn digit_breaks(&self, options: &Options) -> Vec<usize> {
+        match &self.provenance {
+            _ if options.raw || options.html => Vec::new(),
+            Provenance::Plain => Vec::new(),
+            Provenance::Node(node) => node.digit_breaks(options.readable),
+            Provenance::Breaks(breaks) => breaks.clone(),
+            Provenance::Joined(parts) => {
+                let separator = options.join.unwrap_or_default();
+                let is_digit = |c: char| c.is_ascii_digit();
+                let mut breaks = Vec::new();
+                let mut digits = 0;
+                let mut may_meet = false;
+                for part in parts {
+                    let text = part.text().trim();
+                    breaks.extend((may_meet && text.starts_with(is_digit)).then_some(digits));
+                    breaks.extend(part.digit_breaks(options).iter().map(|at| at + digits));
+                    digits += count_digits(text) + count_digits(separator);
+                    if !text.is_empty() {
+                        may_meet = separator.trim().is_empty() && text.ends_with(is_digit);
+                    }
+                }
+                breaks
+            }
+        }
+    }
+
+    /// A joined text as one, for `re` to pick from.
+    pub fn flattened(self, options: &Options) -> Self {
+        Self { provenance: Provenance::Breaks(self.digit_breaks(options)), ..self }
     }
 
     pub fn text(&self) -> &str {
@@ -87,4 +164,14 @@ impl<'a> Excerpt<'a> {
             matched.contains(&part.start) && regex.as_str().contains(&self.whole[part])
         })
     }
+}
+
+/// All that matched, and the first group that takes part or else the same.
+fn ranges(groups: &Captures) -> Option<(Range<usize>, Range<usize>)> {
+    let picked = groups.iter().skip(usize::from(groups.len() > 1)).flatten().next()?;
+    Some((groups.get(0)?.range(), picked.range()))
+}
+
+pub(super) fn count_digits(text: &str) -> usize {
+    text.bytes().filter(u8::is_ascii_digit).count()
 }

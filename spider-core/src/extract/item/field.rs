@@ -2,118 +2,26 @@
 
 #![allow(missing_docs, reason = "public only for `__private`")]
 
-use std::fmt::Display;
+use typed_spider_select::data::{Kind, Leaves};
 
-use serde::de::DeserializeOwned;
-
-use super::error::{ExtractError, FieldError};
+use super::convert::{Convert, Shape, read_json};
+use super::error::FieldError;
 use super::excerpt::Excerpt;
-use super::page_texts::{PageTexts, SharedTexts};
-use super::source::{Count, Origin, Scope, Source};
-use super::text::{FromText, Text};
-use super::{Extract, trace};
+use super::origin::{Count, Found, Scope};
+use super::page_texts::SharedTexts;
+use super::source::{Source, Take};
+use super::text::Text;
+use super::trace;
 use crate::extract::error::{Error, Result};
-use crate::extract::json::parse;
 use crate::extract::matches::ItemMatches;
 use crate::extract::page::Page;
-
-/// How a match becomes a `T`.
-pub enum Convert<T> {
-    Text(fn(&Text) -> Result<T>),
-    /// One text may hold an array of many.
-    Json(fn(&str, bool) -> Result<Vec<T>>),
-    Row(fn(&mut Fields) -> Option<T>),
-}
-
-/// A type that a field can have without options: text of some kind, or a row item.
-#[diagnostic::on_unimplemented(
-    message = "a field cannot hold `{Self}`",
-    label = "no way to make this from a match",
-    note = "use a string, a number, a `Url` or a date; or add `parse = your_fn` or `json`; or implement `FromText`",
-    note = "if it is an item to read from each matched element, mark it `#[item(nested)]`"
-)]
-pub trait FieldType: Sized {
-    const CONVERT: Convert<Self>;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: FromText> FieldType for T {
-    const CONVERT: Convert<Self> = Convert::Text(T::from_text);
-}
-
-/// How a field holds its values of type `T`.
-#[diagnostic::on_unimplemented(
-    message = "this gives `{T}`, but the field is `{Self}`",
-    note = "the field may be `T`, `Option<T>`, `Vec<T>` or `Vec<Option<T>>`, where `parse` returns `Result<T, _>`"
-)]
-pub trait Shape<T>: Sized {
-    const COUNT: Count = Count::Many;
-
-    /// There is at least one value, and none is `None` unless the shape has gaps.
-    fn build(values: Vec<Option<T>>) -> Option<Self>;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T> Shape<T> for T {
-    const COUNT: Count = Count::One;
-
-    fn build(values: Vec<Option<T>>) -> Option<Self> {
-        values.into_iter().next()?
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T> Shape<T> for Option<T> {
-    const COUNT: Count = Count::One;
-
-    fn build(values: Vec<Option<T>>) -> Option<Self> {
-        values.into_iter().next()
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T> Shape<T> for Vec<T> {
-    fn build(values: Vec<Option<T>>) -> Option<Self> {
-        values.into_iter().collect()
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T> Shape<T> for Option<Vec<T>> {
-    fn build(values: Vec<Option<T>>) -> Option<Self> {
-        Some(values.into_iter().collect())
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T> Shape<T> for Vec<Option<T>> {
-    const COUNT: Count = Count::Column;
-
-    fn build(values: Vec<Option<T>>) -> Option<Self> {
-        Some(values)
-    }
-}
-
-/// The result of a `parse` function, with its error worded to follow the text.
-pub fn parsed<T, E: Display>(result: Result<T, E>) -> Result<T> {
-    result.map_err(|error| Error::new(format!("could not be parsed: {error:#}")))
-}
-
-pub fn from_json<T: DeserializeOwned>(text: &str, many: bool) -> Result<Vec<T>> {
-    let values = if many && text.trim_start().starts_with('[') {
-        parse(text).or_else(|error| Ok(vec![parse(text).or(Err(error))?]))
-    } else {
-        parse(text).map(|value| vec![value])
-    };
-    values.map_err(|error: Error| Error::new(format!("is not the expected JSON: {error}")))
-}
 
 /// The reading of one item.
 pub struct Fields<'a> {
     scope: Scope<'a>,
     shared: &'a dyn SharedTexts,
-    errors: Vec<FieldError>,
-    matches: ItemMatches,
+    pub(super) errors: Vec<FieldError>,
+    pub(super) matches: ItemMatches,
 }
 
 /// The field being read from one of its sources.
@@ -121,11 +29,11 @@ pub struct Fields<'a> {
 struct Place<'a> {
     name: &'a str,
     source: &'static Source,
-    count: Count,
+    take: Take,
 }
 
 impl<'a> Fields<'a> {
-    fn new(scope: Scope<'a>, shared: &'a dyn SharedTexts) -> Self {
+    pub(super) fn new(scope: Scope<'a>, shared: &'a dyn SharedTexts) -> Self {
         Self { scope, shared, errors: Vec::new(), matches: scope.page.new_matches() }
     }
 
@@ -145,7 +53,9 @@ impl<'a> Fields<'a> {
         self.matches.begin(name);
         let value = self.first_value(name, sources, converts, default);
         self.scope.page.note(name, || {
-            trace::describe(sources, self.scope, F::COUNT, &self.errors[earlier_errors..])
+            let takes = sources.iter().zip(converts);
+            let takes: Vec<_> = takes.map(|(one, convert)| convert.take(one, F::COUNT)).collect();
+            trace::describe(sources, &takes, self.scope, &self.errors[earlier_errors..])
         });
         value
     }
@@ -167,7 +77,7 @@ impl<'a> Fields<'a> {
                 continue;
             }
             let errors = self.errors.len();
-            let place = Place { name, source, count: F::COUNT };
+            let place = Place { name, source, take: convert.take(source, F::COUNT) };
             let values = self.values(place, convert).unwrap_or_else(|reason| {
                 unreadable.get_or_insert_with(|| place.error(0, None, reason));
                 Vec::new()
@@ -187,21 +97,39 @@ impl<'a> Fields<'a> {
             return None;
         }
         only_gaps.and_then(F::build).or_else(|| default.map(|default| default())).or_else(|| {
-            let mut joined = sources.iter().zip(converts).filter(|(s, _)| s.options.join.is_some());
-            let nothing_joined = joined.find_map(|(source, convert)| match convert {
-                Convert::Text(convert) => convert(&self.text(None, source)).ok(),
-                _ => None,
-            });
-            nothing_joined
-                .map_or_else(|| self.report_absence(name, sources), |v| F::build(vec![Some(v)]))
+            let mut all = sources.iter().zip(converts);
+            match all.find_map(|(source, convert)| self.empty_value(source, convert)) {
+                Some(value) => F::build(vec![Some(value)]),
+                None => self.report_absence(name, sources),
+            }
         })
+    }
+
+    /// What a required field makes of no value: nothing joined is `""`, and JSON has its null.
+    fn empty_value<T>(&self, source: &Source, convert: &Convert<T>) -> Option<T> {
+        match convert {
+            Convert::Text(convert)
+                if source.options.join.is_some() && !source.options.after_join =>
+            {
+                convert(&self.text(None, source)).ok()
+            }
+            Convert::Json(from_json) | Convert::AnyJson(from_json) => {
+                let found = source.find(source.start(self.scope), convert.take(source, Count::One));
+                let first = found.ok()?.flatten().next()?;
+                let is_null =
+                    matches!(first, Found::Value(null) if null.value.kind() == Kind::Null);
+                from_json("null", false).ok().filter(|_| is_null)?.pop()
+            }
+            _ => None,
+        }
     }
 
     pub fn exists(&mut self, name: &'static str, sources: &'static [Source]) -> Option<bool> {
         self.matches.begin(name);
         let mut unreadable = None;
         for source in sources {
-            let place = Place { name, source, count: Count::One };
+            let leaves = if source.gives_data() { Leaves::Elements } else { Leaves::Texts };
+            let place = Place { name, source, take: Take { leaves, ..Take::texts(Count::One) } };
             let mut exists = false;
             match self.each_excerpt(place, |_, _, _| exists = true) {
                 Ok(()) if exists => {
@@ -220,19 +148,26 @@ impl<'a> Fields<'a> {
     /// Fails if the source cannot be read. Values that do not convert are added to the errors.
     fn values<T>(&mut self, place: Place, convert: &Convert<T>) -> Result<Vec<Option<T>>, String> {
         let mut values = Vec::new();
-        match convert {
-            Convert::Row(read) => self.each_row(place, &mut |row| values.push(read(row))),
+        match *convert {
+            Convert::Row(read) => {
+                self.each_row(place, &mut |row| values.push(row.and_then(read)))?
+            }
             Convert::Text(convert) => self.each_text(place, &mut |text| {
                 values.push(text.map(convert).transpose()?);
                 Ok(())
             })?,
-            Convert::Json(convert) => self.each_text(place, &mut |text| {
-                match text {
-                    Some(text) => values.extend(convert(text, place.many())?.into_iter().map(Some)),
-                    None => values.push(None),
-                }
-                Ok(())
-            })?,
+            Convert::Json(convert) | Convert::AnyJson(convert) => {
+                self.each_text(place, &mut |text| {
+                    match text {
+                        Some(text) => {
+                            let read = read_json(text, place.source, place.take.count, convert)?;
+                            values.extend(read.into_iter().map(Some));
+                        }
+                        None => values.push(None),
+                    }
+                    Ok(())
+                })?
+            }
         }
         Ok(values)
     }
@@ -243,56 +178,66 @@ impl<'a> Fields<'a> {
         place: Place,
         take: &mut dyn FnMut(Option<&Text>) -> Result<()>,
     ) -> Result<(), String> {
-        let Place { source, count, .. } = place;
         self.each_excerpt(place, |fields, index, excerpt| {
-            let text = fields.text(excerpt, source);
-            let taken = match (&*text, count) {
+            let text = fields.text(excerpt, place.source);
+            let taken = match (&*text, place.take.count) {
                 ("", Count::One) => Ok(()),
                 ("", Count::Column) => take(None),
                 ("", Count::Many) => {
                     take(Some(&text)).or(Err(Error::new("is empty; use `Vec<Option<_>>`")))
                 }
-                _ if is_json_object(&text, source) => {
-                    Err(Error::new("is an object; point to one of its properties, or add `json`"))
-                }
                 _ => take(Some(&text)),
             };
             if let Err(reason) = taken {
-                fields.errors.push(place.error(index, Some(text.to_string()), reason.to_string()));
+                let value = trace::shown(&text, place.take).into_owned();
+                fields.errors.push(place.error(index, Some(value), reason.to_string()));
             }
         })
     }
 
     fn each_excerpt(
         &mut self,
-        Place { source, count, .. }: Place,
+        Place { source, take, .. }: Place,
         mut visit: impl FnMut(&mut Self, usize, Option<&Excerpt>),
     ) -> Result<(), String> {
-        if self.scope.row.is_some() && source.is_same_in_each_row() {
-            for (index, excerpt) in self.shared.get(source, count)?.iter().enumerate() {
+        if source.leaves_row(self.scope) {
+            for (index, excerpt) in self.shared.get(source, take)?.iter().enumerate() {
                 visit(self, index, excerpt.as_ref());
             }
         } else {
-            for (index, excerpt) in source.wanted_texts(self.scope, count)?.enumerate() {
+            for (index, excerpt) in source.wanted_texts(self.scope, take)?.enumerate() {
                 visit(self, index, excerpt.as_ref());
             }
         }
         Ok(())
     }
 
-    fn each_row(&mut self, place: Place, read: &mut dyn FnMut(&mut Fields)) {
-        let Origin::Selector(selector) = &place.source.origin else { return };
-        let rows = place.source.select(self.scope, selector.get()).into_iter();
-        for (index, row) in rows.take(place.count.limit()).enumerate() {
-            let mut fields =
-                Fields::new(Scope { page: self.scope.page, row: Some(&row) }, self.shared);
-            read(&mut fields);
-            self.matches.nest(&fields.matches);
-            self.errors.extend(fields.errors.into_iter().map(|error| FieldError {
-                field: format!("{}.{}", place.path(index), error.field),
-                ..error
-            }));
-        }
+    /// Gives `read` each row that the field wants, or `None` for a gap.
+    fn each_row(
+        &mut self,
+        place: Place,
+        read: &mut dyn FnMut(Option<&mut Fields>),
+    ) -> Result<(), String> {
+        let Place { source, take, .. } = place;
+        let mut unreadable = Ok(());
+        let mut index = 0;
+        source.start(self.scope).each_row(&source.origin, take.count, &mut |row| {
+            match row {
+                Ok(Some(row)) => {
+                    let mut fields = Fields::new(row, self.shared);
+                    read(Some(&mut fields));
+                    self.matches.nest(&fields.matches);
+                    self.errors.extend(fields.errors.into_iter().map(|error| FieldError {
+                        field: format!("{}.{}", place.path(index), error.field),
+                        ..error
+                    }));
+                }
+                Ok(None) => read(None),
+                Err(reason) => unreadable = Err(reason),
+            }
+            index += 1;
+        });
+        unreadable
     }
 
     fn text<'t>(&self, excerpt: Option<&'t Excerpt<'t>>, source: &'t Source) -> Text<'t>
@@ -313,66 +258,15 @@ impl<'a> Fields<'a> {
 }
 
 impl Place<'_> {
-    fn many(&self) -> bool {
-        self.count != Count::One
-    }
-
     fn error(&self, index: usize, value: Option<String>, reason: String) -> FieldError {
         FieldError { field: self.path(index), selector: self.source.describe(), value, reason }
     }
 
     fn path(&self, index: usize) -> String {
-        if self.many() { format!("{}[{index}]", self.name) } else { self.name.into() }
-    }
-}
-
-fn is_json_object(text: &str, source: &Source) -> bool {
-    matches!(source.origin, Origin::JsonLd { .. })
-        && !source.options.json
-        && text.starts_with("{\"")
-        && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
-}
-
-pub(super) fn read_first<T: Extract>(page: &Page) -> Result<T, ExtractError> {
-    read_rows(page).next().unwrap_or_else(|| {
-        let selector = T::rows().map_or("", |rows| rows.source);
-        Err(whole_item_error::<T>(page, selector, "no row matches"))
-    })
-}
-
-pub(super) fn read_rows<T: Extract>(page: &Page) -> impl Iterator<Item = Result<T, ExtractError>> {
-    let shared = PageTexts::new(page);
-    let read = move |row: Option<(usize, _)>| {
-        if page.document().is_too_long() {
-            return Err(whole_item_error::<T>(page, "/", "the page is over the limit of 512 MiB"));
+        if self.take.count == Count::One {
+            self.name.into()
+        } else {
+            format!("{}[{index}]", self.name)
         }
-        let mut fields =
-            Fields::new(Scope { page, row: row.as_ref().map(|(_, row)| row) }, &shared);
-        let item = T::read(&mut fields).inspect(|_| page.count_matches(T::NAME, &fields.matches));
-        item.ok_or_else(|| ExtractError {
-            item: T::NAME,
-            row: row.as_ref().map(|&(index, _)| index),
-            url: page.url().clone().into(),
-            fields: fields.errors,
-        })
-    };
-    let rows =
-        T::rows().filter(|_| !page.document().is_too_long()).map(|rows| page.select(rows.get()));
-    if let Some((found, selector)) = rows.as_ref().zip(T::rows()) {
-        page.note(T::NAME, || match found.len() {
-            0 => {
-                format!("no rows: {}", selector.get().explain_miss(|part| page.select(part).len()))
-            }
-            count => format!("{count} rows"),
-        });
     }
-    let whole_page = rows.is_none().then_some(None);
-    rows.into_iter().flatten().enumerate().map(Some).chain(whole_page).map(read)
-}
-
-fn whole_item_error<T: Extract>(page: &Page, selector: &str, reason: &str) -> ExtractError {
-    let field = T::NAME.into();
-    let fields =
-        vec![FieldError { field, selector: selector.into(), value: None, reason: reason.into() }];
-    ExtractError { item: T::NAME, row: None, url: page.url().clone().into(), fields }
 }

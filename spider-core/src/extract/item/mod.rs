@@ -1,23 +1,31 @@
 //! Items: what the derive implements, and the run-time half of what it generates.
 
+pub(crate) mod by_hand;
 mod cldr;
+pub(crate) mod convert;
 mod date;
 pub(crate) mod error;
 mod excerpt;
 pub(crate) mod field;
 pub(crate) mod from_page;
 pub(crate) mod number;
+mod options;
+pub(crate) mod origin;
 mod page_texts;
+pub(crate) mod query;
+mod rows;
 pub(crate) mod schema;
 mod script;
 pub(crate) mod source;
 pub(crate) mod text;
 pub(crate) mod trace;
 
+use typed_spider_select::Match;
+
 use self::error::ExtractError;
 use self::field::Fields;
+use self::origin::Origin;
 use self::schema::Schema;
-use super::lazy::LazySelector;
 use super::page::Page;
 
 /// A record that a spider yields. Implement it with `#[derive(Item)]`.
@@ -74,20 +82,44 @@ pub trait Extract: Item {
     /// # Errors
     /// With every field that is missing or does not convert.
     fn extract(page: &Page) -> Result<Self, ExtractError> {
-        field::read_first(page)
+        rows::read_first(page)
     }
 
     /// With `#[item(each = ..)]`, reads every row, each of which may fail alone. Otherwise the
     /// page has one item.
     fn extract_all(page: &Page) -> Vec<Result<Self, ExtractError>> {
-        field::read_rows(page).collect()
+        rows::read_all(page)
+    }
+
+    /// Reads the item as a row that starts at `found`, a match in `page`.
+    ///
+    /// ```
+    /// # use typed_spider::prelude::*;
+    /// #[derive(Item)]
+    /// #[item(nested)]
+    /// struct Tea {
+    ///     #[css("b")]
+    ///     name: String,
+    /// }
+    ///
+    /// let page = Page::new(Url::parse("https://shop.example/")?, None, "<li id=1><b>Sencha</b>");
+    /// for row in page.select(css!("li")) {
+    ///     assert_eq!((row.attr("id"), &*Tea::extract_at(&page, &row)?.name), (Some("1"), "Sencha"));
+    /// }
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// With every field that is missing or does not convert.
+    fn extract_at(page: &Page, found: &Match) -> Result<Self, ExtractError> {
+        rows::read_at(page, found)
     }
 
     #[doc(hidden)]
     const NAME: &'static str;
 
     #[doc(hidden)]
-    fn rows() -> Option<&'static LazySelector>;
+    fn rows() -> Option<&'static Origin>;
 
     /// `None` if a field has failed, which `fields` has then been told.
     #[doc(hidden)]

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::excerpt::Excerpt;
-use super::source::{Count, Scope, Source};
+use super::origin::Scope;
+use super::source::{Source, Take};
 use crate::extract::page::Page;
 
 type Texts<'a> = Result<Rc<[Option<Excerpt<'a>>]>, String>;
@@ -16,8 +17,8 @@ pub(super) struct PageTexts<'a> {
 
 /// [`PageTexts`] without its lifetime, so that a row may borrow it for less than that.
 pub(super) trait SharedTexts {
-    /// What [`Source::wanted_texts`] gives at the page. A source has one field, and so one count.
-    fn get(&self, source: &'static Source, count: Count) -> Texts<'_>;
+    /// What [`Source::wanted_texts`] gives at the page. A source has one field, and so one `take`.
+    fn get(&self, source: &'static Source, take: Take) -> Texts<'_>;
 }
 
 impl<'a> PageTexts<'a> {
@@ -27,12 +28,12 @@ impl<'a> PageTexts<'a> {
 }
 
 impl SharedTexts for PageTexts<'_> {
-    fn get(&self, source: &'static Source, count: Count) -> Texts<'_> {
+    fn get(&self, source: &'static Source, take: Take) -> Texts<'_> {
         let mut known = self.known.borrow_mut();
         if let Some((_, texts)) = known.iter().find(|(other, _)| std::ptr::eq(*other, source)) {
             return texts.clone();
         }
-        let texts = source.wanted_texts(Scope { page: self.page, row: None }, count);
+        let texts = source.wanted_texts(Scope { page: self.page, row: None }, take);
         let texts: Texts = texts.map(Iterator::collect);
         known.push((source, texts.clone()));
         texts

@@ -1,88 +1,42 @@
-//! One attribute of a field: where its values come from, and what is done to their text.
+//! One attribute of a field: what is done to the things that its origin finds, to make texts of them.
 
 #![allow(missing_docs, reason = "public only for `__private`")]
 
 use std::borrow::Cow;
 
-use serde_json::Value;
-use typed_spider_select::{Match, Selection, Selector, unescaped};
+use rust_decimal::Decimal;
+use typed_spider_select::data::{Datum, Integers, Kind, Leaves};
+use typed_spider_select::{Match, unescaped};
 
 use super::excerpt::{Excerpt, Provenance};
+pub use super::options::Options;
+use super::origin::{Count, Finds, Found, Origin, Scope, Want};
 use crate::extract::lazy::{LazyRegex, LazySelector};
 use crate::extract::page::Page;
-use crate::extract::page::json_ld::Query;
+
+const MAY_BE_MISSING: &str = "if it may be missing, use `Option` or `default`";
 
 pub struct Source {
     pub origin: Origin,
     /// For a field with gaps: the selector as its elements, and the step to the value of each.
     pub column: Option<(LazySelector, LazySelector)>,
+    pub without: Option<LazySelector>,
     pub re: Option<LazyRegex>,
     pub options: Options,
 }
 
-pub enum Origin {
-    Selector(LazySelector),
-    /// With `is_list`, all of the item's fields of this type take many values.
-    JsonLd {
-        type_name: &'static str,
-        pointer: &'static str,
-        is_list: bool,
-    },
-}
-
-#[derive(Debug)]
-pub struct Options {
-    pub join: Option<&'static str>,
-    pub format: Option<&'static str>,
-    pub zone: Option<&'static str>,
-    pub decimal: Option<char>,
-    pub raw: bool,
-    pub html: bool,
-    pub squash: bool,
-    pub readable: bool,
-    pub json: bool,
-    /// Whether its selector starts at the page, even in a row.
-    pub absolute: bool,
-}
-
-impl Options {
-    pub const NONE: Self = Self {
-        join: None,
-        format: None,
-        zone: None,
-        decimal: None,
-        raw: false,
-        html: false,
-        squash: false,
-        readable: false,
-        json: false,
-        absolute: false,
-    };
-
-    pub(crate) fn decimal(&self) -> char {
-        self.decimal.unwrap_or('.')
-    }
-}
-
-/// Where a selector starts: at a page, or at one row of it.
+/// What a field takes from a source.
 #[derive(Clone, Copy)]
-pub(crate) struct Scope<'a> {
-    pub page: &'a Page,
-    pub row: Option<&'a Match<'a>>,
+pub(crate) struct Take {
+    pub count: Count,
+    /// Unless it is `Texts`, a value of data comes as JSON.
+    pub leaves: Leaves,
+    pub integers: Integers,
 }
 
-/// How many values a field takes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Count {
-    One,
-    Many,
-    /// With a gap for each that is missing.
-    Column,
-}
-
-impl Count {
-    pub(crate) fn limit(self) -> usize {
-        if self == Self::One { 1 } else { usize::MAX }
+impl Take {
+    pub fn texts(count: Count) -> Self {
+        Self { count, leaves: Leaves::Texts, integers: Integers::AsNumbers }
     }
 }
 
@@ -90,11 +44,8 @@ impl Count {
 type Texts<'a> = Box<dyn Iterator<Item = Option<Excerpt<'a>>> + 'a>;
 
 impl Source {
-    pub(crate) fn select<'a>(&self, scope: Scope<'a>, selector: &Selector) -> Selection<'a> {
-        match scope.row.filter(|_| !self.options.absolute) {
-            Some(row) => row.select(selector),
-            None => scope.page.select(selector),
-        }
+    pub const fn new(origin: Origin) -> Self {
+        Self { origin, column: None, without: None, re: None, options: Options::NONE }
     }
 
     /// Whether both read the same matches, and so differ only in how they convert them.
@@ -102,94 +53,163 @@ impl Source {
         self.describe() == other.describe()
     }
 
-    /// The texts for the field: one for each match, or one in all with `join`.
+    /// Whether it can give objects and arrays, since none of its options needs text.
+    pub(crate) fn gives_data(&self) -> bool {
+        self.origin.is_data() && self.re.is_none() && self.options.join.is_none()
+    }
+
+    /// Whether it reads the page from a row, and so gives the same in every row.
+    pub(crate) fn leaves_row(&self, Scope { page, row }: Scope) -> bool {
+        row.is_some_and(|row| self.origin.finder().leaves_row(page, row, self.options.absolute))
+    }
+
+    /// Where it starts, for a field of this scope.
+    pub(crate) fn start<'a>(&self, scope: Scope<'a>) -> Scope<'a> {
+        if self.leaves_row(scope) { Scope { row: None, ..scope } } else { scope }
+    }
+
+    /// What its origin finds from `start`.
     ///
     /// # Errors
-    /// With the reason, if the page may have them in a form that cannot be read.
-    pub(crate) fn texts<'a>(&'a self, scope: Scope<'a>, count: Count) -> Result<Texts<'a>, String> {
-        let Some(separator) = self.options.join else { return self.pieces(scope, count) };
-        let pieces = self.pieces(scope, Count::One)?.flatten();
-        let pieces: Vec<_> = pieces.filter(|piece| !piece.text().is_empty()).collect();
+    /// With the reason, if the page may have it in a form that cannot be read.
+    pub(crate) fn find<'a>(&self, start: Scope<'a>, take: Take) -> Result<Finds<'a>, String> {
+        let want = Want {
+            is_first_enough: take.count == Count::One
+                && self.re.is_none()
+                && self.options.join.is_none(),
+            keeps_space: self.keeps_space(),
+            column: self.column.as_ref(),
+            without: self.without.as_ref(),
+            ..Want::new(take.count, take.leaves)
+        };
+        self.origin.finder().find(start, want)
+    }
+
+    /// The texts for the field: one for each match, or one in all with `join`.
+    pub(crate) fn texts<'a>(&'a self, start: Scope<'a>, take: Take) -> Result<Texts<'a>, String> {
+        let Options { join, after_join, .. } = self.options;
+        let take = if join.is_some() { Take::texts(Count::One) } else { take };
+        let found = self.find(start, take)?;
+        let pieces = found.map(move |found| self.read(start.page, found?, take));
+        let Some(separator) = join else { return Ok(self.pick_each(pieces)) };
+
+        let pieces = if after_join { Box::new(pieces) } else { self.pick_each(pieces) };
+        let pieces: Vec<_> = pieces.flatten().filter(|piece| !piece.text().is_empty()).collect();
         let joined = pieces.iter().map(Excerpt::text).collect::<Vec<_>>().join(separator);
         let joined = self.tidy(joined.into(), self.options.raw);
-        Ok(Box::new(std::iter::once(Some(Excerpt::new(joined, Provenance::Joined(pieces))))))
+        let joined = Excerpt::new(joined, Provenance::Joined(pieces));
+        Ok(if after_join {
+            self.pick_each(std::iter::once(Some(joined.flattened(&self.options))))
+        } else {
+            Box::new(std::iter::once(Some(joined)))
+        })
     }
 
-    /// Those of its [`texts`](Self::texts) that a field of this count takes.
+    /// Those of its [`texts`](Self::texts) that the field takes.
     pub(crate) fn wanted_texts<'a>(
         &'a self,
-        scope: Scope<'a>,
-        count: Count,
+        start: Scope<'a>,
+        take: Take,
     ) -> Result<impl Iterator<Item = Option<Excerpt<'a>>>, String> {
-        let texts = self.texts(scope, count)?;
-        Ok(texts.filter(move |text| count == Count::Column || text.is_some()).take(count.limit()))
+        let is_wanted = move |text: &Option<_>| take.count == Count::Column || text.is_some();
+        Ok(self.texts(start, take)?.filter(is_wanted).take(take.count.limit()))
     }
 
-    pub(crate) fn is_same_in_each_row(&self) -> bool {
-        self.options.absolute || matches!(self.origin, Origin::JsonLd { .. })
-    }
-
-    fn pieces<'a>(&'a self, scope: Scope<'a>, count: Count) -> Result<Texts<'a>, String> {
-        let with_space = |all: Selection<'a>| if self.keeps_space() { all.raw() } else { all };
-        let read = move |found| self.read_match(found);
-        Ok(match (&self.origin, &self.column) {
-            (Origin::Selector(_), Some((elements, step))) if count == Count::Column => {
-                let mut places = Vec::new();
-                for element in self.select(scope, elements.get()) {
-                    let values = with_space(element.select(step.get()));
-                    places.extend(values.is_empty().then_some(None));
-                    places.extend(values.into_iter().map(read));
-                }
-                Box::new(places.into_iter())
-            }
-            (Origin::Selector(selector), _) => {
-                Box::new(with_space(self.select(scope, selector.get())).into_iter().map(read))
-            }
-            (&Origin::JsonLd { type_name, pointer, is_list }, _) => {
-                let is_list = is_list && count != Count::One;
-                let query = Query { type_name, pointer, is_list, has_gaps: count == Count::Column };
-                let values = scope.page.json_ld(query).map_err(|error| {
-                    format!("cannot be known, since a JSON-LD script is malformed: {error}")
-                })?;
-                let read = |value| self.pick(self.json_text(value), Provenance::Plain);
-                Box::new(values.into_iter().map(read))
-            }
-        })
+    fn pick_each<'a>(&'a self, texts: impl Iterator<Item = Option<Excerpt<'a>>> + 'a) -> Texts<'a> {
+        let Some(re) = &self.re else { return Box::new(texts) };
+        let keeps_space = self.keeps_space();
+        if !self.options.all {
+            return Box::new(texts.map(move |text| text?.pick(re.get(), keeps_space)));
+        }
+        Box::new(texts.flat_map(move |text| {
+            let picks = text.map(|text| text.pick_all(re.get(), keeps_space, &self.options));
+            let picks = picks.unwrap_or_default();
+            let gap = picks.is_empty().then_some(None);
+            picks.into_iter().map(Some).chain(gap)
+        }))
     }
 
     fn keeps_space(&self) -> bool {
         self.options.raw || self.options.join == Some("")
     }
 
-    fn read_match<'a>(&'a self, found: Match<'a>) -> Option<Excerpt<'a>> {
-        let text = match self.options {
-            Options { html: true, .. } => found.html().into(),
-            Options { raw: true, .. } => found.text(),
-            Options { readable: true, .. } => found.readable_text().into(),
-            _ if self.keeps_space() => found.untrimmed_text(),
-            _ => found.text(),
-        };
-        self.pick(text, Provenance::Node(found))
+    /// The text of one thing that was found, before `re`. As JSON, a null has none.
+    pub(crate) fn read<'a>(
+        &self,
+        page: &Page,
+        found: Found<'a>,
+        take: Take,
+    ) -> Option<Excerpt<'a>> {
+        Some(match found {
+            Found::Node(node) => self.read_node(page, node),
+            Found::Value(value) if take.leaves == Leaves::Texts => self.read_value(page, value),
+            Found::Value(value) if value.value.kind() == Kind::Null => return None,
+            Found::Value(value) => {
+                Excerpt::new(value.to_json(take.integers).into(), Provenance::Plain)
+            }
+            Found::Text(text) => Excerpt::new(text.into(), Provenance::Plain),
+            Found::Unreadable(_) => return None,
+        })
     }
 
-    fn json_text<'a>(&self, value: &'a Value) -> Cow<'a, str> {
-        match value.get("@value").unwrap_or(value) {
-            Value::Null => "".into(),
-            _ if self.options.json => value.to_string().into(),
-            // Templates escape these strings as if they were HTML.
-            Value::String(text) if !self.options.raw && text.contains('&') => {
-                unescaped(text).into()
+    fn read_node<'a>(&self, page: &Page, node: Match<'a>) -> Excerpt<'a> {
+        let node = match &self.without {
+            Some(without) => node.without(without.get()),
+            None => node,
+        };
+        let text = match self.options {
+            Options { markdown: true, .. } => page.markdown(&node).into(),
+            Options { html: true, .. } => node.html().into(),
+            Options { raw: true, .. } => node.text(),
+            Options { readable: true, .. } => node.readable_text().into(),
+            _ if self.keeps_space() => node.untrimmed_text(),
+            _ => node.text(),
+        };
+        // Markdown has the digits of links and lists too, so the node cannot tell where its own are.
+        let provenance =
+            if self.options.markdown { Provenance::Plain } else { Provenance::Node(node) };
+        Excerpt::new(self.tidy(text, self.keeps_space()), provenance)
+    }
+
+    fn read_value<'a>(&self, page: &Page, value: Datum<'a>) -> Excerpt<'a> {
+        let Options { raw, html, readable, markdown, .. } = self.options;
+        let is_markup = readable || markdown || self.without.is_some();
+        let plain = |text| Excerpt::new(self.tidy(text, self.keeps_space()), Provenance::Plain);
+        let mut excerpt = if let Some(element) = value.element() {
+            self.read_node(page, element)
+        } else {
+            let mut text = value.text();
+            // Templates escape schema.org's strings as if they were HTML, even those that are HTML.
+            let has_tags = (is_markup || html) && text.contains('<');
+            if value.is_schema() && !raw && !has_tags && text.contains('&') {
+                text = unescaped(&text).into();
             }
-            Value::String(text) => text.into(),
-            // JSON's own numbers always have a point, whatever the site's strings have.
-            Value::Number(number) => {
-                let text = number.to_string();
-                text.trim_end_matches(".0")
-                    .replace('.', self.options.decimal().encode_utf8(&mut [0; 4]))
-                    .into()
+            // Java writes ten million as `1.0E7`, which a field of integers must take.
+            if value.value.kind() == Kind::Number
+                && text.contains(['e', 'E'])
+                && !text[1..].contains('-')
+            {
+                text = Decimal::from_scientific(&text).map_or(text, |all| all.to_string().into());
             }
-            other => other.to_string().into(),
-        }
+            if is_markup { self.read_markup(page, &text) } else { plain(text) }
+        };
+        excerpt.currency = value.currency();
+        excerpt.is_machine_number = value.value.kind() == Kind::Number;
+        excerpt
+    }
+
+    /// Reads a string of data as the HTML that it holds.
+    fn read_markup<'a>(&self, page: &Page, html: &str) -> Excerpt<'a> {
+        static BODY: LazySelector = LazySelector::xpath("/html/body");
+        let fragment = page.fragment(&format!("<body>{html}"));
+        let Some(body) = fragment.select(BODY.get()).first() else {
+            return Excerpt::new("".into(), Provenance::Plain);
+        };
+        let read = self.read_node(&fragment, body);
+        let inside =
+            read.text().strip_prefix("<body>").and_then(|rest| rest.strip_suffix("</body>"));
+        let text = inside.filter(|_| self.options.html).unwrap_or(read.text());
+        Excerpt::new(text.to_owned().into(), Provenance::Breaks(read.digit_breaks(&self.options)))
     }
 
     fn tidy<'a>(&self, text: Cow<'a, str>, keeps_space: bool) -> Cow<'a, str> {
@@ -204,44 +224,29 @@ impl Source {
         }
     }
 
-    fn pick<'a>(&'a self, text: Cow<'a, str>, provenance: Provenance<'a>) -> Option<Excerpt<'a>> {
-        let excerpt = Excerpt::new(self.tidy(text, self.keeps_space()), provenance);
-        match &self.re {
-            Some(re) => excerpt.pick(re.get(), self.keeps_space()),
-            None => Some(excerpt),
-        }
-    }
-
     /// Why the source gave no value, and the text that it found instead.
     pub(crate) fn explain_absence(&self, scope: Scope) -> (Option<String>, String) {
-        let first = match &self.origin {
-            Origin::Selector(selector) => {
-                self.select(scope, selector.get()).raw().first().map(|found| found.untrimmed_text())
+        let start = self.start(scope);
+        let want = Want { keeps_space: true, ..Want::new(Count::One, Leaves::Texts) };
+        let found = self.origin.finder().find(start, want).into_iter().flatten().flatten().next();
+        let first = found.and_then(|found| self.read(scope.page, found, Take::texts(Count::One)));
+        let reason = match (&first, &self.re, &self.origin) {
+            (Some(first), Some(re), _) => {
+                let text = first.text().trim().into();
+                return (Some(text), format!("has nothing for `re = {:?}`", re.source));
             }
-            &Origin::JsonLd { type_name, pointer, .. } => {
-                let query = Query { type_name, pointer, is_list: false, has_gaps: false };
-                scope.page.json_ld(query).unwrap_or_default().first().map(|v| self.json_text(v))
+            (Some(_), None, _) => {
+                "the match is empty; if it may be, use `Option` or `default`".into()
+            }
+            (None, _, Origin::Selector(_)) => format!("nothing matches; {MAY_BE_MISSING}"),
+            (None, _, origin) => {
+                format!("{}; {MAY_BE_MISSING}", origin.finder().explain_miss(start))
             }
         };
-        match (first.as_deref().map(str::trim), &self.re) {
-            (None, _) => {
-                (None, "nothing matches; if it may be missing, use `Option` or `default`".into())
-            }
-            (Some(text), Some(re)) => {
-                (Some(text.into()), format!("has nothing for `re = {:?}`", re.source))
-            }
-            (Some(_), None) => {
-                (None, "the match is empty; if it may be, use `Option` or `default`".into())
-            }
-        }
+        (None, reason)
     }
 
     pub(crate) fn describe(&self) -> String {
-        match &self.origin {
-            Origin::Selector(selector) => selector.source.into(),
-            Origin::JsonLd { type_name, pointer, .. } => {
-                format!("json_ld({type_name:?}, {pointer:?})")
-            }
-        }
+        self.origin.finder().describe()
     }
 }

@@ -113,7 +113,10 @@ impl FromText for char {
 impl FromText for bool {
     fn from_text(text: &Text) -> Result<Self> {
         let advice = "is not `true` or `false`; add `exists` to ask whether anything matches";
-        text.to_ascii_lowercase().parse().map_err(|_| Error::new(advice))
+        let lower = text.to_ascii_lowercase();
+        let schemas = ["https://schema.org/", "http://schema.org/"];
+        let word = schemas.iter().find_map(|schema| lower.strip_prefix(schema)).unwrap_or(&lower);
+        word.parse().map_err(|_| Error::new(advice))
     }
 }
 

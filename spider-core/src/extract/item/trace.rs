@@ -1,23 +1,34 @@
 //! What each field found, as `--check` shows it.
 
+use std::borrow::Cow;
+
+use typed_spider_select::data::{Leaves, with_reasons};
+
 use super::error::FieldError;
-use super::source::{Count, Origin, Scope, Source};
+use super::origin::Scope;
+use super::source::{Source, Take};
 use crate::extract::error::quoted;
 
 const SHOWN_VALUES: usize = 5;
 
+/// `takes` has what the field takes from each of `sources`.
 pub(super) fn describe(
     sources: &[Source],
+    takes: &[Take],
     scope: Scope,
-    count: Count,
     errors: &[FieldError],
 ) -> String {
-    let found = sources.iter().map(|source| {
-        let texts = source.texts(scope, count).into_iter().flatten().flatten();
-        texts.filter(|excerpt| !excerpt.text().is_empty()).collect::<Vec<_>>()
+    let mut found = sources.iter().zip(takes).map(|(source, &take)| {
+        let texts = source.texts(source.start(scope), take).into_iter().flatten().flatten();
+        (texts.filter(|excerpt| !excerpt.text().is_empty()).collect::<Vec<_>>(), take)
     });
-    let Some(texts) = found.into_iter().find(|texts| !texts.is_empty()) else {
-        let misses: Vec<_> = sources.iter().map(|source| explain_miss(source, scope)).collect();
+    let Some((texts, take)) = found.find(|(texts, _)| !texts.is_empty()) else {
+        let explain = |(source, &take): (&Source, _)| {
+            let start = source.start(scope);
+            let unreadable = source.find(start, take).err();
+            unreadable.unwrap_or_else(|| source.origin.finder().explain_miss(start))
+        };
+        let misses: Vec<_> = sources.iter().zip(takes).map(explain).collect();
         let verdict = if errors.is_empty() { "no value" } else { "error" };
         return format!("{verdict}: {}", misses.join("; "));
     };
@@ -25,23 +36,15 @@ pub(super) fn describe(
         let value = value.as_deref().map(|value| quoted(value) + " ").unwrap_or_default();
         return format!("error: {value}{reason}");
     }
-    let shown: Vec<_> =
-        texts.iter().take(SHOWN_VALUES).map(|excerpt| quoted(excerpt.text())).collect();
+    let first = texts.iter().take(SHOWN_VALUES);
+    let first: Vec<_> = first.map(|excerpt| quoted(&shown(excerpt.text(), take))).collect();
     match texts.len() {
-        1 => shown.concat(),
-        count => format!("{} ({count} matches)", shown.join(", ")),
+        1 => first.concat(),
+        count => format!("{} ({count} matches)", first.join(", ")),
     }
 }
 
-fn explain_miss(source: &Source, scope: Scope) -> String {
-    match &source.origin {
-        Origin::Selector(selector) => {
-            selector.get().explain_miss(|part| source.select(scope, part).len())
-        }
-        Origin::JsonLd { .. } => {
-            let error = scope.page.json_ld_error();
-            let error = error.map(|error| format!(", and a script is malformed: {error}"));
-            format!("nothing matches {}{}", source.describe(), error.unwrap_or_default())
-        }
-    }
+/// A text that a source gave, for a person to read.
+pub(super) fn shown(text: &str, take: Take) -> Cow<'_, str> {
+    if take.leaves == Leaves::Texts { text.into() } else { with_reasons(text).into() }
 }

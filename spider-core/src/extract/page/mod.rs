@@ -1,9 +1,9 @@
 //! A downloaded page.
 
 pub(crate) mod article;
+pub(crate) mod data;
 pub(crate) mod form;
 mod fragment;
-pub(crate) mod json_ld;
 pub(crate) mod language;
 pub(crate) mod links;
 mod markdown;
@@ -48,7 +48,7 @@ pub struct Page {
     base: OnceLock<Option<Url>>,
     has_xml_base: OnceLock<bool>,
     language: OnceLock<Option<String>>,
-    json_ld: OnceLock<json_ld::Blocks>,
+    data: OnceLock<Box<data::Data>>,
     matches: Option<Arc<Mutex<Vec<FieldMatches>>>>,
     trace: Option<Arc<Trace>>,
 }
@@ -82,7 +82,7 @@ impl Page {
             base: OnceLock::new(),
             has_xml_base: OnceLock::new(),
             language: OnceLock::new(),
-            json_ld: OnceLock::new(),
+            data: OnceLock::new(),
             trace: None,
             matches: None,
         }

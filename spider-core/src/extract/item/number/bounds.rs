@@ -3,7 +3,7 @@
 use super::numeral::{self, DASHES, always_groups, is_digit, is_mark};
 use super::{affixes, currency};
 use crate::extract::error::{Error, Result, quoted};
-use crate::extract::item::excerpt::{Excerpt, Provenance};
+use crate::extract::item::excerpt::{Excerpt, Provenance, count_digits};
 use crate::extract::item::script::is_blank;
 use crate::extract::item::source::Options;
 use crate::extract::lazy::{LazyRegex, LazySelector};
@@ -13,11 +13,8 @@ const JOIN_CENTS: &str =
 
 pub(super) fn check(excerpt: &Excerpt, options: &Options) -> Result<()> {
     match &excerpt.provenance {
-        Provenance::Node(node) if !options.raw && !options.html => {
-            check_breaks(excerpt, &node.digit_breaks(options.readable))?
-        }
         Provenance::Joined(parts) => check_parts(parts, options)?,
-        Provenance::Node(_) | Provenance::Plain => {}
+        _ => check_breaks(excerpt, &excerpt.digit_breaks(options))?,
     }
     check_pick(excerpt)
 }
@@ -59,10 +56,6 @@ pub(super) fn check_cents_follow(excerpt: &Excerpt) -> Result<()> {
 
 fn is_padding(character: char) -> bool {
     is_blank(character) || currency::is_sign(character)
-}
-
-fn count_digits(text: &str) -> usize {
-    text.bytes().filter(u8::is_ascii_digit).count()
 }
 
 fn in_separate_elements() -> Error {

@@ -1,0 +1,120 @@
+use super::*;
+use crate::support::page;
+
+#[derive(Item, Serialize)]
+struct Product {
+    #[schema("Product", "/name")]
+    name: Option<String>,
+    #[schema("Product", "/offers/price")]
+    price: Option<Price>,
+    #[schema("Product", "/brand/name")]
+    #[schema("Product", "/brand")]
+    brand: Option<String>,
+}
+
+const MICRODATA: &str = "<div itemscope itemtype=http://schema.org/Product><h2 itemprop=name>Pot</h2>\
+    <a itemprop=brand href=/hill>Hill</a><p itemprop=offers itemscope itemtype=http://schema.org/Offer>\
+    <b itemprop=price content=9.50>9,50</b><meta itemprop=priceCurrency content=EUR></p></div>";
+
+#[test]
+fn both_syntaxes_are_one_graph() {
+    let offer = r#"{"price": 9.50, "priceCurrency": "EUR"}"#;
+    for html in [
+        MICRODATA.into(),
+        json_ld(r#"{"@type": "Product", "name": "Pot"}"#) + MICRODATA,
+        json_ld(&format!(
+            r#"{{"@type": "vehicle", "Name": "Pot", "brand": "Hill", "offers": [{offer}]}}"#
+        )),
+        json_ld(&format!(
+            r##"{{"@type": "Review", "itemReviewed": {{"@type": "Product", "name": {{"@value": "Pot"}},
+                "brand": {{"@id": "#b"}}, "offers": {offer}}}}}"##
+        )) + &json_ld(r#"{"@id": "https://shop.example/#b", "name": "Hill"}"#),
+    ] {
+        let price = json!({"amount": "9.50", "currency": "EUR"});
+        assert_eq!(
+            item::<Product>(&page(&html)),
+            json!({"name": "Pot", "price": price, "brand": "Hill"}),
+            "{html}"
+        );
+    }
+}
+
+#[test]
+fn json_ld_leaves_out_microdata() {
+    #[derive(Item, Serialize)]
+    struct Name {
+        #[json_ld("Product", "/name")]
+        name: String,
+    }
+    assert_fails::<Name>(&page(MICRODATA), "the page has no Product");
+}
+
+#[test]
+fn a_related_or_listed_thing_is_not_the_pages_own() {
+    let spoon = r#"{"@type": "Product", "name": "Spoon", "offers": {"price": 2}}"#;
+    let related = format!(r#"{{"@type": "Product", "name": "Pot", "isRelatedTo": {spoon}}}"#);
+    assert_eq!(
+        item::<Product>(&page(&json_ld(&related))),
+        json!({"name": "Pot", "price": null, "brand": null})
+    );
+    let cup = spoon.replace("Spoon", "Cup");
+    let list = format!(r#"{{"@type": "ItemList", "itemListElement": [{spoon}, {cup}]}}"#);
+    assert_eq!(item::<Product>(&page(&json_ld(&list)))["name"], Value::Null);
+}
+
+#[test]
+fn entities_are_rows() {
+    #[derive(Item, Serialize)]
+    #[item(each = schema("LocalBusiness"))]
+    struct Shop {
+        #[json("/name")]
+        name: String,
+        #[schema("PostalAddress", "/postalCode")]
+        zip: Option<u32>,
+        #[css("h1", absolute)]
+        list: String,
+    }
+    let html = json_ld(
+        r##"[{"@type": "Bakery", "name": "A", "address": {"@id": "#a"}}, {"@type": "Store"},
+            {"@type": "PostalAddress", "@id": "#a", "postalCode": "11"}]"##,
+    ) + "<h1>All</h1><p itemscope itemtype=https://schema.org/Dentist><b itemprop=name>C</b>";
+    assert_eq!(
+        rows::<Shop>(&page(&html)),
+        json!([{"name": "A", "zip": 11, "list": "All"}, "failed", {"name": "C", "zip": null, "list": "All"}])
+    );
+}
+
+#[test]
+fn a_row_of_markup_reads_only_its_own_entity() {
+    #[derive(Item, Serialize)]
+    #[item(each = css("li"))]
+    struct Card {
+        #[schema("Product", "/name")]
+        name: Option<String>,
+    }
+    let page = page(&format!("<ul><li><li>{MICRODATA}</ul>"));
+    assert_eq!(rows::<Card>(&page), json!([{"name": null}, {"name": "Pot"}]));
+    let at = |row| Card::extract_at(&page, &row).unwrap().name;
+    assert_eq!(
+        page.select(css!("li")).iter().map(at).collect::<Vec<_>>(),
+        [None, Some("Pot".into())]
+    );
+}
+
+#[test]
+fn a_callback_reads_entities_with_the_main_one_first() {
+    let html = json_ld(r#"{"@type": "Product", "name": "Spoon"}"#) + "<h1>Pot</h1>" + MICRODATA;
+    let products: Vec<Value> = page(&html).schema("Product").unwrap();
+    assert_eq!([&products[0]["offers"]["price"], &products[1]["name"]], ["9.50", "Spoon"]);
+    let error = page(&html).schema::<Value>("Prodcut").unwrap_err();
+    assert!(error.to_string().contains("did you mean `Product`"), "{error}");
+}
+
+#[derive(Item)]
+#[item(each = js("stores"), sample = "tests/ui/stores.html")]
+struct Sampled {
+    #[json("/name")]
+    _name: String,
+    #[schema("Organization", "/name")]
+    _owner: String,
+}
