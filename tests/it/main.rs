@@ -4,6 +4,7 @@ mod articles;
 mod blocks;
 mod cache;
 mod callback_tools;
+mod columns;
 mod cookies;
 mod corpus;
 mod downloads;

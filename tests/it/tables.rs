@@ -79,7 +79,7 @@ impl Database {
         format!("{}{}table={name}", self.feed(), if self.postgres.is_some() { '&' } else { '?' })
     }
 
-    fn change(&self, sql: &str) {
+    pub fn change(&self, sql: &str) {
         match &self.postgres {
             Some(postgres) => _ = postgres.query(sql),
             None => rusqlite::Connection::open(self.file()).unwrap().execute_batch(sql).unwrap(),

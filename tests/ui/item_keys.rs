@@ -20,6 +20,8 @@ struct Built {
     #[item(key)]
     maker: Maker,
     #[item(key)]
+    price: Price,
+    #[item(key)]
     #[serde(skip)]
     hidden: u32,
 }

@@ -21,6 +21,7 @@ pub use item::from_page::{
     FromFetchTime, FromStatus, FromUrl, ManyPerPage, OnePerPage, test_sample,
 };
 pub use item::number::price::Price;
+pub(crate) use item::number::price::exact;
 pub use item::origin::{ArticleOrigin, JsOrigin, JsonOrigin, Origin, SchemaOrigin, UrlOrigin};
 pub use item::query::{Query, Reading};
 pub(crate) use item::schema::Column;

@@ -102,7 +102,7 @@ reasons! {
         Panic "panic" "panic",
         Stuck "stuck" "stuck callback",
         Crash "crash" "crash",
-        BadItem "bad_item" "item cannot be written as JSON",
+        BadItem "bad_item" "item cannot be written",
         NotWeb "not_web" "not a web address",
         BadDataUrl "bad_data_url" "bad data URL",
         NoContent "no_content" "no content",

@@ -14,7 +14,7 @@ use super::files;
 use super::links;
 use super::output::{PageOutput, Scraped};
 use crate::crawl::base::{Cause, CrawlError, Failure, Skip, Stuck, begin_step, lock};
-use crate::crawl::feed::row;
+use crate::crawl::feed::{check_limits, row};
 use crate::crawl::net::NoPage;
 use crate::crawl::spider::{Call, Yield};
 use crate::crawl::store::{Entry, Role};
@@ -261,6 +261,11 @@ fn make_records(engine: &Engine, output: &mut PageOutput, url: &Url) {
         match record.unwrap_or_else(|| item.record(schemas)) {
             Ok((schema, record)) => {
                 let values = row::split(&schemas[schema], record.row()).unwrap_or_default();
+                let feeds = &engine.settings.output.feeds;
+                if let Err(reason) = check_limits(feeds, &schemas[schema], &values) {
+                    output.failures.push(Failure::new(url, Cause::BadItem, reason));
+                    continue;
+                }
                 let filled = Value::of_row(record.row(), &values);
                 let item = engine.has_stream.then_some(item);
                 output.items.push(Scraped { key, schema, record, filled, item });

@@ -4,7 +4,19 @@
 use super::error::{FeedError, Result};
 use super::layout::Layout;
 use super::sql::{self, Database, FoundColumn};
+use super::tabular;
 use crate::extract::Column;
+
+/// Makes the layout go on with any untyped column that the table has for a field.
+pub(super) fn keep_untyped<D: Database>(layout: &mut Layout, found: &[FoundColumn]) {
+    for column in &mut layout.schema.columns {
+        let Some(found) = found.iter().find(|found| found.name == column.name) else { continue };
+        let holds = |kind| D::holds(&found.sql_type, kind);
+        if tabular::may_be_untyped(column.kind) && !holds(column.kind) && holds(D::UNTYPED) {
+            column.kind = D::UNTYPED;
+        }
+    }
+}
 
 pub(super) struct Difference<'a> {
     layout: &'a Layout,

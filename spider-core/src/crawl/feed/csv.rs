@@ -72,6 +72,7 @@ impl Syntax for Csv {
                     Cell::Text(text) if !self.is_plain => as_text(text),
                     Cell::Text(text) => Cow::Borrowed(&**text),
                     Cell::Number(json) | Cell::Json(json) => Cow::Borrowed(*json),
+                    Cell::Decimal(number) => number.to_string().into(),
                     Cell::Boolean(truth) => if *truth { "true" } else { "false" }.into(),
                 };
                 writer.write_field(&*text)?;

@@ -5,6 +5,7 @@
 
 use std::io::{BufRead, BufReader, Seek, Write};
 
+use super::columns;
 use super::disk::Draft;
 use super::error::{FeedError, Result};
 use super::interface::{self, Checked, Context, Existing, Feed, NewItems, Opened, read_log};
@@ -44,6 +45,7 @@ pub(super) fn check<D: Database>(
     let has_job = context.job_id.is_some();
     let mut table = Table::new::<D>(layout, context.existing, context.job_id.clone());
     let found = database.transact(Purpose::Trial, &mut |database| table.find(database))?;
+    columns::keep_untyped::<D>(&mut table.layout, &found.columns);
     if has_job && !found.may_keep_positions {
         return Err(FeedError::Refused(format!(
             "a job keeps its place in a table that this role may not {}; \

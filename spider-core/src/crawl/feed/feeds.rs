@@ -7,7 +7,7 @@ use super::error::{FeedError, Result};
 use super::interface::{
     self, Checked, Context, Existing, Feed, NewItems, read_log, table_in, table_name,
 };
-use super::{file, json, row, sqlite};
+use super::{file, json, sqlite, tabular};
 use crate::crawl::base::{CrawlResult, Ending};
 use crate::crawl::settings::{Format, Settings, Target};
 use crate::crawl::store::{LogAndNotes, Note};
@@ -178,10 +178,6 @@ fn save_mark(feed: &dyn Feed, store: &mut dyn LogAndNotes) -> CrawlResult {
 fn check(target: &Target, schemas: &[Schema], context: &mut Context) -> Named<Result<Checked>> {
     let path = &target.path;
     let whole = |result| vec![(target.to_string(), result)];
-    let is_table = !matches!(target.format, Format::Stdout | Format::JsonLines | Format::Json);
-    if is_table && let Err(reason) = schemas.iter().try_for_each(row::check_tabular) {
-        return whole(Err(FeedError::Refused(reason)));
-    }
     let each = |schema: &Schema| {
         let file = path_for(path, schema, schemas.len());
         let name = match target.format {
@@ -204,7 +200,10 @@ fn check(target: &Target, schemas: &[Schema], context: &mut Context) -> Named<Re
         Format::Stdout => whole(Ok(json::check_stdout(context))),
         Format::JsonLines => whole(file::check(path, json::Lines(schemas.to_vec()), context)),
         Format::Json => whole(file::check(path, json::Array(schemas.to_vec()), context)),
-        _ => schemas.iter().map(each).collect(),
+        _ => match schemas.iter().map(tabular::of).collect::<Result<Vec<_>, _>>() {
+            Ok(tables) => tables.iter().map(each).collect(),
+            Err(reason) => whole(Err(FeedError::Refused(reason))),
+        },
     }
 }
 

@@ -11,6 +11,7 @@ mod interface;
 mod json;
 mod key_index;
 mod layout;
+mod limits;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod position;
@@ -20,5 +21,7 @@ pub(crate) mod row;
 mod sql;
 mod sqlite;
 mod table;
+mod tabular;
 
 pub(crate) use feeds::{CheckedFeeds, Feeds, OldFeeds};
+pub(crate) use limits::check_limits;

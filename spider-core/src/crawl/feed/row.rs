@@ -3,17 +3,19 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use jiff::SignedDuration;
 use serde::de::{Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::extract::{Column, ColumnKind, Schema};
+use crate::extract::{Column, ColumnKind, Schema, exact};
 
 pub(crate) enum Cell<'a> {
     Null,
-    /// Also a date or a time, in ISO 8601.
+    /// Also a date, a time or a duration, in ISO 8601.
     Text(Cow<'a, str>),
     /// As JSON writes it.
     Number(&'a str),
+    Decimal(rust_decimal::Decimal),
     Boolean(bool),
     Json(&'a str),
 }
@@ -24,47 +26,66 @@ pub(crate) fn split<'a>(schema: &Schema, json: &'a str) -> Result<Vec<&'a str>, 
     values.map_err(|error| format!("an item does not fit the columns of {}: {error}", schema.name))
 }
 
-pub(crate) fn cells<'a>(schema: &Schema, json: &'a str) -> Result<Vec<Cell<'a>>, String> {
+/// The schema must be a table's, from `tabular::of`.
+pub(super) fn cells<'a>(schema: &Schema, json: &'a str) -> Result<Vec<Cell<'a>>, String> {
+    let mut currency = None;
     let cell = |(value, column): (&'a str, &Column)| {
-        use ColumnKind::*;
-        Ok(match (value.as_bytes()[0], column.kind) {
-            (b'n', _) => Cell::Null,
-            (b'"', Text | Other | Date | Time | DateTime | Timestamp) => Cell::Text(text(value)?),
-            (_, Json | Other) => Cell::Json(value),
-            (b'-' | b'0'..=b'9', Text) => Cell::Text(value.into()),
-            (b'-' | b'0'..=b'9', Integer | Unsigned | Float) => Cell::Number(value),
-            (first @ (b't' | b'f'), Boolean) => Cell::Boolean(first == b't'),
-            _ => return Err(misfit(schema, column)),
-        })
+        let value = currency.take().unwrap_or(value);
+        if column.kind == ColumnKind::Price {
+            currency = parts_of(value).map(|price| price.currency.map_or("null", RawValue::get));
+        }
+        cell(value, column.kind).ok_or_else(|| misfit(schema, column))
     };
     split(schema, json)?.into_iter().zip(&schema.columns).map(cell).collect()
 }
 
-fn text(json: &str) -> Result<Cow<'_, str>, String> {
+/// `None` if the JSON is not of the kind.
+pub(super) fn cell(json: &str, kind: ColumnKind) -> Option<Cell<'_>> {
+    use ColumnKind::*;
+    Some(match (json.as_bytes()[0], kind) {
+        (b'n', _) => Cell::Null,
+        (b'"', Text | Other | Date | Time | DateTime | Timestamp | Duration) => {
+            Cell::Text(text(json)?)
+        }
+        (_, Json | Other) => Cell::Json(json),
+        (b'-' | b'0'..=b'9', Text) => Cell::Text(json.into()),
+        (b'-' | b'0'..=b'9', Integer | Unsigned | Float) => Cell::Number(json),
+        (first @ (b't' | b'f'), Boolean) => Cell::Boolean(first == b't'),
+        (b'{', Price) => return cell(parts_of(json)?.amount.get(), Decimal),
+        // A job may have a plain number from before the field had this type.
+        (_, Decimal | Price) => Cell::Decimal(exact(json.trim_matches('"')).ok()?),
+        (b'{', Duration) => {
+            let unsigned: std::time::Duration = serde_json::from_str(json).ok()?;
+            Cell::Text(SignedDuration::try_from(unsigned).ok()?.to_string().into())
+        }
+        _ => return None,
+    })
+}
+
+#[derive(serde::Deserialize)]
+struct PriceParts<'a> {
+    #[serde(borrow)]
+    amount: &'a RawValue,
+    #[serde(borrow)]
+    currency: Option<&'a RawValue>,
+}
+
+fn parts_of(price: &str) -> Option<PriceParts<'_>> {
+    serde_json::from_str(price).ok()
+}
+
+fn text(json: &str) -> Option<Cow<'_, str>> {
     if !json.contains('\\') {
-        return Ok(json[1..json.len() - 1].into());
+        return Some(json[1..json.len() - 1].into());
     }
-    serde_json::from_str(json).map(Cow::Owned).map_err(|error| error.to_string())
+    serde_json::from_str(json).map(Cow::Owned).ok()
 }
 
 pub(crate) fn misfit(schema: &Schema, column: &Column) -> String {
     format!(
-        "a value of {}.{} is not of the field's type, which may have changed since it was stored",
+        "a value of {}.{} does not fit its column; the field's type may have changed since it was stored",
         schema.name, column.name
     )
-}
-
-/// Whether a table can hold items of this schema.
-pub(super) fn check_tabular(schema: &Schema) -> Result<(), String> {
-    let is_repeat = |&(at, name): &_| schema.names().take(at).any(|earlier| earlier == name);
-    let repeated = schema.names().enumerate().find(is_repeat);
-    let reason = match (schema.not_a_table, repeated) {
-        (Some(reason), _) => reason.into(),
-        (_, Some((_, name))) => format!("two of its fields are named `{name}`"),
-        _ if schema.columns.is_empty() => "it has no fields".into(),
-        _ => return Ok(()),
-    };
-    Err(format!("a table cannot hold {}, since {reason}; use a .jsonl feed", schema.name))
 }
 
 struct Columns<'s>(&'s Schema);

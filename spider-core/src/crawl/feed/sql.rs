@@ -16,6 +16,8 @@ pub(super) trait Database: Send + 'static {
     const FOR_UPDATE: &'static str;
     /// Whether two names that differ only in ASCII case are one table.
     const IGNORES_CASE: bool;
+    /// How a value is written to a column that is not of its own type, but takes any.
+    const UNTYPED: ColumnKind;
 
     fn sql_type(kind: ColumnKind) -> &'static str;
 

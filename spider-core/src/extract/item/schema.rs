@@ -9,6 +9,7 @@ use std::marker::PhantomData;
 use serde_json::Value;
 
 use super::Item;
+use super::number::price::Price;
 
 #[derive(Clone, Debug)]
 pub struct Schema {
@@ -75,11 +76,15 @@ pub enum ColumnKind {
     /// May be past the range of `i64`.
     Unsigned,
     Float,
+    Decimal,
+    /// In a table, its amount. The next column has its currency.
+    Price,
     Boolean,
     Date,
     Time,
     DateTime,
     Timestamp,
+    Duration,
     Json,
     /// Of a type that only serde knows. It may be written as a string, as a unit enum is.
     Other,
@@ -146,7 +151,7 @@ impl Schema {
 pub struct Probe<T: ?Sized>(pub PhantomData<T>);
 
 impl<T: Scalar + ?Sized> Probe<T> {
-    pub const IS_COLLECTION: bool = matches!(T::KIND, ColumnKind::Json);
+    pub const IS_COLLECTION: bool = matches!(T::KIND, ColumnKind::Json | ColumnKind::Price);
 
     pub fn kind(&self) -> ColumnKind {
         T::KIND
@@ -223,11 +228,14 @@ scalars! {
     Integer: i8, i16, i32, i64, isize, u8, u16, u32;
     Unsigned: u64, usize;
     Float: f32, f64;
+    Decimal: rust_decimal::Decimal;
+    Price: Price;
     Boolean: bool;
     Date: jiff::civil::Date;
     Time: jiff::civil::Time;
     DateTime: jiff::civil::DateTime;
     Timestamp: jiff::Timestamp;
+    Duration: jiff::SignedDuration, jiff::Span, std::time::Duration;
     Json: serde_json::Value, serde_json::Map<String, serde_json::Value>,
         Box<serde_json::value::RawValue>;
 }

@@ -8,12 +8,14 @@ use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
 use parquet::basic::{LogicalType, Repetition, TimeUnit, Type as Physical};
 use parquet::column::writer::ColumnWriter;
-use parquet::data_type::ByteArray;
+use parquet::data_type::{ByteArray, FixedLenByteArray};
 use parquet::file::writer::SerializedRowGroupWriter;
 use parquet::schema::types::Type;
 
 use crate::crawl::feed::error::{FeedError, Result};
+use crate::crawl::feed::limits::{PRECISION, SCALE, unscaled};
 use crate::crawl::feed::row::Cell;
+use crate::crawl::feed::tabular;
 use crate::extract::{Column, ColumnKind, Schema};
 
 /// In microseconds.
@@ -24,6 +26,7 @@ const DAY: i64 = 86_400_000_000;
 pub(super) struct Values {
     is_present: Vec<i16>,
     bytes: Vec<ByteArray>,
+    decimals: Vec<FixedLenByteArray>,
     integers: Vec<i64>,
     days: Vec<i32>,
     floats: Vec<f64>,
@@ -31,21 +34,33 @@ pub(super) struct Values {
 }
 
 pub(super) fn field(column: &Column) -> Result<Arc<Type>> {
+    let named = |physical| {
+        Type::primitive_type_builder(column.name, physical).with_repetition(Repetition::OPTIONAL)
+    };
     let timestamp = |is_utc| Some(LogicalType::timestamp(is_utc, TimeUnit::MICROS));
     let (physical, logical) = match column.kind {
-        ColumnKind::Text | ColumnKind::Other => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
+        // Parquet's own intervals have no sign, and few programs read them.
+        ColumnKind::Text | ColumnKind::Duration | ColumnKind::Other => {
+            (Physical::BYTE_ARRAY, Some(LogicalType::String))
+        }
         ColumnKind::Json => (Physical::BYTE_ARRAY, Some(LogicalType::Json)),
         ColumnKind::Integer => (Physical::INT64, None),
         ColumnKind::Unsigned => (Physical::INT64, Some(LogicalType::integer(64, false))),
         ColumnKind::Float => (Physical::DOUBLE, None),
+        ColumnKind::Decimal | ColumnKind::Price => {
+            let [precision, scale] = [PRECISION, SCALE].map(u32::cast_signed);
+            let bytes = named(Physical::FIXED_LEN_BYTE_ARRAY).with_length(size_of::<i128>() as i32);
+            let digits = bytes.with_precision(precision).with_scale(scale);
+            let logical = LogicalType::decimal(scale, precision);
+            return Ok(Arc::new(digits.with_logical_type(Some(logical)).build()?));
+        }
         ColumnKind::Boolean => (Physical::BOOLEAN, None),
         ColumnKind::Date => (Physical::INT32, Some(LogicalType::Date)),
         ColumnKind::Time => (Physical::INT64, Some(LogicalType::time(false, TimeUnit::MICROS))),
         ColumnKind::DateTime => (Physical::INT64, timestamp(false)),
         ColumnKind::Timestamp => (Physical::INT64, timestamp(true)),
     };
-    let builder = Type::primitive_type_builder(column.name, physical).with_logical_type(logical);
-    Ok(Arc::new(builder.with_repetition(Repetition::OPTIONAL).build()?))
+    Ok(Arc::new(named(physical).with_logical_type(logical).build()?))
 }
 
 /// The schema under which items can be added to a file with these columns.
@@ -56,7 +71,7 @@ pub(super) fn fit(schema: &Schema, found: &[Arc<Type>]) -> Result<Schema> {
     for column in &mut fitted.columns {
         let Some(found) = found.iter().find(|field| field.name() == column.name) else { continue };
         let as_json = Column { kind: ColumnKind::Json, ..*column };
-        if column.kind == ColumnKind::Other && *found == field(&as_json)? {
+        if tabular::may_be_untyped(column.kind) && *found == field(&as_json)? {
             *column = as_json;
         }
         let wanted = field(column)?;
@@ -87,6 +102,7 @@ impl Values {
         let present = Some(&self.is_present[..]);
         match column.untyped() {
             ByteArrayColumnWriter(out) => out.write_batch(&self.bytes, present, None),
+            FixedLenByteArrayColumnWriter(out) => out.write_batch(&self.decimals, present, None),
             Int64ColumnWriter(out) => out.write_batch(&self.integers, present, None),
             Int32ColumnWriter(out) => out.write_batch(&self.days, present, None),
             DoubleColumnWriter(out) => out.write_batch(&self.floats, present, None),
@@ -107,6 +123,9 @@ impl Values {
                 self.integers.push(number.parse::<u64>().ok()?.cast_signed())
             }
             (Cell::Number(number), _) => self.integers.push(number.parse().ok()?),
+            (Cell::Decimal(number), _) => {
+                self.decimals.push(unscaled(*number)?.to_be_bytes().to_vec().into())
+            }
             (Cell::Text(text), _) => self.push_text(text, kind).ok()?,
         }
         self.is_present.push(i16::from(!matches!(cell, Cell::Null)));

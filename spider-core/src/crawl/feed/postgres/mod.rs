@@ -3,27 +3,27 @@
 
 mod options;
 mod servers;
+mod text;
 mod tls;
 
 use std::time::Duration;
 
-use regex::Captures;
 use tokio::runtime::Handle;
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Error, Row};
 
 use self::options::Options;
 use self::servers::{Servers, feed_error};
+use self::text::as_text;
 use super::database;
 use super::disk::Draft;
 use super::error::{FeedError, Result};
 use super::interface::{Checked, Context};
 use super::layout::Layout;
-use super::row::Cell;
 use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose, UniqueIndex, Work};
 use crate::crawl::base::{unique_id, wait_out};
 use crate::crawl::settings::{Settings, Target};
-use crate::extract::{Column, ColumnKind, LazyRegex, Schema, redacted};
+use crate::extract::{Column, ColumnKind, Schema, redacted};
 
 /// Postgres would cut a longer name short.
 const MAX_NAME_LEN: usize = 63;
@@ -104,6 +104,7 @@ impl Database for Link {
     const IS_REMOTE: bool = true;
     const FOR_UPDATE: &'static str = " FOR UPDATE";
     const IGNORES_CASE: bool = false;
+    const UNTYPED: ColumnKind = ColumnKind::Json;
 
     fn sql_type(kind: ColumnKind) -> &'static str {
         match kind {
@@ -111,11 +112,13 @@ impl Database for Link {
             ColumnKind::Integer => "bigint",
             ColumnKind::Unsigned => "numeric(20)",
             ColumnKind::Float => "double precision",
+            ColumnKind::Decimal | ColumnKind::Price => "numeric",
             ColumnKind::Boolean => "boolean",
             ColumnKind::Date => "date",
             ColumnKind::Time => "time",
             ColumnKind::DateTime => "timestamp",
             ColumnKind::Timestamp => "timestamptz",
+            ColumnKind::Duration => "interval",
             ColumnKind::Json | ColumnKind::Other => "jsonb",
         }
     }
@@ -130,12 +133,15 @@ impl Database for Link {
                 matches!(name, "smallint" | "integer" | "bigint" | "numeric")
                     && !sql_type.contains(",-")
             }
-            ColumnKind::Float | ColumnKind::Boolean | ColumnKind::Date => {
-                sql_type == Self::sql_type(kind)
-            }
+            ColumnKind::Float
+            | ColumnKind::Decimal
+            | ColumnKind::Price
+            | ColumnKind::Boolean
+            | ColumnKind::Date => sql_type == Self::sql_type(kind),
             ColumnKind::Time => exact == "time without time zone",
             ColumnKind::DateTime => exact == "timestamp without time zone",
             ColumnKind::Timestamp => exact == "timestamp with time zone",
+            ColumnKind::Duration => exact == "interval",
             ColumnKind::Json | ColumnKind::Other => matches!(sql_type, "jsonb" | "json"),
         }
     }
@@ -242,39 +248,6 @@ fn select_batch(layout: &Layout) -> String {
          ORDER BY {keys}, place DESC",
         all.join(", ")
     )
-}
-
-/// A cell as the text that Postgres reads. It cannot hold a NUL, so that becomes U+FFFD.
-fn as_text(cell: Cell, kind: ColumnKind) -> Option<String> {
-    Some(match (cell, kind) {
-        (Cell::Null, _) => return None,
-        (Cell::Text(text), ColumnKind::Date | ColumnKind::DateTime | ColumnKind::Timestamp) => {
-            with_era(&text)
-        }
-        (Cell::Text(text), _) => text.replace('\0', "\u{fffd}"),
-        (Cell::Number(number), _) => number.into(),
-        (Cell::Boolean(truth), _) => truth.to_string(),
-        (Cell::Json(json), _) => as_jsonb(json),
-    })
-}
-
-/// `jsonb` refuses an escaped NUL, and half of a surrogate pair, which a `RawValue` may hold.
-fn as_jsonb(json: &str) -> String {
-    static ESCAPE: LazyRegex =
-        LazyRegex::new(r"(?i)\\(?:ud[89ab]..\\ud[c-f]..|(u0000|ud[89a-f]..)|.)");
-    let mend = |escape: &Captures| escape.get(1).map_or(&escape[0], |_| r"\ufffd").to_owned();
-    ESCAPE.get().replace_all(json, mend).into()
-}
-
-/// ISO 8601 has a year 0 and counts on below it. Postgres has years BC, back to 4713.
-fn with_era(date: &str) -> String {
-    let is_early = date.starts_with('-') || date.starts_with("0000");
-    let parts = date.trim_start_matches('-').split_once('-').filter(|_| is_early);
-    match parts.and_then(|(year, rest)| Some((year.parse::<u32>().ok()? + 1, rest))) {
-        Some((4714.., _)) => "-infinity".into(),
-        Some((year, rest)) => format!("{year:04}-{rest} BC"),
-        None => date.into(),
-    }
 }
 
 /// Starts a transaction. Writers share the table's lock, and whoever may replace its rows has it alone.

@@ -1,12 +1,12 @@
 //! A SQLite database. It is put in WAL mode, in which no reader holds up a writer.
 
 mod lock;
+mod value;
 
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, params_from_iter};
 
 use self::lock::TableLock;
@@ -15,7 +15,6 @@ use super::disk::{self, Draft};
 use super::error::{FeedError, Result};
 use super::interface::{Checked, Context, Existing};
 use super::layout::Layout;
-use super::row::Cell;
 use super::sql::{self, Database, FoundColumn, POSITIONS, Purpose, UniqueIndex, Work};
 use super::table::Table;
 use crate::crawl::base::wait_out;
@@ -115,11 +114,13 @@ impl Database for Sqlite {
     const IS_REMOTE: bool = false;
     const FOR_UPDATE: &'static str = "";
     const IGNORES_CASE: bool = true;
+    const UNTYPED: ColumnKind = ColumnKind::Text;
 
     fn sql_type(kind: ColumnKind) -> &'static str {
         match kind {
             ColumnKind::Integer | ColumnKind::Unsigned | ColumnKind::Boolean => "INTEGER",
             ColumnKind::Float => "REAL",
+            ColumnKind::Decimal | ColumnKind::Price => "NUMERIC",
             _ => "TEXT",
         }
     }
@@ -130,13 +131,13 @@ impl Database for Sqlite {
         let has = |parts: &[&str]| parts.iter().any(|part| sql_type.contains(part));
         let wanted = Self::sql_type(kind);
         if has(&["INT"]) {
-            wanted == "INTEGER"
+            matches!(wanted, "INTEGER" | "NUMERIC")
         } else if has(&["CHAR", "CLOB", "TEXT"]) {
             wanted == "TEXT"
         } else if has(&["BLOB"]) || sql_type.is_empty() {
             true
         } else if has(&["REAL", "FLOA", "DOUB"]) {
-            wanted == "REAL"
+            matches!(wanted, "REAL" | "NUMERIC")
         } else {
             // Any other type, such as DATE, turns text that looks like a number into one.
             !matches!(kind, ColumnKind::Text | ColumnKind::Other)
@@ -223,7 +224,7 @@ impl Database for Sqlite {
         let mut insert = self.connection.prepare_cached(&insert).map_err(feed_error)?;
         for row in rows {
             let cells = layout.cells(row)?;
-            insert.execute(params_from_iter(cells.iter().map(sql_value))).map_err(feed_error)?;
+            insert.execute(params_from_iter(&cells)).map_err(feed_error)?;
         }
         Ok(())
     }
@@ -243,20 +244,5 @@ impl Database for Sqlite {
         // Closing does this only if no other program has it open. The rows are safe either way.
         let _ = self.connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()));
         Ok(())
-    }
-}
-
-fn sql_value<'a>(cell: &'a Cell) -> ValueRef<'a> {
-    match cell {
-        Cell::Null => ValueRef::Null,
-        Cell::Text(text) => ValueRef::Text(text.as_bytes()),
-        Cell::Json(json) => ValueRef::Text(json.as_bytes()),
-        Cell::Boolean(truth) => ValueRef::Integer((*truth).into()),
-        Cell::Number(number) => match (number.parse(), number.parse()) {
-            (Ok(integer), _) => ValueRef::Integer(integer),
-            (_, Ok(float)) if number.contains(['.', 'e', 'E']) => ValueRef::Real(float),
-            // SQLite would round a `u64` past its own integers, unless the digits are a blob.
-            _ => ValueRef::Blob(number.as_bytes()),
-        },
     }
 }

@@ -60,7 +60,7 @@ impl FromText for Price {
 }
 
 /// A number in Rust's form, with every digit or not at all.
-pub(super) fn exact(plain: &str) -> Result<Decimal> {
+pub(crate) fn exact(plain: &str) -> Result<Decimal> {
     let (digits, exponent) = plain.split_once(['e', 'E']).unwrap_or((plain, ""));
     let mut number = Decimal::from_str_exact(digits).ok();
     if !exponent.is_empty() {
