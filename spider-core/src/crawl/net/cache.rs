@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use foldhash::HashSet;
@@ -30,8 +30,7 @@ pub(super) struct Cache {
     status: Status,
     folder: PathBuf,
     offline: bool,
-    /// What was stored before this time is revalidated.
-    stale_before: OnceLock<Timestamp>,
+    refresh: bool,
     /// The redirects met in this run. One met again may be a gate, which has since set its cookie.
     redirects: Mutex<HashSet<Fingerprint>>,
     /// Whether the crawl lacks cookies that it would have had without the cache.
@@ -74,12 +73,6 @@ impl Transport for Cache {
     fn check(&self, url: &Url) -> Result<(), FetchError> {
         self.inner.check(url)
     }
-
-    fn revalidate_before(&self, time: Timestamp) {
-        if !self.offline {
-            self.stale_before.get_or_init(|| time);
-        }
-    }
 }
 
 impl Cache {
@@ -96,7 +89,7 @@ impl Cache {
             status: status.clone(),
             folder,
             offline: settings.offline,
-            stale_before: if settings.refresh { Timestamp::MAX.into() } else { OnceLock::new() },
+            refresh: settings.refresh,
             redirects: Mutex::default(),
             lacks_cookies: settings.offline.into(),
         })
@@ -119,14 +112,12 @@ impl Cache {
         let stored = stored.filter(|stored| self.fits(&stored.head, &sent)).filter(|stored| {
             self.offline || !(is_retry || is_redirect(&stored.page) && is_met_again())
         });
-        let is_fresh =
-            |page: &Page| self.stale_before.get().is_none_or(|&time| page.fetched_at() >= time);
         let leave_trail = |key, is_from_cache| {
             let entries = vec![self.path_of(key)];
             lock(&exchange.attempt.trail).extend(Trail { entries, is_from_cache });
         };
         match stored {
-            Some(Stored { head, page }) if is_fresh(&page) => {
+            Some(Stored { head, page }) if !self.refresh => {
                 leave_trail(if head.varied.is_some() { key } else { plain_key }, true);
                 self.lacks_cookies.fetch_or(head.sets_cookies, Ordering::Relaxed);
                 let age = Timestamp::now().duration_since(page.fetched_at());
@@ -167,7 +158,7 @@ impl Cache {
         let path = self.path_of(key);
         let url = url.clone();
         match off_thread(move || read(&path, url)).await.ok_or(FetchError::Stopping)? {
-            Err(_) if self.stale_before.get().is_some() => Ok(None),
+            Err(_) if self.refresh => Ok(None),
             stored => stored.map_err(|error| FetchError::Failed(Cause::BadCache, detail(error))),
         }
     }

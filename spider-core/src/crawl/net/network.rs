@@ -42,10 +42,4 @@ impl Network {
         let robots = Robots::new(&settings.fetching.user_agent);
         Ok(Arc::new(Self { settings, scope, status, hosts, robots, transport, parsers }))
     }
-
-    /// Makes the cache ask the site about whatever it stored before `time`, as a new run must.
-    #[allow(dead_code)]
-    pub fn revalidate_before(&self, time: jiff::Timestamp) {
-        self.transport.revalidate_before(time);
-    }
 }

@@ -25,9 +25,6 @@ pub(crate) trait Transport: Send + Sync {
         Ok(())
     }
 
-    /// From now on, whatever it stored before `time` is checked with the site before it is used.
-    fn revalidate_before(&self, _time: Timestamp) {}
-
     /// Whether its pages are real ones, whose scripts can be run.
     #[cfg_attr(not(feature = "browser"), allow(dead_code))]
     fn is_live(&self) -> bool {
