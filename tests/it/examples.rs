@@ -62,6 +62,21 @@ fn login() {
 }
 
 #[test]
+fn prices() {
+    assert_eq!(
+        sorted(output("prices", "").lines()),
+        [
+            "day 1: Assam is new at 3.20 EUR",
+            "day 1: Oolong is new at 12 EUR",
+            "day 1: Sencha is new at 4.35 EUR",
+            "day 2: Matcha is new at 19.99 EUR",
+            "day 2: Oolong is gone at 12 EUR",
+            "day 2: Sencha is changed at 3.90 EUR, was 4.35 EUR",
+        ]
+    );
+}
+
+#[test]
 fn sitemap() {
     assert_eq!(column(&output("sitemap", ""), "published"), ["2026-03-02", "2026-03-03"]);
 }

@@ -8,6 +8,7 @@ mod columns;
 mod cookies;
 mod corpus;
 mod downloads;
+mod every_day;
 mod examples;
 #[cfg(unix)]
 mod feed_safety;
