@@ -22,3 +22,5 @@ impl Films {
 
     async fn parse_film(&self) {}
 }
+
+fn main() {}
