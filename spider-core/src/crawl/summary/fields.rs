@@ -14,6 +14,7 @@ use crate::extract::{FieldMatches, Schema, printable};
 
 const LONGEST_EXAMPLE: usize = 60;
 const LONGEST_SAMPLE: usize = 2000;
+const FIRST_VALUES: usize = 8;
 
 /// How often the fields of one kind of item had a value.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -60,6 +61,9 @@ pub(super) struct Values {
     /// Only text has a kind. The type of any other field already holds it to one.
     pub kinds: BTreeMap<Kind, KindCount>,
     pub sketch: Sketch,
+    /// The hash and the start of its first few distinct values.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub firsts: Vec<(u32, String)>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -113,6 +117,12 @@ fn with_text<T>(json: &str, read: impl FnOnce(&str) -> T) -> Option<T> {
     }
 }
 
+/// A value as a reason shows it.
+fn start_of(json: &str) -> String {
+    let start = |text: &str| printable(&text[..text.floor_char_boundary(LONGEST_EXAMPLE)]);
+    with_text(json, start).unwrap_or_else(|| start(json))
+}
+
 impl ItemCount {
     pub(super) fn new(schema: &Schema) -> Self {
         Self {
@@ -141,20 +151,18 @@ impl ItemCount {
         }
     }
 
-    /// Keeps the item if it is among the first, and each value that is the first of its kind.
+    /// Keeps the item if it is among the first, and likewise each value of a column or of a kind.
     pub(super) fn note_examples(&mut self, json: &str, row: (&str, &[Value]), url: Option<&Url>) {
         if self.samples.len() < EXAMPLES {
             self.samples.push(json[..json.floor_char_boundary(LONGEST_SAMPLE)].into());
         }
         for (value, values) in row.1.iter().zip(&mut self.values) {
-            let Some(kind) = value.kind.map(|kind| values.kinds.entry(kind).or_default()) else {
-                continue;
-            };
-            if kind.example.is_empty() {
-                let start =
-                    |text: &str| printable(&text[..text.floor_char_boundary(LONGEST_EXAMPLE)]);
-                let cell = row.0.get(value.span.clone());
-                kind.example = cell.and_then(|cell| with_text(cell, start)).unwrap_or_default();
+            let Some(hash) = value.hash else { continue };
+            let example = || start_of(row.0.get(value.span.clone()).unwrap_or_default());
+            values.note_first(hash, example);
+            let kind = value.kind.map(|kind| values.kinds.entry(kind).or_default());
+            if let Some(kind) = kind.filter(|kind| kind.example.is_empty()) {
+                kind.example = example();
                 note_page(&mut kind.page, url);
             }
         }
@@ -164,6 +172,13 @@ impl ItemCount {
     pub(super) fn columns(&self) -> impl Iterator<Item = (&str, u64, &Values)> {
         let columns = self.filled.iter().zip(&self.values);
         columns.map(|((name, filled), values)| (&**name, *filled, values))
+    }
+
+    /// Later runs look at the first values only if they are labels.
+    pub(super) fn shorten(&mut self) {
+        for ((_, filled), values) in self.filled.iter().zip(&mut self.values) {
+            values.firsts.truncate(if values.is_varied(*filled) { 1 } else { FIRST_VALUES });
+        }
     }
 
     pub(super) fn merge(&mut self, other: &Self) {
@@ -184,7 +199,19 @@ impl ItemCount {
 }
 
 impl Values {
+    /// Whether at least half of `filled` values differ, as names and addresses do.
+    pub fn is_varied(&self, filled: u64) -> bool {
+        2 * self.sketch.distinct() >= filled
+    }
+
+    fn note_first(&mut self, hash: u32, text: impl FnOnce() -> String) {
+        if self.firsts.len() < FIRST_VALUES && self.firsts.iter().all(|first| first.0 != hash) {
+            self.firsts.push((hash, text()));
+        }
+    }
+
     fn merge(&mut self, other: &Self) {
+        other.firsts.iter().for_each(|(hash, text)| self.note_first(*hash, || text.clone()));
         self.sketch.merge(&other.sketch);
         for (&kind, more) in &other.kinds {
             let own =

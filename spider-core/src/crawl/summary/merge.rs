@@ -61,6 +61,7 @@ impl Summary {
         copy.past = Default::default();
         let hosts = self.top_hosts(STORED_HOSTS);
         copy.out_of_scope = hosts.map(|(host, links)| (host.into(), links)).collect();
+        copy.fields.iter_mut().for_each(ItemCount::shorten);
         let groups = copy.failures.values_mut().chain([&mut copy.warnings]);
         groups.for_each(|group| group.shorten(STORED_EXAMPLES));
         let losses = copy.rules.iter_mut().flat_map(|rule| rule.losses.values_mut());

@@ -42,15 +42,15 @@ impl Sketch {
         }
     }
 
-    /// The count of the commonest value in the sample.
-    pub fn commonest(&self) -> u64 {
-        self.0.iter().map(|entry| entry.1).max().unwrap_or(0)
+    /// The hash and the count of the commonest value in the sample.
+    pub fn commonest(&self) -> (u32, u64) {
+        self.0.iter().copied().max_by_key(|entry| entry.1).unwrap_or_default()
     }
 
-    /// How many of its values `later` still has, and of how many that can be told.
-    pub fn kept_in(&self, later: &Self) -> (usize, usize) {
-        let known = self.0.iter().filter(|entry| entry.0 <= later.ceiling());
-        let kept = known.clone().filter(|entry| later.0.iter().any(|other| other.0 == entry.0));
+    /// How many of its values `other` has too, and of how many that can be told.
+    pub fn kept_in(&self, other: &Self) -> (usize, usize) {
+        let known = self.0.iter().filter(|entry| entry.0 <= other.ceiling());
+        let kept = known.clone().filter(|entry| other.0.iter().any(|its| its.0 == entry.0));
         (kept.count(), known.count())
     }
 }

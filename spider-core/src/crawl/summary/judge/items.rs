@@ -32,11 +32,12 @@ pub(super) fn too_few(case: &Case) -> Vec<Reason> {
     let of_kinds = run.fields.iter().filter(|_| run.fields.len() > 1).filter_map(|kind| {
         let count = |past: &Summary| Some(past.kind(&kind.item)?.count);
         let what = format!("{} items", kind.item);
-        fall(history, &what, kind.count, count).filter(|_| !history.comes_and_goes(count))
+        fall(history, &what, kind.count, count, history.is_restless(count))
+            .filter(|_| !history.comes_and_goes(count))
     });
     let mut falls: Vec<_> = of_kinds.collect();
     if falls.is_empty() {
-        falls.extend(fall(history, "Items", run.items, |past| Some(past.items)));
+        falls.extend(fall(history, "Items", run.items, |past| Some(past.items), false));
     }
     falls.into_iter().map(|message| reason(message).allowed_by("--min-items N")).collect()
 }
@@ -47,9 +48,10 @@ fn fall(
     what: &str,
     now: u64,
     count: impl Fn(&Summary) -> Option<u64> + Copy,
+    is_restless: bool,
 ) -> Option<String> {
-    let then = count(history.last())?;
-    if 3 * now < 2 * then && history.is_fall(then, now, count) {
+    let then = count(history.last()).filter(|_| !history.has_dipped_to(now, count))?;
+    if 3 * now < 2 * then && history.is_fall(then, now, is_restless) {
         return Some(format!("{what} fell to {now}, from {then} in the last sound run."));
     }
     let runs = history.since_accepted().iter().filter_map(|&run| Some((run, count(run)?)));
@@ -57,7 +59,7 @@ fn fall(
     // A count that is back where it was before its peak has not decayed.
     let is_return = runs.skip(at).any(|(_, earlier)| 2 * earlier <= 3 * now);
     let has_decayed =
-        2 * now < peak && now < then && !is_return && history.is_fall(peak, now, count);
+        2 * now < peak && now < then && !is_return && history.is_fall(peak, now, is_restless);
     let name = history.name(peak_run);
     has_decayed.then(|| format!("{what} have dwindled to {now}, from {peak} in {name}."))
 }

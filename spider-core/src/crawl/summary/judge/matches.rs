@@ -66,6 +66,20 @@ pub(super) fn stopped(case: &Case) -> Vec<Reason> {
     fields.filter_map(|fill| has_stopped(&fill, history, &past)).collect()
 }
 
+/// Whether the field was only on every page for a while, as an old price is during a sale.
+fn is_back_to_normal(now: Share, earlier: Vec<Share>) -> bool {
+    let runs = |is_counted: &dyn Fn(f64) -> bool| {
+        earlier.iter().filter(|then| is_counted(then.rate())).count()
+    };
+    // A run without any match may have had a wrong selector, so it takes several.
+    let as_low = runs(&|rate| rate < 0.5 && rate <= 2.0 * now.rate());
+    if now.part > 0 {
+        as_low > runs(&|rate| rate == 0.0)
+    } else {
+        as_low > runs(&|rate| rate >= USUAL).max(2)
+    }
+}
+
 fn has_stopped(
     Fill { count, is_column }: &Fill,
     history: &History,
@@ -87,7 +101,9 @@ fn has_stopped(
         |then| now.is_surely_below(then) || now.is_surely_below(Share::new(unbroken, unbroken));
     let mut normal = earlier.iter().take(history.since_accepted().len());
     let usual = normal.find(|(_, then)| share(then).rate() >= USUAL);
-    let usual = usual.filter(|(_, then)| now.rate() < 0.5 && is_sure(share(then)));
+    let usual = usual.filter(|(_, then)| {
+        now.rate() < 0.5 && is_sure(share(then)) && !is_back_to_normal(now, shares().collect())
+    });
 
     // Any other must have all but vanished, and not be known to come and go as a sale's badge does.
     let has_vanished = |then: Share| now.rate() < then.rate() / 10.0 && now.is_surely_below(then);

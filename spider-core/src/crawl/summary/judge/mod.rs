@@ -34,7 +34,7 @@ struct Case<'a> {
 ///
 /// A run that a limit has stopped is only a sample of the site, so it is compared with no other.
 fn judge(run: &Summary, past: &[Summary], limits: &VerdictSettings) -> (Verdict, Vec<Reason>) {
-    let case = Case { run, history: History::of(past), limits };
+    let case = Case { run, history: History::of(run, past), limits };
     let (otherwise, checks): (_, &[Check]) = match run.ending {
         Ending::Failed => (Verdict::Failed, &[]),
         Ending::Running | Ending::Interrupted | Ending::OutputClosed => (Verdict::Incomplete, &[]),

@@ -68,7 +68,7 @@ pub(super) fn stopped(case: &Case) -> Vec<Reason> {
         let then = same_rule(history.last(), run, index)?;
         if rule.tried() > 0
             || history.comes_and_goes(pages)
-            || !history.is_fall(then.pages, 0, pages)
+            || !history.is_fall(then.pages, 0, history.is_restless(pages))
         {
             return None;
         }

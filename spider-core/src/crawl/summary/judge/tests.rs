@@ -168,10 +168,9 @@ fn a_rule_that_fires_rarely_raises_no_alarm() {
     assert_alarms_at_most(1, |dice, site, _| day(&shop(5), dice.poisson(0.1 + site as f64 / 25.0)));
 }
 
-/// On its second day such a site cannot be told from a shop that has lost its products.
 #[test]
-fn a_count_that_is_drawn_anew_each_day_seldom_raises_an_alarm() {
-    assert_alarms_at_most(15, |dice, site, number| {
+fn a_count_that_is_drawn_anew_each_day_raises_no_alarm() {
+    assert_alarms_at_most(1, |dice, site, number| {
         let count = 1 + dice.poisson(1.0 + site as f64 / 2.0);
         day(&(0..count).map(|story| product(1000 * number + story, None)).collect::<Vec<_>>(), 0)
     });
@@ -186,6 +185,25 @@ fn items_must_fall_by_more_than_a_third_and_by_more_than_chance() {
         let reason = format!("Items fell to {now}, from {then} in the last sound run.\n");
         assert_eq!(second_day(&shop(then), &shop(now)), reason);
     }
+}
+
+#[test]
+fn a_shop_that_has_grown_or_had_a_bad_day_is_still_watched_closely() {
+    let mut job = Job::default();
+    assert_eq!([40, 70, 58, 70].map(|size| job.next(&shop(size))).concat(), "");
+    assert!(job.next(&shop(45)).starts_with("Items fell to 45, from 70"));
+}
+
+#[test]
+fn a_dip_that_was_twice_accepted_and_twice_over_is_normal() {
+    let mut job = Job::default();
+    for _ in 0..2 {
+        assert_eq!(job.next(&shop(100)), "");
+        assert!(job.next(&shop(40)).starts_with("Items fell"));
+        job.run(day(&shop(40), 0), true);
+    }
+    assert_eq!([100, 35, 100].map(|size| job.next(&shop(size))).concat(), "");
+    assert!(job.next(&shop(12)).starts_with("Items fell"));
 }
 
 #[test]
@@ -244,6 +262,19 @@ fn a_field_that_stops_is_named_unless_it_comes_and_goes() {
     let mut job = Job::default();
     assert_eq!([0, 30, 30, 0].map(|sale| job.next(&found(70, sale))).concat(), "");
 
+    // The end of a sale on everything, and of a selector that had been mended.
+    for (days, is_broken) in [
+        (&[20, 70, 18][..], false),
+        (&[0, 0, 0, 70, 70, 0], false),
+        (&[0, 70, 0], true),
+        (&[0, 0, 0, 70, 70, 70, 0], true),
+        (&[20, 70, 1], true),
+    ] {
+        let mut job = Job::default();
+        let reasons: String = days.iter().map(|&sale| job.next(&found(70, sale))).collect();
+        assert_eq!(!reasons.is_empty(), is_broken, "{days:?}");
+    }
+
     // Three pages say little in one day, and enough in a week.
     let mut job = Job::default();
     (0..7).for_each(|_| assert_eq!(job.next(&found(3, 3)), ""));
@@ -277,7 +308,7 @@ fn another_kind_of_value_is_noticed_and_another_value_is_not() {
             |_| "9,99 €".into(),
         ],
         &[|n| format!("{} g", 900 + n), |n| format!("1.{n}kg"), |_| "2-3 days".into()],
-        &[|n| format!("{n}"), |n| format!("1,{n:03}.5"), |_| "0".into()],
+        &[|n| format!("{n}"), |n| format!("1,{n:03}.5"), |_| "7".into()],
         &[
             |n| format!("2024-05-{:02}", n % 28 + 1),
             |n| format!("{} May 2025", n % 28 + 1),
@@ -325,8 +356,25 @@ fn other_words_are_noticed_by_their_variety() {
     );
     assert_eq!(second_day(&own("Blend"), &own("On sale: Blend")), "");
     assert_eq!(second_day(&labels(&["In stock", "Sold out"]), &labels(&["Back soon"])), "");
+    for reworded in [&["ALDER", "BIRCHWOOD", "DUNMORE"], &["by Alder", "by Dunmore", "by Elm"]] {
+        assert_eq!(second_day(&labels(&MAKERS), &labels(reworded)), "");
+    }
     let other_items: Vec<_> = (100..160).map(|n| product(n, Some(LANDS[n as usize % 4]))).collect();
     assert_eq!(second_day(&labels(&MAKERS), &other_items), "");
+}
+
+#[test]
+fn a_placeholder_is_noticed_and_a_sale_at_one_price_is_not() {
+    let change = |own: &str, one: &str| {
+        let first = with_extra(40, |n| Some(own.replace('#', &(n + 1).to_string())));
+        second_day(&first, &with_extra(40, |_| Some(one.into())))
+    };
+    assert!(change("$#.50", "$0.00").starts_with("`Tea.extra` now holds \"$0.00\" in 40 of 40"));
+    assert!(change("/images/#.jpg", "/blank.gif").contains("such as \"/images/1.jpg\""));
+    assert_eq!(change("$#.50", "$10.00"), "");
+    assert_eq!(change("-#%", "-50%"), "");
+    let stock = |left: fn(u64) -> u64| with_extra(40, |n| Some(left(n).to_string()));
+    assert_eq!(second_day(&stock(|n| n % 9), &stock(|_| 0)), "");
 }
 
 #[test]

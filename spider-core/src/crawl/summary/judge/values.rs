@@ -13,20 +13,24 @@ pub(super) fn changed(case: &Case) -> Vec<Reason> {
     let Some(history) = &case.history else { return Vec::new() };
     let mut reasons = Vec::new();
     for kind in &case.run.fields {
-        for (field, _, now) in kind.columns() {
+        for (field, filled, now) in kind.columns() {
             // Older runs are compared too, since a site may change a part of its pages each day.
             let change = history.since_accepted().iter().enumerate().find_map(|(age, run)| {
                 let earlier = run.kind(&kind.item)?;
-                let (.., then) = earlier.columns().find(|column| column.0 == field)?;
+                let (_, filled_then, then) = earlier.columns().find(|column| column.0 == field)?;
                 let is_same_items = || has_same_items(earlier, kind, field);
-                let of_text = || other_texts(then, now, is_same_items).filter(|_| age == 0);
-                Some((run, other_kind(then, now).or_else(of_text)?))
+                let overnight = || {
+                    other_texts(then, now, is_same_items)
+                        .or_else(|| placeholder((then, filled_then), (now, filled)))
+                        .filter(|_| age == 0)
+                };
+                Some((run, other_kind(then, now).or_else(overnight)?))
             });
             reasons.extend(change.map(|(run, Change { now, then, page })| {
                 let name = history.name(run);
                 let message =
                     format!("`{}.{field}` now holds {now}. In {name} it held {then}.", kind.item);
-                Reason::new(message, page)
+                Reason::new(message, page.or(case.run.item_page()))
             }));
         }
     }
@@ -70,16 +74,17 @@ fn other_texts<'a>(
         return None;
     }
     let (distinct_then, distinct_now) = (then.sketch.distinct(), now.sketch.distinct());
-    let has_collapsed = is_varied(then, texts_then.whole)
+    let has_collapsed = then.is_varied(texts_then.whole)
         && 4 * distinct_now <= texts_now.whole
         && 5 * distinct_now <= distinct_then;
 
     // Labels with digits in them, such as a day of delivery, may all move on overnight.
     let were_labels = share(then, |kind| kind == Kind::Words).rate() > 0.5
         && (3..=texts_then.whole / 4).contains(&distinct_then)
-        && 3 * then.sketch.commonest() <= 2 * texts_then.whole;
+        && 3 * then.sketch.commonest().1 <= 2 * texts_then.whole;
     let (kept, known) = then.sketch.kept_in(&now.sketch);
-    let are_gone = kept == 0 && (known >= 3 || is_varied(now, texts_now.whole));
+    let are_gone =
+        kept == 0 && (known >= 3 || now.is_varied(texts_now.whole)) && !is_reworded(then, now);
     if !(has_collapsed || were_labels && are_gone && is_same_items()) {
         return None;
     }
@@ -97,17 +102,44 @@ fn other_texts<'a>(
     Some(Change { now, then: describe(distinct_then, texts_then, old), page })
 }
 
+/// Whether the labels are only written in another way, as `Alder` may become `ALDER Ltd`.
+fn is_reworded(then: &Values, now: &Values) -> bool {
+    let [then, now] = [then, now].map(|values| {
+        let labels = values.firsts.iter().map(|(_, text)| text.to_lowercase());
+        labels.filter(|label| label.len() >= 3).collect::<Vec<_>>()
+    });
+    then.iter().any(|old| now.iter().any(|new| new.contains(old) || old.contains(new)))
+}
+
+/// Each item had a value of its own, and now nearly all have one stand-in, such as a price of 0 that a
+/// script fills in or the address of a blank image. Any other amount may be a sale at one price.
+fn placeholder(
+    (then, filled_then): (&Values, u64),
+    (now, filled): (&Values, u64),
+) -> Option<Change<'static>> {
+    let (hash, count) = now.sketch.commonest();
+    let distinct = then.sketch.distinct().min(filled_then);
+    if filled.min(distinct) < ENOUGH || !then.is_varied(filled_then) || 10 * count < 9 * filled {
+        return None;
+    }
+    let (_, value) = now.firsts.iter().find(|first| first.0 == hash)?;
+    let is_zero = value.contains('0') && !value.contains(|c| matches!(c, '1'..='9'));
+    let is_name = share(now, |kind| matches!(kind, Kind::Link | Kind::Code | Kind::Email));
+    let example = then.firsts.first().map(|(_, old)| format!(", such as {old:?}"));
+    (is_zero || is_name.rate() > 0.5).then(|| Change {
+        now: format!("{value:?} in {} items", Share::new(count, filled)),
+        then: format!("{distinct} different values{}", example.unwrap_or_default()),
+        page: None,
+    })
+}
+
 /// Whether some other field tells the items apart, and has kept most of its values.
 fn has_same_items(then: &ItemCount, now: &ItemCount, except: &str) -> bool {
     then.columns().filter(|column| column.0 != except).any(|(name, filled, then)| {
         let now = now.columns().find(|column| column.0 == name);
         let (kept, known) = now.map_or((0, 0), |(.., now)| then.sketch.kept_in(&now.sketch));
-        is_varied(then, filled) && known >= 8 && 3 * kept >= 2 * known
+        then.is_varied(filled) && known >= 8 && 3 * kept >= 2 * known
     })
-}
-
-fn is_varied(values: &Values, count: u64) -> bool {
-    2 * values.sketch.distinct() >= count
 }
 
 fn share(values: &Values, is_counted: impl Fn(Kind) -> bool) -> Share {
