@@ -28,8 +28,8 @@ impl Settings {
         refuse(limits.export && crawls, "--export cannot be used with --again or --retry-failed");
         refuse(self.job_names_its_run(), "--job cannot have {run}, since a job holds all its runs");
         let mut files = changes.iter().filter(|feed| !feed.is_database());
-        let is_shared =
-            |feed: &Target| self.output.feeds.iter().any(|other| other.path == feed.path);
+        let place = |feed: &Target| std::path::absolute(&feed.path).unwrap_or_default();
+        let is_shared = |feed| self.output.feeds.iter().any(|other| place(other) == place(feed));
         refuse(files.any(is_shared), "--changes needs a feed of its own, without items");
         let lacks_cache = (cache.offline || cache.refresh) && cache.cache.is_none();
         refuse(lacks_cache, "--offline and --refresh need a --cache");
