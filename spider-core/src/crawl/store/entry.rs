@@ -20,7 +20,7 @@ pub(crate) struct Entry {
 
 /// What is to be done with a response.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub(crate) struct Route {
     #[serde(skip_serializing_if = "is_default")]
     pub role: Role,
@@ -48,7 +48,9 @@ pub(crate) enum Role {
 }
 
 /// Its fields have names and are left out when they are unset, so a new one needs no new format.
+/// An unknown one is refused, since the request would otherwise go out without it.
 #[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Stored {
     url: Url,
     route: Route,
@@ -63,6 +65,7 @@ struct Stored {
 
 /// Header values and the body are in Base64, since they need not be text.
 #[derive(PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct StoredExtras {
     method: String,
     headers: Vec<(String, String)>,
@@ -73,6 +76,10 @@ struct StoredExtras {
     #[serde(default, skip_serializing_if = "is_default")]
     render: Option<Render>,
     carried: Option<String>,
+}
+
+pub(super) fn unreadable(error: Error) -> String {
+    format!("a stored request is damaged, or needs a newer typed-spider ({error})")
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

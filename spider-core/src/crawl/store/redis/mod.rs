@@ -15,7 +15,7 @@ use url::Url;
 
 use self::client::JobClient;
 use self::hosts::Hosts;
-use super::entry::Entry;
+use super::entry::{Entry, unreadable};
 use super::job::{FORMAT, Store, check_format, check_owner};
 use super::log::{Log, Logged};
 use super::notes::{Note, Notes};
@@ -251,7 +251,7 @@ impl Queue for Redis {
             _ => Ok(None),
         };
         let entries: Result<_> = self.run_each(&operations)?.into_iter().map(read).collect();
-        entries.map_err(|error| self.client.error(format!("a stored request is damaged ({error})")))
+        entries.map_err(|error| self.client.error(unreadable(error)))
     }
 
     fn claim(&mut self, lease: Lease, key: Key, moved: Entry) -> CrawlResult<Seen> {

@@ -3,7 +3,7 @@
 use rusqlite::{CachedStatement, Connection, OptionalExtension, Params, Row};
 
 use crate::crawl::base::{CrawlError, CrawlResult};
-use crate::crawl::store::entry::Entry;
+use crate::crawl::store::entry::{Entry, unreadable};
 use crate::crawl::summary::Counts;
 
 pub(super) const DATABASE: &str = "job.db";
@@ -50,8 +50,7 @@ impl Database {
     }
 
     pub fn entry(&self, json: &str) -> CrawlResult<Entry> {
-        Entry::from_json(json)
-            .map_err(|error| self.error(format!("a stored request is damaged ({error})")))
+        Entry::from_json(json).map_err(|error| self.error(unreadable(error)))
     }
 
     /// The format, or `None` if the database is new.
