@@ -160,6 +160,27 @@ async fn job_shows_progress_and_failures() {
 }
 
 #[tokio::test]
+async fn job_lists_the_runs() {
+    let job = tempfile::tempdir().unwrap();
+    for (pages, most) in [(5, 9), (6, 9), (6, 2)] {
+        let site = Site::tree(pages, 0);
+        let settings = from("https://a.example/item/1").mirror("https://a.example", &site.origin);
+        walk(settings.job(job.path()).again(true).max_pages(most)).await;
+    }
+    let shown = typed_spider(&["job", job.path().to_str().unwrap()], "").expect(0, "").out;
+    let runs: Vec<_> = shown.lines().filter(|line| line.starts_with("Run ")).collect();
+    let ends = [
+        "sound       5 pages, 5 items, 0 failed; 5 new, 0 changed, 0 gone",
+        "sound       6 pages, 6 items, 0 failed; 1 new, 0 changed, 0 gone",
+        "incomplete  2 pages, 2 items, 0 failed",
+    ];
+    assert!(
+        runs.len() == 3 && runs.iter().zip(ends).all(|(run, end)| run.ends_with(end)),
+        "{shown}"
+    );
+}
+
+#[tokio::test]
 #[cfg(all(unix, feature = "redis"))]
 #[ignore = "needs redis-server"]
 async fn job_reads_redis() {

@@ -4,6 +4,7 @@ mod examples;
 mod process;
 #[cfg(unix)]
 mod servers;
+mod shop;
 mod site;
 
 use std::io::Write;
@@ -14,6 +15,7 @@ pub use process::*;
 use serde::Serialize;
 #[cfg(unix)]
 pub use servers::*;
+pub use shop::*;
 pub use site::*;
 use typed_spider::prelude::*;
 use typed_spider::{CrawlError, Rules, Summary};

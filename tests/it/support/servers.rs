@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each feature uses a part")]
 
+use std::io::{Seek, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -63,6 +64,22 @@ impl Redis {
 
     pub fn url(&self) -> String {
         format!("redis://:{PASSWORD}@127.0.0.1:{}", self.port)
+    }
+
+    /// `commands` are as redis-cli reads them, one a line.
+    pub fn call(&self, commands: &str) -> String {
+        let mut input = tempfile::tempfile().unwrap();
+        input.write_all(commands.as_bytes()).and_then(|()| input.rewind()).unwrap();
+        let mut client = Command::new("redis-cli");
+        client.args(["-h", "127.0.0.1", "-p", &self.port.to_string()]).stdin(input);
+        run(client.env("REDISCLI_AUTH", PASSWORD)).expect(0, "").out.trim_end().into()
+    }
+
+    /// Spares a test the 15 s until the leases of dead workers run out.
+    pub fn end_leases(&self) {
+        for worker in self.call("ZRANGE typed-spider:workers 0 -1").lines() {
+            self.call(&format!("ZADD typed-spider:workers XX 0 {worker}"));
+        }
     }
 }
 

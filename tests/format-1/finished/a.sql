@@ -1,0 +1,10 @@
+BEGIN TRANSACTION;
+CREATE TABLE _typed_spider_positions (feed TEXT, job TEXT, position TEXT NOT NULL, PRIMARY KEY (feed, job));
+INSERT INTO "_typed_spider_positions" VALUES('entry','290bbfcfa33884c0','5:bb4320a529752de3');
+CREATE TABLE "entry" ("url" TEXT, "title" TEXT);
+INSERT INTO "entry" VALUES('https://shop.example/item/1','1');
+INSERT INTO "entry" VALUES('https://shop.example/item/5','5');
+INSERT INTO "entry" VALUES('https://shop.example/item/3','3');
+INSERT INTO "entry" VALUES('https://shop.example/item/4','4');
+INSERT INTO "entry" VALUES('https://shop.example/item/2','2');
+COMMIT;

@@ -1,0 +1,13 @@
+BEGIN TRANSACTION;
+CREATE TABLE _typed_spider_positions (feed TEXT, job TEXT, position TEXT NOT NULL, PRIMARY KEY (feed, job));
+INSERT INTO "_typed_spider_positions" VALUES('entry','d338ebf7d91e61b6','8:077887e17e8c90c0');
+CREATE TABLE "entry" ("url" TEXT, "title" TEXT);
+INSERT INTO "entry" VALUES('https://shop.example/item/1','1');
+INSERT INTO "entry" VALUES('https://shop.example/item/2','2');
+INSERT INTO "entry" VALUES('https://shop.example/item/3','3');
+INSERT INTO "entry" VALUES('https://shop.example/item/5','5');
+INSERT INTO "entry" VALUES('https://shop.example/item/4','4');
+INSERT INTO "entry" VALUES('https://shop.example/item/7','7');
+INSERT INTO "entry" VALUES('https://shop.example/item/6','6');
+INSERT INTO "entry" VALUES('https://shop.example/item/8','8');
+COMMIT;
