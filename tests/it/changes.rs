@@ -194,6 +194,68 @@ impl Table<Unique> {
     }
 }
 
+#[derive(Item, Serialize)]
+#[item(each = css("tr"))]
+struct Priced {
+    #[item(key)]
+    #[xpath("td[1]")]
+    id: String,
+    #[xpath("td[2]")]
+    price: Price,
+    #[xpath("td[3]")]
+    weight: Decimal,
+}
+table!(Priced);
+
+#[tokio::test]
+async fn an_amount_changes_with_its_value_or_currency_and_not_with_its_zeros() {
+    let folder = tempfile::tempdir().unwrap();
+    run_rows::<Priced>(folder.path(), &["a €4.50 2.0", "b €4 10", "c €10 1"]).await;
+    let (changes, _) = run_rows::<Priced>(folder.path(), &["a €4.5 2", "b £4 1", "c €1 1"]).await;
+    let expected = [
+        "changed b price={amount:4,currency:EUR} weight=10",
+        "changed c price={amount:10,currency:EUR}",
+    ];
+    assert_eq!(changes, expected);
+}
+
+#[derive(Item, Serialize)]
+enum Kinds {
+    Tea(Keyed),
+    Pot(Keyed),
+}
+
+impl Spider for Table<Kinds> {
+    type Item = Kinds;
+
+    fn settings(&self) -> Settings {
+        self.0.clone()
+    }
+}
+
+rules! { for Table<Kinds>; start => both_kinds }
+
+impl Table<Kinds> {
+    async fn both_kinds(&self, teas: Vec<Keyed>, pots: Vec<Keyed>) -> Vec<Kinds> {
+        teas.into_iter().map(Kinds::Tea).chain(pots.into_iter().take(1).map(Kinds::Pot)).collect()
+    }
+}
+
+#[tokio::test]
+async fn each_kind_of_item_has_its_own_keys() {
+    let folder = tempfile::tempdir().unwrap();
+    let (_, first) = run_rows::<Kinds>(folder.path(), &["a 1", "b 2"]).await;
+    assert_eq!((first.changes.unwrap().new, first.repeated_keys), (3, 0));
+    run_rows::<Kinds>(folder.path(), &["b 3", "a 1"]).await;
+    let lines = json_lines(&folder.path().join("c.jsonl"));
+    let text = |line: &Value| {
+        let (kind, item) = line["item"].as_object().unwrap().iter().next().unwrap();
+        format!("{} {kind} {} {}", line["change"], item["id"], line["before"]).replace('"', "")
+    };
+    let expected = ["changed Tea b {price:2}", "gone Pot a {}", "new Pot b {}"];
+    assert_eq!(sorted(lines.iter().map(text)), expected);
+}
+
 #[tokio::test]
 async fn a_row_that_its_page_no_longer_has_is_gone_and_a_null_is_a_value() {
     let folder = tempfile::tempdir().unwrap();

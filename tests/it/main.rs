@@ -4,8 +4,8 @@ mod articles;
 mod blocks;
 mod cache;
 mod callback_tools;
-mod columns;
 mod changes;
+mod columns;
 mod cookies;
 mod corpus;
 #[cfg(unix)]

@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_128, xxh3_128_with_seed};
 
 use crate::crawl::base::Record;
 use crate::crawl::store::{Columns, Logged};
-use crate::extract::{Column, Schema};
+use crate::extract::{Column, ColumnKind, Schema};
 
 /// Each field's name and JSON.
 type Fields<'a> = Vec<(Cow<'a, str>, &'a str)>;
@@ -108,12 +108,30 @@ impl Kind<'_> {
             return 0;
         }
         let seed = xxh3_64(name.as_bytes());
+        match column.map(|column| column.kind) {
+            Some(ColumnKind::Decimal) => return hash_decimal(&json, seed),
+            Some(ColumnKind::Price) if let Some(parts) = fields_of(&json) => {
+                let currency = value_of(&parts, "currency").unwrap_or_default();
+                let amount = value_of(&parts, "amount").unwrap_or_default();
+                return hash_decimal(amount, seed ^ xxh3_64(currency.as_bytes()));
+            }
+            _ => {}
+        }
         let has_object = json.starts_with(['{', '[']) && json.contains('{');
         match has_object.then(|| serde_json::from_str(&json)) {
             Some(Ok(value)) => hash_value(&value, seed),
             _ => xxh3_128_with_seed(json.as_bytes(), seed),
         }
     }
+}
+
+/// Zeros after the point do not count, since a site may print 4.5 one day and 4.50 the next.
+fn hash_decimal(json: &str, seed: u64) -> u128 {
+    let mut digits = json.trim_matches('"');
+    if digits.contains('.') && !digits.contains('e') {
+        digits = digits.trim_end_matches('0').trim_end_matches('.');
+    }
+    xxh3_128_with_seed(digits.as_bytes(), seed)
 }
 
 /// The order of an object's members does not count, since a `HashMap` has another in each run.
