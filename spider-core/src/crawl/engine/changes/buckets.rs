@@ -4,7 +4,8 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
-use crate::crawl::base::{CrawlError, CrawlResult};
+use super::packed::{cannot_sort, put_sized, take_sized};
+use crate::crawl::base::CrawlResult;
 
 const ROWS_A_BUCKET: u64 = 512;
 const MOST_BUCKETS: u64 = 1024;
@@ -18,7 +19,8 @@ pub(super) struct Row<'a> {
     pub key: u128,
     pub tag: u8,
     pub value: u128,
-    pub text: &'a str,
+    /// An item, packed, if it has one.
+    pub item: &'a [u8],
 }
 
 pub(super) struct Buckets {
@@ -90,19 +92,16 @@ impl<'a> Row<'a> {
         bytes.extend_from_slice(&self.key.to_le_bytes());
         bytes.push(self.tag);
         bytes.extend_from_slice(&self.value.to_le_bytes());
-        bytes.extend_from_slice(&self.text.len().to_le_bytes());
-        bytes.extend_from_slice(self.text.as_bytes());
+        put_sized(self.item, bytes);
     }
 
     fn read(bytes: &mut &'a [u8]) -> Option<Self> {
         let (key, rest) = bytes.split_first_chunk()?;
         let (&tag, rest) = rest.split_first()?;
         let (value, rest) = rest.split_first_chunk()?;
-        let (length, rest) = rest.split_first_chunk()?;
-        let (text, rest) = rest.split_at_checked(usize::from_le_bytes(*length))?;
         *bytes = rest;
-        let text = str::from_utf8(text).ok()?;
-        Some(Self { key: u128::from_le_bytes(*key), tag, value: u128::from_le_bytes(*value), text })
+        let item = take_sized(bytes)?;
+        Some(Self { key: u128::from_le_bytes(*key), tag, value: u128::from_le_bytes(*value), item })
     }
 }
 
@@ -112,10 +111,4 @@ fn append(file: &mut Option<File>, bytes: &[u8]) -> io::Result<u64> {
     let file = file.insert(made);
     let start = file.seek(SeekFrom::End(0))?;
     file.write_all(bytes).map(|()| start)
-}
-
-fn cannot_sort(error: impl std::fmt::Display) -> CrawlError {
-    CrawlError::failed(format!(
-        "cannot compare the runs in a temporary file: {error}; set TMPDIR, and run the same command"
-    ))
 }

@@ -39,10 +39,10 @@ impl Missing {
         Self { rows: Buckets::new(pages), count: 0, leads: HashMap::default(), retried: 0 }
     }
 
-    pub fn add(&mut self, page: Option<u64>, text: &str) -> CrawlResult {
+    pub fn add(&mut self, page: Option<u64>, item: &[u8]) -> CrawlResult {
         self.count += 1;
         let key = page.map_or(NO_PAGE | u128::from(self.count), u128::from);
-        self.rows.push(Row { key, tag: ITEM, value: 0, text })
+        self.rows.push(Row { key, tag: ITEM, value: 0, item })
     }
 
     /// Shows `decide` each item, and whether it is gone. `is_whole` says that the run has passed
@@ -53,7 +53,7 @@ impl Missing {
         baseline: &Baseline,
         run: u32,
         is_whole: bool,
-        mut decide: impl FnMut(&mut dyn Runs, &str, bool) -> CrawlResult,
+        mut decide: impl FnMut(&mut dyn Runs, &[u8], bool) -> CrawlResult,
     ) -> CrawlResult {
         self.read_pages(store, baseline.stamp.number, true)?;
         self.read_pages(store, run, false)?;
@@ -75,7 +75,7 @@ impl Missing {
                 }),
             };
             let mut items = rows.iter().filter(|row| row.tag == ITEM);
-            items.try_for_each(|item| decide(store, item.text, is_gone))
+            items.try_for_each(|row| decide(store, row.item, is_gone))
         })
     }
 
@@ -141,7 +141,7 @@ impl Missing {
 fn row_of(page: PageRecord, place: u64) -> Row<'static> {
     let value =
         u128::from(place) << 64 | u128::from(page.hides_links) << 32 | u128::from(page.rule);
-    Row { key: page.id.into(), tag: page.state as u8, value, text: "" }
+    Row { key: page.id.into(), tag: page.state as u8, value, item: &[] }
 }
 
 /// This run's records among the rows of one page, without those that a retry has replaced.

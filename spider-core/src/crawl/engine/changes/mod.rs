@@ -5,6 +5,7 @@ mod buckets;
 mod identity;
 mod lists;
 mod missing;
+mod packed;
 
 use url::Url;
 
@@ -14,6 +15,7 @@ pub(super) use self::identity::{field_names, key_text, kind_name};
 pub(super) use self::lists::for_each_item;
 use self::lists::{Appender, for_each_text};
 use self::missing::Missing;
+use self::packed::{pack, unpack};
 use crate::crawl::base::{Cause, CrawlResult, Record, Skip};
 use crate::crawl::store::{Baseline, Columns, List, Logged, Run, Runs, from_stored, to_stored};
 use crate::crawl::summary::{Changes, Counts, Summary};
@@ -111,7 +113,7 @@ impl Comparison<'_> {
             let identities = Identities::new(self.schemas, &columns, false);
             let mut keys = Buckets::new(count);
             for_each_item(store, false, count, |item| {
-                let row = |key| Row { key, tag: NEW, value: 0, text: "" };
+                let row = |key| Row { key, tag: NEW, value: 0, item: &[] };
                 identities.of(&item).key.map_or(Ok(()), |key| keys.push(row(key)))
             })?;
             let mut has_repeats = false;
@@ -140,10 +142,11 @@ impl Comparison<'_> {
         let Baseline { stamp, items, carried, columns, is_migrated } = baseline;
         let identities = Identities::new(self.schemas, columns, !is_migrated);
         let mut rows = Buckets::new(items + (carried.end - carried.start) + self.counts.items);
-        let mut add = |item| add(&mut rows, &identities, OLD, &item);
+        let mut add = adder(&mut rows, &identities, OLD);
         for_each_item(store, stamp.number != number, *items, &mut add)?;
         let list = List::Carried(stamp.number);
         for_each_text(store, list, (carried.start, carried.end), |text| add(from_stored(&text)?))?;
+        drop(add);
 
         let mut missing = Missing::new(items + self.counts.done + self.counts.failed);
         self.join(rows, &identities, store, found, &mut missing)?;
@@ -151,12 +154,13 @@ impl Comparison<'_> {
         let is_whole = self.counts.parked == 0
             && !skipped.contains_key(&Skip::Unchanged)
             && !failures.contains_key(&Cause::BadStart);
-        missing.settle(store, baseline, number, is_whole, |store, text, is_gone| {
+        missing.settle(store, baseline, number, is_whole, |store, packed, is_gone| {
+            let item = unpack(packed)?;
             if !is_gone {
-                return found.carried.push(store, text.into());
+                return found.carried.push(store, to_stored(&item));
             }
             found.changes.gone += 1;
-            found.list(store, found.changes.gone, change("gone", &item_of(text)?.record, "{}"))
+            found.list(store, found.changes.gone, change("gone", &item.record, "{}"))
         })
     }
 
@@ -170,27 +174,25 @@ impl Comparison<'_> {
         found: &mut Found,
         missing: &mut Missing,
     ) -> CrawlResult {
-        for_each_item(store, false, self.counts.items, |item| {
-            add(&mut rows, identities, NEW, &item)
-        })?;
+        for_each_item(store, false, self.counts.items, adder(&mut rows, identities, NEW))?;
         let place = Url::parse("item:key").expect("this is a URL");
         rows.for_each_key(|rows| {
             let (old, new) = rows.split_at(rows.partition_point(|row| row.tag == OLD));
             let counted = if rows[0].value == KEYLESS { rows.len() } else { 1 };
             for repeat in new.iter().skip(counted) {
-                let key = identities.key_text(&item_of(repeat.text)?.record);
+                let key = identities.key_text(&unpack(repeat.item)?.record);
                 report_repeat(self.summary, &place, &key.unwrap_or_default());
             }
             for index in 0..counted {
                 match (old.get(index), new.get(index)) {
-                    (Some(old), None) => missing.add(item_of(old.text)?.page, old.text)?,
+                    (Some(old), None) => missing.add(unpack(old.item)?.page, old.item)?,
                     (None, Some(new)) => {
                         found.changes.new += 1;
-                        found.list(store, found.changes.new, as_new(&item_of(new.text)?.record))?;
+                        found.list(store, found.changes.new, as_new(&unpack(new.item)?.record))?;
                     }
                     (Some(old), Some(new)) if old.value != new.value => {
-                        let new = item_of(new.text)?.record;
-                        let before = identities.before(&item_of(old.text)?.record, &new);
+                        let new = unpack(new.item)?.record;
+                        let before = identities.before(&unpack(old.item)?.record, &new);
                         found.changes.changed += 1;
                         found.list(
                             store,
@@ -222,13 +224,19 @@ impl Found {
     }
 }
 
-fn add(rows: &mut Buckets, identities: &Identities, tag: u8, item: &Logged) -> CrawlResult {
-    let identity = identities.of(item);
-    let (key, value) =
-        identity.key.map_or((identity.content, KEYLESS), |key| (!key, identity.content | 1));
-    rows.push(Row { key, tag, value, text: &to_stored(item) })
-}
-
-fn item_of(text: &str) -> CrawlResult<Logged> {
-    from_stored(text)
+/// Adds each item that it is given to `rows`.
+fn adder(
+    rows: &mut Buckets,
+    identities: &Identities,
+    tag: u8,
+) -> impl FnMut(Logged) -> CrawlResult {
+    let mut packed = Vec::new();
+    move |item| {
+        let identity = identities.of(&item);
+        let (key, value) =
+            identity.key.map_or((identity.content, KEYLESS), |key| (!key, identity.content | 1));
+        packed.clear();
+        pack(&item, &mut packed);
+        rows.push(Row { key, tag, value, item: &packed })
+    }
 }
