@@ -41,6 +41,13 @@ pub(super) fn omissions(outline: &Outline, scores: &Scores, root: usize) -> Opti
             || block(line) == "p" && (line.length - line.linked > REMARK || line.length > LITTLE_PROSE)
     };
     let first = lines.iter().position(is_prose)?;
+    // A text may open with a few short sentences.
+    let is_opening = |line: &&&Line| {
+        matches!(block(line), "p" | "blockquote")
+            && line.ending == Ending::Sentence
+            && !line.is_link()
+    };
+    let first = first - lines[..first].iter().rev().take_while(is_opening).count();
     let last = lines.iter().rposition(is_last)?;
     let mut omit = |line: &Line| omitted.extend(&outline.texts[line.texts.clone()]);
     captions.into_iter().for_each(&mut omit);
