@@ -6,6 +6,8 @@ pub use typed_spider_core::*;
 /// Makes a struct an item and, given selectors, reads it from a page.
 ///
 #[doc = include_str!("../docs/items-and-selectors.md")]
+///
+#[doc = include_str!("../docs/prose-and-tables.md")]
 pub use typed_spider_macros::Item;
 /// Names a callback for [`Request::to`]. The build fails unless a `named` rule has that method.
 ///

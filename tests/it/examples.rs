@@ -1,5 +1,6 @@
 //! Each example prints what it should.
 
+use crate::inspection::assert_has;
 use crate::support::*;
 
 fn output(name: &str, words: &str) -> String {
@@ -88,6 +89,31 @@ fn table() {
         r#"{"garden":"River Bend","tonnes":null,"organic":false,"year":2026}"#,
     ];
     assert_eq!(output("table", "").lines().collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn article() {
+    let folder = tempfile::tempdir().unwrap();
+    let story = |words| run(&mut example("article", folder.path(), words));
+    let facts = r#"{"Garden":"North Slope","Harvest":"4 t"}"#;
+    let out = story("").expect(0, "").out;
+    assert_has(
+        &out,
+        &["The year's *first* leaves", r"than usual.\n\nThey are", "month.\",", facts],
+    );
+
+    story("-o a.csv -o a.db").expect(0, "");
+    let csv = std::fs::read_to_string(folder.path().join("a.csv")).unwrap();
+    assert_has(&csv, &["text,facts", &facts.replace('"', "\"\"")]);
+    let database = rusqlite::Connection::open(folder.path().join("a.db")).unwrap();
+    let garden = database.query_row("SELECT facts ->> 'Garden' FROM story", [], |row| row.get(0));
+    assert_eq!(garden, Ok("North Slope".to_owned()));
+
+    let shown = story("--check https://news.example/").expect(0, "").out;
+    assert_has(&shown, &[r#"facts  "Garden": "North Slope", "Harvest": "4 t" (2 labels)"#]);
+    std::fs::write(folder.path().join("a.html"), "<p class=facts>None yet").unwrap();
+    let shown = story("--check https://news.example/ --file a.html").expect(1, "would fail").out;
+    assert_has(&shown, &["the page has no article", "`.facts` has no label with a value"]);
 }
 
 #[test]

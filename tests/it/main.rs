@@ -37,10 +37,12 @@ mod migration;
 mod named;
 mod outages;
 mod page_facts;
+mod pairs;
 #[cfg(all(unix, feature = "postgres"))]
 mod postgres;
 mod prices;
 mod program;
+mod prose_options;
 mod proxies;
 mod redirects;
 #[cfg(feature = "browser")]

@@ -20,6 +20,7 @@ const CONFLICTS: &[(&str, &[&str])] = &[
     ("parse", &["json", "format", "zone", "lang", "order", "decimal"]),
     ("json", &["format", "zone", "lang", "order", "decimal"]),
     ("format", &["order"]),
+    ("pairs", &["join", "json", "exists"]),
     (
         "exists",
         &["join", "all", "default", "parse", "json", "format", "zone", "lang", "order", "decimal"],
@@ -43,6 +44,7 @@ pub fn check(item: &mut Struct, errors: &mut Errors) {
         for source in &field.sources {
             errors.keep(check_origin(source, item.is_row, has_data_rows));
             errors.keep(check_without(source));
+            errors.keep(check_pairs(source));
             errors.keep(source.re.as_ref().map_or(Ok(()), regex_literal::check));
             check_options(source, field, errors);
         }
@@ -68,12 +70,11 @@ fn check_field(field: &Field, errors: &mut Errors) {
             "keep one: it applies when no fallback matches",
         );
     }
-    if field.has("exists") && !field.sources.iter().all(|source| source.has("exists")) {
-        errors.add(
-            name,
-            format!("only some selectors of `{name}` have `exists`"),
-            "give it to all of them",
-        );
+    for option in ["exists", "pairs"] {
+        if field.has(option) && !field.sources.iter().all(|source| source.has(option)) {
+            let message = format!("only some selectors of `{name}` have `{option}`");
+            errors.add(name, message, "give it to all of them");
+        }
     }
 }
 
@@ -86,7 +87,7 @@ fn check_origin(source: &Source, is_row: bool, has_data_rows: bool) -> syn::Resu
         )),
         Origin::Selector(selector) => check_selector(selector, source, is_row),
         Origin::Page(fact) if fact != "article" => {
-            let mut names = ["html", "readable", "markdown", "without"].into_iter();
+            let mut names = ["html", "readable", "markdown", "without", "pairs"].into_iter();
             names.find_map(|name| source.options.name(name)).map_or(Ok(()), |option| {
                 Err(error(option, "a URL has no markup", format!("drop `{option}`")))
             })
@@ -111,6 +112,21 @@ fn check_without(source: &Source) -> syn::Result<()> {
         Origin::Selector(selector) if selector.template().is_ok() => {
             selector.check_elements("the matches of a field with `without`").map(drop)
         }
+        _ => Ok(()),
+    }
+}
+
+fn check_pairs(source: &Source) -> syn::Result<()> {
+    let Some(pairs) = source.options.name("pairs") else { return Ok(()) };
+    match &source.origin {
+        Origin::Selector(selector) if selector.template().is_ok() => {
+            selector.check_elements("the matches of a field with `pairs`").map(drop)
+        }
+        origin if origin.is_data() => Err(error(
+            pairs,
+            "`pairs` reads tables and description lists, and this source is data",
+            "write `json` in its place to read an object into a map",
+        )),
         _ => Ok(()),
     }
 }
@@ -151,6 +167,14 @@ fn check_options(source: &Source, field: &Field, errors: &mut Errors) {
         }
     }
     let shape = &field.shape;
+    if let Origin::Page(article) = &source.origin
+        && source.origin.is_article()
+        && !matches!(shape.kind, Kind::Text | Kind::Other)
+        && !["re", "parse", "exists", "pairs", "markdown", "html"].iter().any(|one| source.has(one))
+    {
+        let help = "make the field a `String`, or add `re` to pick a value out of it";
+        errors.add(article, "an article is text", help);
+    }
     let is_converted_by_user = source.has("parse") || source.has("json");
     let is_date = matches!(shape.kind, Kind::Date | Kind::Time | Kind::DateTime | Kind::Moment);
     let is_own = shape.kind == Kind::Other || is_converted_by_user;
@@ -162,7 +186,7 @@ fn check_options(source: &Source, field: &Field, errors: &mut Errors) {
         ),
         (
             "all",
-            shape.is_vec || source.has("pairs") || source.has("join") && !source.has("after_join"),
+            shape.is_vec || source.has("join") && !source.has("after_join"),
             "it gives many values: make the field a `Vec`",
         ),
         (
@@ -175,6 +199,11 @@ fn check_options(source: &Source, field: &Field, errors: &mut Errors) {
             "markdown",
             shape.kind == Kind::Text || is_own || source.has("re"),
             "it gives text: make the field a `String`",
+        ),
+        (
+            "pairs",
+            shape.map.is_some(),
+            "write the type out as a map, such as `BTreeMap<String, String>`, or as a `Vec` of pairs",
         ),
         ("exists", shape.kind == Kind::Boolean && !shape.may_be_empty, "make the field a `bool`"),
         (

@@ -12,8 +12,8 @@ use super::origin::Origin;
 use crate::errors::place_of;
 
 /// The options that the run time has as flags of the same name.
-const FLAGS: [&str; 9] =
-    ["raw", "html", "markdown", "squash", "readable", "pairs", "all", "after_join", "absolute"];
+const FLAGS: [&str; 8] =
+    ["raw", "html", "markdown", "squash", "readable", "all", "after_join", "absolute"];
 
 /// The options with which a field can still be a row item.
 const ROW_OPTIONS: [&str; 2] = ["default", "absolute"];
@@ -112,6 +112,17 @@ fn value(field: &Field, item: &Struct) -> TokenStream {
         None => field.shape.may_be_empty.then(|| quote!(::core::default::Default::default)),
     });
     let converts = field.sources.iter().map(|source| convert(source, field));
+    if let Some((map, value)) = field.shape.map {
+        return quote_spanned! {span=>
+            __fields.pairs::<#value, _>(#name, #sources, &[#(#converts),*]).map(|pairs| {
+                let default: ::core::option::Option<fn() -> #ty> = #default;
+                match default {
+                    ::core::option::Option::Some(default) if pairs.is_empty() => default(),
+                    _ => <#map as ::core::iter::FromIterator<_>>::from_iter(pairs).into(),
+                }
+            })
+        };
+    }
     quote_spanned!(span=> __fields.read::<#ty, _>(#name, #sources, &[#(#converts),*], #default))
 }
 

@@ -18,7 +18,7 @@ pub fn check(item: &Struct, fields: &FieldsNamed, errors: &mut Errors) -> TokenS
         let Some(key) = &field.key else { continue };
         let name = field.name;
         let not_plain = format!("the key `{name}` is not a plain value");
-        if field.shape.is_vec {
+        if field.shape.is_vec || field.shape.map.is_some() {
             errors.add(key, not_plain, USE_A_PLAIN_FIELD);
         } else if field.shape.may_be_empty {
             let help = "drop the `Option`; if it is one of several keys, add `default` too";

@@ -158,7 +158,9 @@ impl<'a> Field<'a> {
         let key = fixed.extract_if(.., |name| name == "key").last();
         let is_broken = errors.count() > earlier_errors;
         let (name, ty) = (field.ident.as_ref()?, &field.ty);
-        Some(Self { name, ty, shape: Shape::of(ty), sources, fixed, key, is_broken })
+        let map = Shape::of_map(ty).filter(|_| sources.iter().any(|source| source.has("pairs")));
+        let shape = map.unwrap_or_else(|| Shape::of(ty));
+        Some(Self { name, ty, shape, sources, fixed, key, is_broken })
     }
 
     pub fn is_fetch_time(&self) -> bool {

@@ -11,6 +11,8 @@ pub struct Shape<'a> {
     /// The type of one value.
     pub leaf: &'a Type,
     pub kind: Kind,
+    /// With `pairs`: the map, and the type of its values. `is_vec`, `leaf` and `kind` then describe those.
+    pub map: Option<(&'a Type, &'a Type)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +51,23 @@ impl<'a> Shape<'a> {
             _ => Kind::Other,
         };
         let has_gaps = vec.is_some_and(|element| inside(element, "Option").is_some());
-        Self { may_be_empty: option.or(vec).is_some(), is_vec: vec.is_some(), has_gaps, leaf, kind }
+        let may_be_empty = option.or(vec).is_some();
+        Self { may_be_empty, is_vec: vec.is_some(), has_gaps, leaf, kind, map: None }
+    }
+
+    /// For `AnyMap<K, V>` or `Vec<(K, V)>`, or an `Option` of one.
+    pub fn of_map(whole: &'a Type) -> Option<Self> {
+        let map = inside(whole, "Option").unwrap_or(whole);
+        let value = match (inside(map, "Vec"), &last_segment(map)?.arguments) {
+            (Some(Type::Tuple(pair)), _) if pair.elems.len() == 2 => &pair.elems[1],
+            (None, PathArguments::AngleBracketed(arguments)) => match arguments.args.get(1)? {
+                GenericArgument::Type(value) => value,
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let map = Some((map, value));
+        Some(Self { may_be_empty: true, has_gaps: false, map, ..Self::of(value) })
     }
 }
 

@@ -18,7 +18,7 @@ use crate::extract::page::Page;
 
 /// The reading of one item.
 pub struct Fields<'a> {
-    scope: Scope<'a>,
+    pub(super) scope: Scope<'a>,
     shared: &'a dyn SharedTexts,
     pub(super) errors: Vec<FieldError>,
     pub(super) matches: ItemMatches,
@@ -240,7 +240,7 @@ impl<'a> Fields<'a> {
         unreadable
     }
 
-    fn text<'t>(&self, excerpt: Option<&'t Excerpt<'t>>, source: &'t Source) -> Text<'t>
+    pub(super) fn text<'t>(&self, excerpt: Option<&'t Excerpt<'t>>, source: &'t Source) -> Text<'t>
     where
         'a: 't,
     {

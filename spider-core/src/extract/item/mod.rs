@@ -12,6 +12,7 @@ pub(crate) mod number;
 mod options;
 pub(crate) mod origin;
 mod page_texts;
+mod pairs;
 pub(crate) mod query;
 mod rows;
 pub(crate) mod schema;

@@ -16,7 +16,6 @@ pub struct Options {
     pub markdown: bool,
     pub squash: bool,
     pub readable: bool,
-    pub pairs: bool,
     /// Whether `re` gives every match in a value.
     pub all: bool,
     /// Whether `re` runs on the joined text.
@@ -38,7 +37,6 @@ impl Options {
         markdown: false,
         squash: false,
         readable: false,
-        pairs: false,
         all: false,
         after_join: false,
         absolute: false,

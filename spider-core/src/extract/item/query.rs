@@ -13,9 +13,12 @@ use super::field::Fields;
 use super::origin::{ArticleOrigin, JsOrigin, JsonOrigin, Origin, SchemaOrigin, Scope, UrlOrigin};
 use super::page_texts::PageTexts;
 use super::source::Source;
-use crate::extract::error::{Error, Result};
+use crate::extract::error::{Error, Result, quoted};
 use crate::extract::lazy::{LazyRegex, LazySelector};
 use crate::extract::page::Page;
+
+/// What errors call the field.
+const NAME: &str = "value";
 
 /// What one attribute says. It is never freed, as a field's is not, so make few.
 pub struct Query(Source);
@@ -105,21 +108,56 @@ impl Query {
     /// # Errors
     /// As `read`.
     pub fn read_with<T>(
-        mut self,
+        self,
         page: &Page,
         convert: Convert<T>,
     ) -> Result<Reading<T>, Vec<FieldError>> {
+        self.run(page, |fields, sources| {
+            let values = fields.read::<Vec<T>, T>(NAME, sources, &[convert], Some(Vec::new))?;
+            let miss = values.is_empty().then(|| match sources[0].explain_absence(fields.scope) {
+                (Some(text), reason) => format!("{} {reason}", quoted(&text)),
+                (None, _) => sources[0].origin.finder().explain_miss(fields.scope),
+            });
+            Some(Reading { values, miss })
+        })
+    }
+
+    /// What a map of lists gets with `pairs`, without the labels that have no value.
+    ///
+    /// # Errors
+    /// As `read`.
+    pub fn read_pairs<T>(
+        self,
+        page: &Page,
+        convert: Convert<T>,
+    ) -> Result<Reading<(String, Vec<T>)>, Vec<FieldError>> {
+        self.run(page, |fields, sources| {
+            let mut values = fields.pairs::<Vec<T>, T>(NAME, sources, &[convert])?;
+            values.retain(|(_, values)| !values.is_empty());
+            let miss = values.is_empty().then(|| fields.explain_no_pairs(&sources[0]));
+            Some(Reading { values, miss })
+        })
+    }
+
+    /// What a field gets with `exists`.
+    ///
+    /// # Errors
+    /// With why the source cannot be read.
+    pub fn exists(self, page: &Page) -> Result<bool, Vec<FieldError>> {
+        self.run(page, |fields, sources| fields.exists(NAME, sources))
+    }
+
+    fn run<T>(
+        mut self,
+        page: &Page,
+        read: impl FnOnce(&mut Fields, &'static [Source]) -> Option<T>,
+    ) -> Result<T, Vec<FieldError>> {
         let options = &mut self.0.options;
         let has_form = options.raw || options.html || options.markdown;
         options.readable |= matches!(self.0.origin, Origin::Article(_)) && !has_form;
-        let sources: &'static [Source; 1] = Box::leak(Box::new([self.0]));
         let shared = PageTexts::new(page);
-        let scope = Scope { page, row: None };
-        let mut fields = Fields::new(scope, &shared);
-        let values = fields.read::<Vec<T>, T>("value", sources, &[convert], Some(Vec::new));
-        let values = values.ok_or(fields.errors)?;
-        let miss = values.is_empty().then(|| sources[0].origin.finder().explain_miss(scope));
-        Ok(Reading { values, miss })
+        let mut fields = Fields::new(Scope { page, row: None }, &shared);
+        read(&mut fields, Box::leak(Box::new([self.0]))).ok_or(fields.errors)
     }
 }
 

@@ -115,7 +115,10 @@ impl Source {
         Ok(self.texts(start, take)?.filter(is_wanted).take(take.count.limit()))
     }
 
-    fn pick_each<'a>(&'a self, texts: impl Iterator<Item = Option<Excerpt<'a>>> + 'a) -> Texts<'a> {
+    pub(super) fn pick_each<'a>(
+        &'a self,
+        texts: impl Iterator<Item = Option<Excerpt<'a>>> + 'a,
+    ) -> Texts<'a> {
         let Some(re) = &self.re else { return Box::new(texts) };
         let keeps_space = self.keeps_space();
         if !self.options.all {
@@ -153,10 +156,17 @@ impl Source {
     }
 
     fn read_node<'a>(&self, page: &Page, node: Match<'a>) -> Excerpt<'a> {
-        let node = match &self.without {
+        self.text_of(page, self.leave_out(node))
+    }
+
+    pub(super) fn leave_out<'a>(&self, node: Match<'a>) -> Match<'a> {
+        match &self.without {
             Some(without) => node.without(without.get()),
             None => node,
-        };
+        }
+    }
+
+    pub(super) fn text_of<'a>(&self, page: &Page, node: Match<'a>) -> Excerpt<'a> {
         let text = match self.options {
             Options { markdown: true, .. } => page.markdown(&node).into(),
             Options { html: true, .. } => node.html().into(),

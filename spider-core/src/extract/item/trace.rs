@@ -9,7 +9,7 @@ use super::origin::Scope;
 use super::source::{Source, Take};
 use crate::extract::error::quoted;
 
-const SHOWN_VALUES: usize = 5;
+pub(super) const SHOWN_VALUES: usize = 5;
 
 /// `takes` has what the field takes from each of `sources`.
 pub(super) fn describe(
@@ -32,9 +32,8 @@ pub(super) fn describe(
         let verdict = if errors.is_empty() { "no value" } else { "error" };
         return format!("{verdict}: {}", misses.join("; "));
     };
-    if let Some(FieldError { value, reason, .. }) = errors.first() {
-        let value = value.as_deref().map(|value| quoted(value) + " ").unwrap_or_default();
-        return format!("error: {value}{reason}");
+    if let Some(error) = errors.first() {
+        return failure(error);
     }
     let first = texts.iter().take(SHOWN_VALUES);
     let first: Vec<_> = first.map(|excerpt| quoted(&shown(excerpt.text(), take))).collect();
@@ -42,6 +41,11 @@ pub(super) fn describe(
         1 => first.concat(),
         count => format!("{} ({count} matches)", first.join(", ")),
     }
+}
+
+pub(super) fn failure(FieldError { value, reason, .. }: &FieldError) -> String {
+    let value = value.as_deref().map(|value| quoted(value) + " ").unwrap_or_default();
+    format!("error: {value}{reason}")
 }
 
 /// A text that a source gave, for a person to read.

@@ -7,6 +7,7 @@ mod fragment;
 pub(crate) mod language;
 pub(crate) mod links;
 mod markdown;
+pub(crate) mod pairs;
 pub(crate) mod resolve;
 
 use std::fmt;
