@@ -15,7 +15,7 @@ pub const LIMIT: u64 = 512 << 20;
 pub struct Input {
     /// A URL, a file, or - for standard input
     #[arg(value_name = "PAGE", default_value = "-")]
-    source: String,
+    pub source: String,
     /// Where a saved page came from
     #[arg(long)]
     url: Option<Url>,

@@ -10,7 +10,7 @@ use crate::Fault;
 pub struct Printer {
     /// Print one JSON value
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 impl Printer {
@@ -37,7 +37,10 @@ impl Printer {
             }
             let is_terminal = io::stdout().is_terminal();
             values.into_iter().try_for_each(|value| {
-                writeln!(out, "{}", if is_terminal { inert(&value) } else { value })
+                if !is_terminal {
+                    return writeln!(out, "{value}");
+                }
+                value.split('\n').try_for_each(|line| writeln!(out, "{}", inert(line)))
             })
         })?;
         if count == 0 && !self.json {
@@ -53,6 +56,13 @@ impl Printer {
         write(|out| match self.json {
             true => writeln!(out, "{}", serde_json::to_string(value)?),
             false => write!(out, "{value}"),
+        })
+    }
+
+    pub fn json(&self, value: &impl serde::Serialize) -> Result<(), Fault> {
+        write(|out| {
+            serde_json::to_writer(&mut *out, value)?;
+            writeln!(out)
         })
     }
 

@@ -32,6 +32,129 @@ fn select_prints_lines_or_json() {
         .expect(2, "cannot read missing.html");
 }
 
+const SHOP: &str = r#"<html lang=de><h1>Sencha <a class=share>Teilen</a></h1>
+    <script type="application/ld+json">{"@type": "Product", "name": "Sencha &amp; Co",
+        "offers": [{"price": "4.50", "priceCurrency": "EUR"}, {"price": 8}]}</script>
+    <script>window.state = {stock: 12, "a/b": {sizes: [[50, 100]]}, note: "\u001b[2J", go: f()}</script>
+    <p class=price>1.290,50 €</p><time>03.04.2020</time><ul><li>50 g, 100 g<li><b>250</b> g</ul>
+    <table><tr><th>Origin:<td>Japan<tr><th>Weight<td>50 g</table>"#;
+
+#[test]
+fn select_takes_every_source_and_option() {
+    for (flags, expected) in [
+        ("--schema Product /name", "Sencha & Co"),
+        (
+            "--json-ld Product /offers/0/price --as price --json",
+            r#"[{"amount":"4.50","currency":"EUR"}]"#,
+        ),
+        ("--schema Product /offers/1", r#"{"price":8}"#),
+        ("--js state /stock --as integer --json", "[12]"),
+        ("--css .price --as price", "1290.50 EUR"),
+        ("--css time --as date --format %d.%m.%Y", "2020-04-03"),
+        ("--css h1 --without .share", "Sencha"),
+        ("--css h1 --without ./a", "Sencha"),
+        (r"--css li --re \d+ --all --as int --json", "[50,100,250]"),
+        (r"--css li --re \d+ --join /", "50/250"),
+        ("--css ul --markdown", "- 50 g, 100 g\n- **250** g"),
+        ("--css table --pairs", "Origin: Japan\nWeight: 50 g"),
+        (r"--css table --pairs --re \d+ --as int --json", r#"{"Weight":50}"#),
+        ("--css video --exists", "false"),
+        (r"--page url --url https://a.example/7 --re \d+", "7"),
+        ("--json - --css b", r#"["250"]"#),
+    ] {
+        let words: Vec<_> = ["select"].into_iter().chain(flags.split(' ')).collect();
+        assert_eq!(typed_spider(&words, SHOP).expect(0, "").out.trim_end(), expected, "{flags}");
+    }
+    let body = r#"{"teas": [{"id": 1}, {"id": 2}]}"#;
+    assert_eq!(typed_spider(&["select", "--json", "/teas/id"], body).out, "1\n2\n");
+    let words = ["select", "--json", "/teas/0", "--json"];
+    assert_eq!(typed_spider(&words, body).out, "[{\"id\":1}]\n");
+    let text = "Pour the water over the leaves, and wait for two minutes. ".repeat(6);
+    let story = format!("<nav>Home</nav><div><p>{text}</div>");
+    assert_eq!(typed_spider(&["select", "--article"], story).out.trim(), text.trim());
+}
+
+#[test]
+fn select_says_what_a_field_would_say() {
+    for (flags, status, message) in [
+        ("--css h1 --as float", 1, "\"Sencha Teilen\""),
+        ("--js state /go", 1, "is code"),
+        ("--js state /stok", 0, "Nothing found"),
+        (r"--css h1 --re \d", 0, "has nothing for `re"),
+        ("--css ul --pairs", 0, "no label with a value"),
+        ("--schema Prodcut", 2, "Product"),
+        ("--css h1 --js state", 2, "give one source"),
+        ("--json", 2, "give one source"),
+        ("--css h1 --re (", 2, "unclosed group"),
+        ("--css h1 --decimal ,", 2, "--as"),
+        ("--css h1 --raw --markdown", 2, "cannot be used with"),
+    ] {
+        let words: Vec<_> = ["select"].into_iter().chain(flags.split(' ')).collect();
+        assert_eq!(typed_spider(&words, SHOP).expect(status, message).out, "", "{flags}");
+    }
+}
+
+#[test]
+fn data_shows_each_value_with_its_attribute() {
+    let lines = |words: &[&str], page: &str| {
+        let shown = typed_spider(words, page).expect(0, "").out;
+        let squashed = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
+        shown.lines().map(squashed).collect::<Vec<_>>()
+    };
+    let shown = lines(&["data"], SHOP);
+    for line in [
+        r#"#[schema("Product", "/name")] "Sencha & Co""#,
+        r#"#[schema("Product", "/offers/price")] "4.50" (one of 2)"#,
+        r#"#[js("state", "/stock")] "12""#,
+        r#"#[js("state", "/a~1b/sizes/*")] "50" (one of 2)"#,
+        r#"#[js("state", "/note")] "\u{1b}[2J""#,
+    ] {
+        assert!(shown.iter().any(|own| own == line), "no {line} in {shown:#?}");
+    }
+    assert_eq!(
+        lines(&["data", "--find", "eur"], SHOP),
+        ["schema.org Product", r#"#[schema("Product", "/offers/priceCurrency")] "EUR""#]
+    );
+    assert_eq!(lines(&["data"], r#"[{"id": 1}]"#), ["JSON body", r#"#[json("/id")] "1""#]);
+    assert!(lines(&["data"], "<p>Tea")[0].starts_with("The page has no"));
+    let wide = (0..100).map(|n| format!("k{n}: 1,")).collect::<String>();
+    let wide = format!("<script>var a = {{{wide}}}</script>");
+    assert!(lines(&["data"], &wide).last().unwrap().starts_with("and 60 more"));
+    assert_eq!(lines(&["data", "--all"], &wide).len(), 101);
+
+    let all = typed_spider(&["data", "--json"], SHOP).out;
+    let all: serde_json::Value = serde_json::from_str(&all).unwrap();
+    assert_eq!(all["schema"][0]["offers"][1]["price"], 8);
+    assert_eq!(all["js"]["state"]["stock"], 12);
+}
+
+#[test]
+fn the_shell_takes_flags_and_prints_them_as_options() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.html"), SHOP).unwrap();
+    let exchanges = [
+        (".price --as price --decimal ,", "#[css(\".price\", decimal = ',')]\nfield: Price,"),
+        (
+            r"ul li --re '(\d+) g' --all --as int",
+            "#[css(\"ul li\", re = r\"(\\d+) g\", all)]\nfield: Vec<i64>,",
+        ),
+        ("h1:not([title=' --a']) --without ./a", "without = xpath(\"./a\"))]"),
+        ("table --pairs", "#[css(\"table\", pairs)]\nfield: BTreeMap<String, String>,"),
+        ("--schema Product /name", "#[schema(\"Product\", \"/name\")]\nfield: String,"),
+        ("h1 --as", "error: a value is required"),
+        ("h1 --re 'a", "error: a ' is not closed"),
+        ("data", "#[js(\"state\", \"/stock\")]"),
+    ];
+    let typed = folder.path().join("typed");
+    std::fs::write(&typed, exchanges.map(|(line, _)| line).join("\n") + "\n").unwrap();
+    let mut shell = Command::new(env!("CARGO_BIN_EXE_typed-spider"));
+    shell.args(["shell", "a.html"]).current_dir(&folder).env("HOME", folder.path());
+    let shown = run(shell.stdin(std::fs::File::open(typed).unwrap())).expect(0, "").out;
+    for (_, part) in exchanges {
+        assert!(shown.contains(part), "no {part:?} in:\n{shown}");
+    }
+}
+
 #[test]
 fn every_verb_takes_a_url() {
     let site = Site::bare("127.0.0.1", |asked| match &*asked.path {
