@@ -24,6 +24,8 @@ pub(super) struct Affixes<'a> {
     pub currency: Option<Currency<'a>>,
     /// Whether the currency comes only after the numeral.
     pub currency_follows: bool,
+    /// Whether a dash stands for the cents, so that the numeral has no decimal mark.
+    pub has_no_cents: bool,
     /// What is left before them.
     pub before: &'a str,
     /// What is left after them.
@@ -33,8 +35,14 @@ pub(super) struct Affixes<'a> {
 impl<'a> Affixes<'a> {
     /// From the texts on the two sides of a numeral.
     pub fn of(before: &'a str, after: &'a str) -> Self {
-        let mut affixes =
-            Self { minus: Minus::None, currency: None, currency_follows: false, before, after };
+        let mut affixes = Self {
+            minus: Minus::None,
+            currency: None,
+            currency_follows: false,
+            has_no_cents: false,
+            before,
+            after,
+        };
         affixes.take_no_cents();
         // A sign is surer than letters, which may be a word: `TOP 10 €`.
         if Currency::at_start(after.trim_start_matches(is_blank)).is_some_and(|c| c.has_sign()) {
@@ -50,10 +58,14 @@ impl<'a> Affixes<'a> {
 
     /// As in `12,-`, `12.–` and the Swedish `12:-`. India's `12/-` means the same.
     fn take_no_cents(&mut self) {
-        let rest = self.after.strip_prefix([',', '.', ':', '/']).unwrap_or_default();
+        let rest = self.after.trim_start_matches(is_blank).strip_prefix([',', '.', ':', '/']);
+        let rest = rest.unwrap_or_default();
+        // With a space, the dash may start a range.
+        let rest = if rest.trim().chars().count() == 1 { rest.trim() } else { rest };
         let after = rest.trim_start_matches(|c| DASHES.contains(&c) || c == '—');
         if after.len() < rest.len() && !after.starts_with(is_digit) {
             self.after = after;
+            self.has_no_cents = true;
         }
     }
 

@@ -115,6 +115,11 @@ impl<'a> Currency<'a> {
         }
     }
 
+    /// Whether the two cannot be one currency.
+    pub fn differs_from(self, other: Self) -> bool {
+        self.name() != other.name() && self.with(other).is_none()
+    }
+
     /// Two, unless everything that it may stand for has another number.
     pub fn decimals(&self) -> Decimals {
         let of = |code| TABLE.decimals.get(code).copied().unwrap_or(Decimals::Two);

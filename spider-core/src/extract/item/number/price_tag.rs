@@ -42,7 +42,9 @@ pub(super) fn parted_cents<'a>(text: &Text<'a>) -> Option<(String, Affixes<'a>)>
     };
     let is_all =
         affixes.before.chars().chain(affixes.after.chars()).all(|c| is_blank(c) || c == '*');
-    let is_price = is_all && affixes.currency.is_some() && cents.len() == 2 && !has_cents(units);
+    // Without a currency, `24, 95` may be a list.
+    let is_money = affixes.currency.is_some() || between == ".";
+    let is_price = is_all && is_money && cents.len() == 2 && !has_cents(units);
     is_price.then(|| (format!("{units}{mark}{}", &text.text[cents]), affixes))
 }
 
@@ -51,7 +53,10 @@ pub(super) fn only_price<'a>(text: &Text<'a>) -> Result<Number<'a>> {
     let mut numbers = Vec::new();
     for range in numerals(text) {
         let (before, after) = (&text.text[..range.start], &text.text[range.end..]);
-        if !after.trim_start_matches(is_blank).starts_with('%') && !before.ends_with('%') {
+        let is_share = after.trim_start_matches(is_blank).starts_with('%') || before.ends_with('%');
+        // The `2` of `€/m2` is a part of the unit.
+        let is_power = range.len() == 1 && (before.ends_with("/m") || before.ends_with("/м"));
+        if !is_share && !is_power {
             let mut number = Number::at(text.text, range);
             number.affixes.currency.take_if(|currency| currency.is_letter());
             numbers.push((number, after));
@@ -103,6 +108,12 @@ fn is_aside(other: &Number, price: &Number) -> bool {
         return is_in_brackets
             || before.trim_end().ends_with('/')
             || is_among(last_word(before), PER) && price.affixes.currency.is_some();
+    }
+    // The same price in another currency, as in `AED 8000 (USD 2179)`.
+    if is_in_brackets
+        && price.affixes.currency.zip(currency).is_some_and(|(a, b)| a.differs_from(b))
+    {
+        return true;
     }
     // The price of a unit, as in `(9,98 €/kg)` or `(1 kg = 9,98 €)`.
     let after = after.trim_start_matches(|c| is_blank(c) || c == '*');

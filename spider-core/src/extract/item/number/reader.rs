@@ -95,6 +95,7 @@ impl<'a> Number<'a> {
         let start = excerpt.before().len() + self.digits.as_ptr().addr() - text.as_ptr().addr();
         let (before, rest) = excerpt.whole().split_at(start);
         let around = Affixes::of(before, &rest[self.digits.len() + self.exponent.len()..]);
+        self.affixes.has_no_cents |= around.has_no_cents;
         if around.currency.is_some() {
             self.affixes.currency = around.currency;
             self.affixes.currency_follows = around.currency_follows;
@@ -135,7 +136,8 @@ impl<'a> Number<'a> {
     /// The decimal mark of a number like `1.234`, which has two readings.
     fn settle(&self, mark: char, given: Option<char>, text: &Text, wanted: Wanted) -> Result<char> {
         let decimals = self.affixes.currency.map(|currency| currency.decimals());
-        if decimals == Some(Decimals::None) && !text.is_machine_number() {
+        let is_whole = self.affixes.has_no_cents || decimals == Some(Decimals::None);
+        if is_whole && !text.is_machine_number() {
             return Ok(other_mark(mark));
         }
         if let Some(given) = given {
