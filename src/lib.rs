@@ -7,6 +7,8 @@ pub use typed_spider_core::*;
 ///
 #[doc = include_str!("../docs/items-and-selectors.md")]
 ///
+#[doc = include_str!("../docs/values.md")]
+///
 #[doc = include_str!("../docs/prose-and-tables.md")]
 pub use typed_spider_macros::Item;
 /// Names a callback for [`Request::to`]. The build fails unless a `named` rule has that method.

@@ -27,6 +27,8 @@ WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 OLDEST_CURRENCY = "2023"
 # These symbols are everyday words too, such as the Dutch for "now".
 NOT_SYMBOLS = {"Nu", "Le", "Ar", "den", "man", "NA", "TM", "Db", "Esc", "Kg", "LT", "FR", "FC", "p", "r", "rb"}
+# Each of these more often means something else: July, minutes, and "within".
+NOT_WORDS = {("fr", "m6", "jui"), ("fr", "at0", "min"), ("es", "at12", "m"), ("ar", "past", "خلال")}
 # Scripts with no spaces between words: Thai to Myanmar, Khmer, kana, Han and Hangul.
 UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af"
 
@@ -73,6 +75,12 @@ def clean(text: str) -> str:
     return " ".join(text.split()).strip(". ")
 
 
+def without_accents(text: str) -> str:
+    """As it is typed in haste, or reads back from capitals."""
+    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
+    return unicodedata.normalize("NFC", letters).replace("ı", "i")
+
+
 def has_letter(text: str) -> bool:
     return any(character.isalpha() for character in text)
 
@@ -107,12 +115,13 @@ def calendar_words(calendar: Json, periods: Json) -> Iterator[tuple[str, str]]:
         for name in names(calendar["months"], str(month), ["wide"]):
             yield from ((f"M{month}", start + name + end) for start, end in affixes)
         for name in names(calendar["months"], str(month), ["abbreviated"]):
-            yield f"m{month}", name
+            yield from ((f"m{month}", start + name) for start, _ in affixes)
     for number, day in enumerate(WEEKDAYS, 1):
         for name in names(calendar["days"], day, ["wide", "abbreviated"]):
             yield f"w{number}", name
-    for pattern in dates + list(strings(calendar["dateTimeFormats-atTime"])):
-        yield from (("filler", word) for word in literals(pattern))
+    yield from (("filler", word) for pattern in dates for word in literals(pattern))
+    for pattern in strings(calendar["dateTimeFormats-atTime"]):
+        yield from (("label", word) for word in literals(pattern))
     rules = periods | {
         "am": {"_from": "00", "_before": "12"},
         "pm": {"_from": "12", "_before": "24"},
@@ -145,11 +154,15 @@ def counted_words(patterns: Pairs, way: str, units: Pairs) -> Iterator[tuple[str
     end = shared([after for _, _, after in sides], -1)
     yield from ((way, word) for word in (start, end) if word)
     for unit, before, after in sides:
-        rests = [rest for rest in (before.removeprefix(start), after.removesuffix(end)) if rest]
-        if len(rests) == 1:
-            yield (unit if start or end else f"{unit}:{way}"), rests[0]
-        elif len(others := [rest for rest in rests if (unit, rest) not in units]) == 1:
-            yield way, others[0]
+        first, last = before.removeprefix(start).strip(), after.removesuffix(end).strip()
+        if first and not last and (start or end):
+            yield f"{unit}:first", first
+        elif last and not first:
+            yield (unit if start or end else f"{unit}:{way}"), last
+        elif first and (unit, last) in units:
+            yield way, first
+        elif last and (f"{unit}:first", first) in units:
+            yield way, last
 
 
 def relative_words(fields: Json, units: Pairs) -> Iterator[tuple[str, str]]:
@@ -180,13 +193,16 @@ def unit_words(units: Json) -> Iterator[tuple[str, str]]:
                 count = {"one": 1, "two": 2}.get(key.rpartition("-")[2])
                 sides = [side for side in pattern.split("{0}") if clean(side)]
                 if "-count-" in key and "{0}" in pattern and len(sides) == 1:
-                    yield unit, clean(sides[0])
+                    is_first = clean(pattern).endswith("{0}")
+                    yield unit + ":first" * is_first, clean(sides[0])
                 elif "{0}" not in pattern and count:
                     yield f"{unit}*{count}", pattern
 
 
 def words_of(cldr: Cldr, locale: str, periods: Json) -> Iterator[tuple[str, str]]:
     units = list(unit_words(cldr.part("units", locale, "units")))
+    # The root has "m" for a month, so only a relative phrase shows that a language has too.
+    units = [pair for pair in units if pair != ("month", "m")]
     found = [
         *calendar_words(cldr.calendar(locale), periods.get(language(locale), {})),
         *relative_words(cldr.part("dates", locale, "dateFields")["fields"], units),
@@ -211,8 +227,15 @@ def date_table(cldr: Cldr) -> Iterator[str]:
                 words[meaning].add(phrase)
     modern = cldr.modern_languages()
     for code, words in languages.items():
-        # On a page, "5m" is never months where it can be minutes.
-        words["month"] -= words["minute"] | {"m"}
+        # Sites write "5m" for minutes in any language, and in English for nothing else.
+        words["minute"] |= words["month"] & {"m", "м"}
+        if code == "en":
+            words["month"].discard("m")
+        known = set().union(*words.values())
+        for meaning in filter(re.compile(r"[Mmw]\d+|today=.*").fullmatch, list(words)):
+            words[meaning] |= set(map(without_accents, words[meaning])) - known
+        for meaning, phrase in ((m, p) for owner, m, p in NOT_WORDS if owner == code):
+            words[meaning].discard(phrase)
         for month in range(1, 13):
             words[f"m{month}"] -= words[f"M{month}"]
         fields = [f"{key} {'|'.join(sorted(words[key]))}" for key in sorted(words) if words[key]]
@@ -225,7 +248,7 @@ def conventions(cldr: Cldr, locale: str) -> str:
     pattern = cldr.calendar(locale)["dateTimeFormats"]["availableFormats"]["yMd"]
     pattern = re.sub("'.*?'", "", next(strings(pattern))).lower()
     order = "".join(dict.fromkeys(re.findall("[dmy]", pattern)))
-    return "\t".join([decimal, order, next(iter(re.findall("[-./]", pattern)), "?")])
+    return f"{decimal}\t{order}"
 
 
 def locale_table(cldr: Cldr) -> Iterator[str]:

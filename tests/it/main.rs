@@ -8,6 +8,7 @@ mod changes;
 mod columns;
 mod cookies;
 mod corpus;
+mod dates;
 #[cfg(unix)]
 mod days;
 mod downloads;

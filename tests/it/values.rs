@@ -132,7 +132,7 @@ fn dates_are_iso_8601_or_rfc_2822() {
         [plain::<ZonedDateTime>(moment), plain::<Time>("09:05")],
         [&*format!("{moment}[-05:00]"), "09:05:00"]
     );
-    assert!(plain::<Date>("01/02/2026").contains("add a `format`"));
+    assert!(plain::<Date>("01/02/2026").contains("`order = "));
     assert!(plain::<Timestamp>("2026-03-01T23:30:00").contains("no offset"));
 }
 

@@ -177,6 +177,7 @@ fn check_options(source: &Source, field: &Field, errors: &mut Errors) {
     }
     let is_converted_by_user = source.has("parse") || source.has("json");
     let is_date = matches!(shape.kind, Kind::Date | Kind::Time | Kind::DateTime | Kind::Moment);
+    let is_duration = shape.kind == Kind::Duration;
     let is_own = shape.kind == Kind::Other || is_converted_by_user;
     for (option, fits, help) in [
         (
@@ -191,10 +192,14 @@ fn check_options(source: &Source, field: &Field, errors: &mut Errors) {
         ),
         (
             "lang",
-            is_date || shape.kind == Kind::Number || is_own,
-            "it reads dates and numbers: drop it",
+            is_date || is_duration || is_own,
+            "it reads dates and durations: drop it, or give a number `decimal`",
         ),
-        ("order", is_date || is_own, "it reads dates: make the field a `jiff::civil::Date`"),
+        (
+            "order",
+            is_date && shape.kind != Kind::Time || is_own,
+            "it reads dates: make the field a `jiff::civil::Date`",
+        ),
         (
             "markdown",
             shape.kind == Kind::Text || is_own || source.has("re"),
@@ -208,7 +213,7 @@ fn check_options(source: &Source, field: &Field, errors: &mut Errors) {
         ("exists", shape.kind == Kind::Boolean && !shape.may_be_empty, "make the field a `bool`"),
         (
             "format",
-            is_date || is_own,
+            is_date || is_duration || is_own,
             "it reads dates and times: make the field a `jiff::civil::Date`",
         ),
         (
@@ -241,6 +246,18 @@ fn check_options(source: &Source, field: &Field, errors: &mut Errors) {
     {
         errors.add(order, "this is not an order", "write \"dmy\", \"mdy\" or \"ymd\"");
     }
+    if let Some(lang) = source.lang.as_ref().filter(|lang| !is_language(&lang.value())) {
+        errors.add(
+            lang,
+            "this language is not known",
+            "write its code, such as \"de\" or \"pt-BR\"",
+        );
+    }
+    if let Some(format) = source.format.as_ref().filter(|_| is_duration)
+        && !matches!(&*format.value(), "%H:%M" | "%M:%S")
+    {
+        errors.add(format, "this is not a format of a duration", "write \"%H:%M\" or \"%M:%S\"");
+    }
     if let Some(format) = source.format.as_ref().filter(|_| is_date) {
         // A zone makes a moment of any date.
         errors.keep(check_format(
@@ -261,6 +278,12 @@ fn check_options(source: &Source, field: &Field, errors: &mut Errors) {
             "write \"UTC\", or an IANA name such as \"Europe/Paris\"",
         );
     }
+}
+
+/// Whether a tag such as `pt-BR` starts with one of CLDR's languages.
+fn is_language(tag: &str) -> bool {
+    let code = tag.split(['-', '_']).next().unwrap_or_default();
+    include_str!("languages.txt").lines().any(|known| known.eq_ignore_ascii_case(code))
 }
 
 /// Writes a moment in the format, and reads it back as the field's type.

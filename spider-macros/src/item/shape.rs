@@ -25,6 +25,7 @@ pub enum Kind {
     Time,
     DateTime,
     Moment,
+    Duration,
     /// The user's own, of which nothing is assumed.
     Other,
 }
@@ -48,6 +49,7 @@ impl<'a> Shape<'a> {
             "Time" => Kind::Time,
             "DateTime" => Kind::DateTime,
             "Timestamp" | "ZonedDateTime" => Kind::Moment,
+            "Duration" | "SignedDuration" | "Span" => Kind::Duration,
             _ => Kind::Other,
         };
         let has_gaps = vec.is_some_and(|element| inside(element, "Option").is_some());

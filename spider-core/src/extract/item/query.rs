@@ -7,6 +7,7 @@ use typed_spider_select::data::schema::vocabulary;
 use typed_spider_select::data::{Target, check_pointer};
 use typed_spider_select::{Language, Selector};
 
+use super::cldr::Locale;
 use super::convert::{Convert, FieldType};
 use super::error::FieldError;
 use super::field::Fields;
@@ -16,6 +17,7 @@ use super::source::Source;
 use crate::extract::error::{Error, Result, quoted};
 use crate::extract::lazy::{LazyRegex, LazySelector};
 use crate::extract::page::Page;
+use crate::extract::page::language::language_tag;
 
 /// What errors call the field.
 const NAME: &str = "value";
@@ -78,7 +80,14 @@ impl Query {
             ("zone", Some(zone)) => {
                 options.zone = jiff::tz::TimeZone::get(zone).map(|_| Some(zone))?
             }
-            ("lang", value @ Some(_)) => options.lang = value,
+            ("lang", Some(lang))
+                if language_tag(lang).is_some_and(|tag| Locale::of(&tag).is_some()) =>
+            {
+                options.lang = Some(lang)
+            }
+            ("lang", _) => {
+                return Err(Error::new("`lang` is a language's code, such as de or pt-BR"));
+            }
             ("order", value @ Some("dmy" | "mdy" | "ymd")) => options.order = value,
             ("order", _) => return Err(Error::new("`order` is dmy, mdy or ymd")),
             ("decimal", Some(mark @ ("." | ","))) => options.decimal = mark.chars().next(),

@@ -1,5 +1,6 @@
 //! Turning a matched text into a field's type.
 
+use std::borrow::Cow;
 use std::ops::Deref;
 
 use url::Url;
@@ -8,6 +9,7 @@ use super::excerpt::{Excerpt, Provenance};
 use super::source::Options;
 use crate::extract::error::{Error, Result};
 use crate::extract::page::Page;
+use crate::extract::page::language::language_tag;
 
 /// A type that a field, or a named group of a rule, can have.
 ///
@@ -80,6 +82,14 @@ impl<'a> Text<'a> {
         self.excerpt?.currency.as_deref().map(str::trim).filter(|currency| !currency.is_empty())
     }
 
+    /// The field's language, or else the page's, in lower case: `de` or `de-at`.
+    pub(crate) fn language(&self) -> Option<Cow<'a, str>> {
+        match self.options.lang {
+            Some(given) => language_tag(given).map(Cow::Owned),
+            None => self.page.language().map(Cow::Borrowed),
+        }
+    }
+
     pub(crate) fn is_machine_number(&self) -> bool {
         self.excerpt.is_some_and(|excerpt| excerpt.is_machine_number)
     }
@@ -102,7 +112,7 @@ macro_rules! strings {
         }
     )*};
 }
-strings!(String, Box<str>, std::sync::Arc<str>, std::borrow::Cow<'static, str>);
+strings!(String, Box<str>, std::sync::Arc<str>, Cow<'static, str>);
 
 impl FromText for char {
     fn from_text(text: &Text) -> Result<Self> {

@@ -3,7 +3,7 @@
 //! `tools/cldr.py` writes the tables. They are text, which costs the compiler nothing, and each is
 //! indexed when it is first needed. Tabs part the fields of a line.
 //!
-//! - `locales.txt`: a tag, its decimal mark, and the order and separator of its numeric dates. A
+//! - `locales.txt`: a tag, its decimal mark, and the order of its numeric dates. A
 //!   region is listed only if it differs from its language.
 //! - `currencies.txt`: a code and its number of decimals; or a symbol, the code that it stands for
 //!   if that is sure, and every code that it may stand for.
@@ -16,12 +16,15 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 
 pub(super) const CURRENCIES: &str = include_str!("currencies.txt");
+pub(super) const DATES: &str = include_str!("dates.txt");
 pub(super) const SCALES: &str = include_str!("scales.txt");
 
-/// How a language, or one region's form of it, writes numbers.
+/// How a language, or one region's form of it, writes numbers and dates.
 #[derive(Clone, Copy)]
 pub(super) struct Locale {
     pub decimal: char,
+    /// Of a date in numbers, such as `dmy`.
+    pub order: &'static str,
 }
 
 impl Locale {
@@ -37,7 +40,7 @@ impl Locale {
         let mut fields = line.split('\t');
         let tag = fields.next()?;
         let decimal = fields.next()?.chars().next()?;
-        Some((tag, Self { decimal }))
+        Some((tag, Self { decimal, order: fields.next()? }))
     }
 }
 
