@@ -1,10 +1,11 @@
-"""Reads the feeds of the tea tins in tests/it/feeds.rs with Python's own libraries and pyarrow."""
+"""Reads the feeds that are written in tests/it/feeds.rs with Python's own libraries and pyarrow."""
 
 import csv
 import json
 import sqlite3
 import sys
 from datetime import UTC, date, datetime, time
+from decimal import Decimal
 from pathlib import Path
 
 import pyarrow.parquet
@@ -41,6 +42,13 @@ def main(folder: Path) -> None:
     ]
     types = [str(field.type) for field in table.schema][:6]
     assert types == ["string", "bool", "double", "int64", "uint64", "date32[day]"]
+
+    # The first row is from before the file gained these columns.
+    offers = pyarrow.parquet.read_table(folder / "offers.parquet").to_pydict()
+    assert offers["price"] == [None, Decimal("10.5"), -9, None]
+    assert offers["price_currency"] == [None, "EUR", "=$", None]
+    assert offers["weight"] == [None, Decimal("12345678901.123456789012345678"), Decimal("0.1"), 0]
+    assert offers["extra"] == ["7", '{"a":[1]}', '"=1"', None]
 
 
 if __name__ == "__main__":

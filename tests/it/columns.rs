@@ -13,7 +13,7 @@ use crate::support::*;
 use crate::tables::Database;
 
 #[derive(Item, Serialize)]
-struct Offer {
+pub struct Offer {
     price: Option<Price>,
     weight: Decimal,
     brew: SignedDuration,
@@ -30,7 +30,7 @@ fn price(amount: &str, currency: Option<&str>) -> Price {
     Price { amount: amount.parse().unwrap(), currency: currency.map(Into::into) }
 }
 
-fn offers() -> Vec<Offer> {
+pub fn offers() -> Vec<Offer> {
     let offer = |price, weight: &str, brew: &str, extra| Offer {
         price,
         weight: weight.parse().unwrap(),

@@ -150,6 +150,10 @@ async fn sqlite_columns_have_the_types_of_the_fields() {
 #[cfg(feature = "parquet")]
 #[ignore = "needs python3 with pyarrow"]
 async fn python_reads_every_feed_back() {
+    #[derive(Item, Serialize)]
+    struct Bare {
+        extra: serde_json::Value,
+    }
     let folder = tempfile::tempdir().unwrap();
     let feeds = |settings: Settings| {
         ["jsonl", "json", "csv", "db", "parquet"]
@@ -159,6 +163,9 @@ async fn python_reads_every_feed_back() {
     for tin in tins() {
         write(vec![tin], |settings| feeds(settings).append(true)).await.unwrap();
     }
+    let offers = folder.path().join("offers.parquet");
+    write(vec![Bare { extra: 7.into() }], |settings| settings.feed(&offers)).await.unwrap();
+    write(crate::columns::offers(), |settings| settings.feed(&offers).append(true)).await.unwrap();
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/read_back.py");
     run(std::process::Command::new("python3").arg(script).arg(folder.path())).expect(0, "");
 }
