@@ -32,7 +32,7 @@ fn page(lang: &str, markup: &str) -> Page {
 }
 
 fn read<T: FromText>(page: &Page) -> Option<T> {
-    let _ = WithOptions::<T>::extract(page);
+    let _ = WithOptions::<T>::extract(page).map(|read| read.value);
     Whole::extract(page).ok().map(|whole| whole.value)
 }
 
