@@ -26,7 +26,24 @@ WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 # A currency that ended before this is no longer on any price tag.
 OLDEST_CURRENCY = "2023"
 # These symbols are everyday words too, such as the Dutch for "now".
-NOT_SYMBOLS = {"Nu", "Le", "Ar", "den", "man", "NA", "TM", "Db", "Esc", "Kg", "LT", "FR", "FC", "p", "r", "rb"}
+NOT_SYMBOLS = {
+    "Nu",
+    "Le",
+    "Ar",
+    "den",
+    "man",
+    "NA",
+    "TM",
+    "Db",
+    "Esc",
+    "Kg",
+    "LT",
+    "FR",
+    "FC",
+    "p",
+    "r",
+    "rb",
+}
 # Each of these more often means something else: July, minutes, and "within".
 NOT_WORDS = {("fr", "m6", "jui"), ("fr", "at0", "min"), ("es", "at12", "m"), ("ar", "past", "خلال")}
 # Scripts with no spaces between words: Thai to Myanmar, Khmer, kana, Han and Hangul.
@@ -48,8 +65,8 @@ class Cldr:
 
     def part(self, package: str, locale: str, name: str) -> Json:
         path = self.packages / f"cldr-{package}-full/main/{locale}/{name}.json"
-        found: Json = json.loads(path.read_text())["main"][locale]
-        return found[package]
+        found: Json = json.loads(path.read_text())["main"][locale][package]
+        return found
 
     def calendar(self, locale: str) -> Json:
         found: Json = self.part("dates", locale, "ca-gregorian")["calendars"]["gregorian"]
@@ -281,7 +298,9 @@ def currency_table(cldr: Cldr) -> Iterator[str]:
         for code in codes & currencies.keys():
             for key, symbol in currencies[code].items():
                 # Letters count only where the currency is used, since others merely spell its code.
-                has_sign = re.fullmatch(r"[A-Z]{0,3} ?[$£¥\u20a0-\u20cf] ?[A-Z]{0,3}", clean(symbol))
+                has_sign = re.fullmatch(
+                    r"[A-Z]{0,3} ?[$£¥\u20a0-\u20cf] ?[A-Z]{0,3}", clean(symbol)
+                )
                 if key.startswith("symbol") and (has_sign or code in at_home):
                     symbols[clean(symbol)].add(code)
     root = cldr.part("numbers", "und", "currencies")["currencies"]
