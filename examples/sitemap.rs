@@ -14,7 +14,7 @@ use typed_spider::prelude::*;
 
 #[derive(Item, Serialize)]
 struct Article {
-    #[json_ld("NewsArticle", "/headline")]
+    #[schema("NewsArticle", "/headline")]
     #[css("h1")]
     title: String,
     #[css("time", format = "%d.%m.%Y")]

@@ -10,6 +10,8 @@ pub use typed_spider_core::*;
 #[doc = include_str!("../docs/values.md")]
 ///
 #[doc = include_str!("../docs/prose-and-tables.md")]
+///
+#[doc = include_str!("../docs/data.md")]
 pub use typed_spider_macros::Item;
 /// Names a callback for [`Request::to`]. The build fails unless a `named` rule has that method.
 ///

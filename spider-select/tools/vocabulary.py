@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Write the table of schema.org's types, from the typings in Google's npm package schema-dts.
 
-    npm pack schema-dts && tools/vocabulary.py schema-dts-*.tgz
+npm pack schema-dts && tools/vocabulary.py schema-dts-*.tgz
 """
 
 import json
@@ -32,7 +32,7 @@ def supertypes(typings: str) -> dict[str, list[str]]:
     above: dict[str, list[str]] = {name: [] for name in names.values()}
     union = r"^export type (\w+)(?:<[^>\n]*>)? = ([^\n]*);$"
     for declared, members in re.findall(union, typings, re.MULTILINE):
-        for member in re.findall(r'(?:^|\| )(\w+)', members):
+        for member in re.findall(r"(?:^|\| )(\w+)", members):
             if declared in names and member in names:
                 above[names[member]].append(names[declared])
     return above
