@@ -65,9 +65,16 @@ impl<'a> Datum<'a> {
         self.element().map_or(self.value.text().into(), |element| element.text())
     }
 
-    /// The first text at `pointer`, unless it is empty or unreadable.
+    /// The first text at `pointer`, unless it is empty or unreadable. Every entity may ask this of
+    /// one large node, so it looks only a little way.
     pub fn text_at(&self, pointer: &str) -> Option<Cow<'a, str>> {
-        let first = self.follow(pointer, Leaves::Texts, true).ok()?.into_iter().flatten().next()?;
+        let walk = Walk {
+            leaves: Leaves::Texts,
+            is_first_enough: true,
+            steps_left: 50,
+            found: Vec::new(),
+        };
+        let first = self.walk(pointer, walk).ok()?.into_iter().flatten().next()?;
         Some(first.text()).filter(|text| !text.trim().is_empty())
     }
 
@@ -96,7 +103,11 @@ impl<'a> Datum<'a> {
     ) -> Result<Vec<Option<Self>>, String> {
         // Only references and wildcards can lead to one value twice.
         let steps_left = self.graph.map_or(usize::MAX, |graph| 4 * graph.size() + 100_000);
-        let mut walk = Walk { leaves, is_first_enough, steps_left, found: Vec::new() };
+        self.walk(pointer, Walk { leaves, is_first_enough, steps_left, found: Vec::new() })
+    }
+
+    /// Walks from each of the entity's nodes in turn, until one has a value.
+    fn walk(&self, pointer: &str, mut walk: Walk<'a>) -> Result<Vec<Option<Self>>, String> {
         let twins = self.graph.into_iter().flat_map(|graph| {
             self.twins.iter().map(move |&twin| Self { priced: self.priced, ..graph.datum(twin) })
         });

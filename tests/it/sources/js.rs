@@ -47,6 +47,14 @@ fn a_value_that_code_may_change_is_an_error() {
 }
 
 #[test]
+fn a_global_comes_before_a_local_unless_it_may_be_waiting() {
+    let read = |code| script(code).js::<u8>("price", "").ok();
+    assert_eq!(read("var price = 4; function f() { var price = 5 }"), Some(4));
+    assert_eq!(read("var price = 0; function f() { price = g() }"), Some(0));
+    assert_eq!(read("var price = 0; $(function () { price = 5 })"), None);
+}
+
+#[test]
 fn rows_come_from_variables_properties_and_calls() {
     macro_rules! names {
         ($each:literal, $code:literal) => {{

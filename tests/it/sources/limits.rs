@@ -84,6 +84,14 @@ fn references_may_go_round() {
     );
 }
 
+#[test]
+fn many_nodes_may_share_one_that_is_large() {
+    let names = "{},".repeat(10_000);
+    let others = r##"{"@type": "Thing", "@id": "#x", "b": 1},"##.repeat(2000);
+    let all = format!(r##"[{{"@type": "Thing", "@id": "#x", "name": [{names}]}}, {others}]"##);
+    assert_eq!(Thing::extract_all(&page(&json_ld(&all))).len(), 1);
+}
+
 const PIECES: &[&str] = &[
     "{",
     "}",

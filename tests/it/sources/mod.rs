@@ -1,5 +1,6 @@
 //! The sources `schema`, `json` and `js`, and the options and tools that all sources share.
 
+mod crawl;
 mod js;
 mod json;
 mod limits;

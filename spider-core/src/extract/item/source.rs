@@ -183,6 +183,7 @@ impl Source {
 
     fn read_value<'a>(&self, page: &Page, value: Datum<'a>) -> Excerpt<'a> {
         let Options { raw, html, readable, markdown, .. } = self.options;
+        let is_number = value.value.kind() == Kind::Number;
         let is_markup = readable || markdown || self.without.is_some();
         let plain = |text| Excerpt::new(self.tidy(text, self.keeps_space()), Provenance::Plain);
         let mut excerpt = if let Some(element) = value.element() {
@@ -194,17 +195,13 @@ impl Source {
             if value.is_schema() && !raw && !has_tags && text.contains('&') {
                 text = unescaped(&text).into();
             }
-            // Java writes ten million as `1.0E7`, which a field of integers must take.
-            if value.value.kind() == Kind::Number
-                && text.contains(['e', 'E'])
-                && !text[1..].contains('-')
-            {
-                text = Decimal::from_scientific(&text).map_or(text, |all| all.to_string().into());
+            if is_number && let Some(digits) = without_exponent(&text) {
+                text = digits.into();
             }
             if is_markup { self.read_markup(page, &text) } else { plain(text) }
         };
         excerpt.currency = value.currency();
-        excerpt.is_machine_number = value.value.kind() == Kind::Number;
+        excerpt.is_machine_number = is_number;
         excerpt
     }
 
@@ -259,4 +256,11 @@ impl Source {
     pub(crate) fn describe(&self) -> String {
         self.origin.finder().describe()
     }
+}
+
+/// Java writes ten million as `1.0E7`, which a field of integers must take.
+fn without_exponent(number: &str) -> Option<String> {
+    let (digits, exponent) = number.split_once(['e', 'E'])?;
+    let is_exact = exponent.parse::<u8>().is_ok() && Decimal::from_str_exact(digits).is_ok();
+    Some(is_exact.then(|| Decimal::from_scientific(number))?.ok()?.to_string())
 }

@@ -174,7 +174,10 @@ impl Literals {
         if givers.iter().any(|given| given.is_script) {
             givers.retain(|given| given.is_script);
         } else if givers.iter().any(|given| given.is_global && is_data(given)) {
-            givers.retain(|given| given.is_global);
+            // A zero may be the value, or may only wait for the one that a function gives.
+            let is_zero = |given: &&Given| !given.is_global || value(given).text() == "0";
+            let may_wait = givers.iter().all(is_zero);
+            givers.retain(|given| given.is_global || may_wait && is_data(given));
         }
         let has_container = givers.iter().any(|g| is_data(g) && value(g).is_container());
         let last_data = givers.iter().rev().find(|given| is_data(given)).map(|given| given.value);
