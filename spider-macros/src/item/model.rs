@@ -91,11 +91,7 @@ impl<'a> Struct<'a> {
                 let each = each.and_then(|each| errors.keep(syn::parse2(quote::quote!(#each))));
                 item.each = each.or(item.each);
                 item.samples.extend(options.values("sample", errors));
-            } else if origin::NAMES
-                .iter()
-                .chain(&["page"])
-                .any(|name| attribute.path().is_ident(name))
-            {
+            } else if origin::is_source(attribute) || attribute.path().is_ident("page") {
                 let help =
                     "to read one item from each element, write `#[item(each = css(\"..\"))]`";
                 errors.add(attribute, "this belongs on a field", help);
@@ -148,7 +144,7 @@ impl<'a> Field<'a> {
                     Ok(())
                 });
                 errors.keep(read);
-            } else if origin::NAMES.iter().any(|known| name == known) {
+            } else if origin::is_source(attribute) {
                 let source = attribute.parse_args_with(|input: ParseStream| {
                     Source::parse(Origin::parse_arguments(name, input)?, input, errors)
                 });

@@ -1,9 +1,9 @@
 //! Where a field or a row comes from: the name of an attribute, and its first arguments.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
-use syn::{Ident, LitStr, Token};
+use syn::{Attribute, Ident, LitStr, Meta, Token};
 use typed_spider_select::Language;
 use typed_spider_select::data::schema::vocabulary;
 use typed_spider_select::data::{Target, check_pointer};
@@ -12,7 +12,22 @@ use crate::errors::unknown;
 use crate::selector::SelectorLit;
 
 /// The sources that give both fields and rows.
-pub const NAMES: &[&str] = &["css", "xpath", "schema", "json_ld", "json", "js"];
+const NAMES: &[&str] = &["css", "xpath", "schema", "json_ld", "json", "js"];
+
+/// Other derives have a `#[schema(..)]` too, as utoipa's `#[schema(example = 1)]`. Theirs have only
+/// named options, so a string of its own marks ours.
+pub fn is_source(attribute: &Attribute) -> bool {
+    let is_foreign = || {
+        let Meta::List(list) = &attribute.meta else { return false };
+        let tokens: Vec<_> = list.tokens.clone().into_iter().collect();
+        let is_comma =
+            |token: &TokenTree| matches!(token, TokenTree::Punct(p) if p.as_char() == ',');
+        let mut arguments = tokens.split(is_comma);
+        arguments.all(|argument| matches!(argument, [] | [TokenTree::Ident(_), ..]))
+    };
+    let path = attribute.path();
+    NAMES.iter().any(|name| path.is_ident(name)) && !(path.is_ident("schema") && is_foreign())
+}
 
 pub enum Origin {
     Selector(SelectorLit),

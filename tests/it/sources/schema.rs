@@ -110,6 +110,18 @@ fn a_callback_reads_entities_with_the_main_one_first() {
     assert!(error.to_string().contains("did you mean `Product`"), "{error}");
 }
 
+#[test]
+fn the_schema_attribute_of_another_derive_is_left_alone() {
+    #[derive(Item, Serialize)]
+    #[schema(as = shop::Tea)]
+    struct Tea {
+        #[schema(example = "Sencha", read_only)]
+        #[schema("Product", "/name")]
+        name: String,
+    }
+    assert_eq!(item::<Tea>(&page(MICRODATA))["name"], "Pot");
+}
+
 #[derive(Item)]
 #[item(each = js("stores"), sample = "tests/ui/stores.html")]
 struct Sampled {
