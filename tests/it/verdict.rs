@@ -12,9 +12,13 @@ use crate::support::*;
 
 /// The first `good` of `all` products are served, and the rest are forbidden.
 fn shop(good: u32, all: u32) -> Site {
+    shop_that_answers(403, good, all)
+}
+
+fn shop_that_answers(refusal: u16, good: u32, all: u32) -> Site {
     Site::new(move |asked| match asked.path.strip_prefix("/item/").map(str::parse::<u32>) {
         Some(Ok(number)) if number < good => titled(number),
-        Some(_) => status(403),
+        Some(_) => status(refusal),
         None => links((0..all).map(|number| format!("/item/{number}"))),
     })
 }
@@ -57,6 +61,13 @@ fn a_broken_run_exits_with_3_says_why_first_and_replaces_no_feed() {
 
     crawl(&site, folder.path(), &format!("{words} --accept")).expect(0, "but for --accept");
     assert_eq!(read("a.jsonl").lines().count(), 1);
+}
+
+#[test]
+fn dead_links_are_no_break_once_enough_pages_were_read() {
+    for (refusal, good, status) in [(404, 16, 0), (410, 16, 0), (404, 15, 3), (403, 16, 3)] {
+        crawl(&shop_that_answers(refusal, good, 50), &std::env::temp_dir(), "").expect(status, "");
+    }
 }
 
 #[test]

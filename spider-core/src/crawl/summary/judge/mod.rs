@@ -17,6 +17,8 @@ use crate::crawl::base::{CrawlError, Ending};
 use crate::crawl::settings::VerdictSettings;
 
 const MOST_REASONS: usize = 20;
+/// So many pages or values show what they are like.
+const ENOUGH: u64 = 16;
 /// A share that is exactly at a limit keeps to it, however the two were rounded.
 const TOLERANCE: f64 = 1e-12;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::chance::Share;
 use super::items::likely_cause;
-use super::{Case, TOLERANCE, percent};
+use super::{Case, ENOUGH, TOLERANCE, percent};
 use crate::crawl::base::{Cause, Failure};
 use crate::crawl::summary::counts::Summary;
 use crate::crawl::summary::rules::{Examples, RuleCount};
@@ -25,7 +25,6 @@ pub(super) fn failed(case: &Case) -> Vec<Reason> {
 }
 
 fn mostly_failed(case: &Case, index: usize) -> Option<Reason> {
-    let losses = |rule: &RuleCount| Share::new(rule.lost(), rule.tried());
     let is_most = |lost: Share, run: &Summary| {
         lost.rate() > 0.5 && (lost.is_past_a_bad_day() || run.items == 0)
     };
@@ -42,6 +41,15 @@ fn mostly_failed(case: &Case, index: usize) -> Option<Reason> {
     let then = then.map(|then| format!(", against {then} in the last sound run"));
     let message = format!("{now} pages of `{}` failed{}.", rule.rule, then.unwrap_or_default());
     Some(with_example(message, &rule.losses))
+}
+
+/// A 404 or 410 is the site's own word that a page is gone. Once enough pages have shown that a rule
+/// fits, those say nothing against it: old lists and sitemaps are full of them.
+fn losses(rule: &RuleCount) -> Share {
+    let groups = [404, 410].into_iter().filter_map(|status| rule.losses.get(&Cause::Http(status)));
+    let fits = rule.tried().saturating_sub(rule.lost()) >= ENOUGH;
+    let gone = if fits { groups.map(|group| group.count).sum() } else { 0 };
+    Share::new(rule.lost() - gone, rule.tried() - gone)
 }
 
 /// Adds the commonest cause, and a page that has it.

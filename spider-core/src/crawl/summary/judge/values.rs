@@ -1,13 +1,10 @@
 //! Fields that still match, but now hold something else.
 
-use super::Case;
 use super::chance::Share;
+use super::{Case, ENOUGH};
 use crate::crawl::summary::fields::{ItemCount, KindCount, Values};
 use crate::crawl::summary::kind::Kind;
 use crate::crawl::summary::verdict::Reason;
-
-/// With fewer values than this, nothing is said of their variety.
-const ENOUGH: u64 = 16;
 
 pub(super) fn changed(case: &Case) -> Vec<Reason> {
     let Some(history) = &case.history else { return Vec::new() };
