@@ -55,8 +55,12 @@ impl<'a> History<'a> {
     /// Lasting items fall only when some are lost. Any others, and a restless part of a site, are drawn
     /// anew each time and so must fall further.
     pub fn is_fall(&self, then: u64, now: u64, is_restless: bool) -> bool {
-        Share::new(then.saturating_sub(now), then).is_past_a_bad_day()
-            && (self.has_lasting_items && !is_restless || is_lower_rate(then, now))
+        let lost = Share::new(then.saturating_sub(now), then);
+        if self.has_lasting_items && !is_restless {
+            lost.part >= SMALL_PART || lost.is_past_a_bad_day()
+        } else {
+            is_lower_rate(then, now)
+        }
     }
 
     pub fn is_restless(&self, count: impl Fn(&Summary) -> Option<u64>) -> bool {

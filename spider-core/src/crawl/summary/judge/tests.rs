@@ -181,7 +181,7 @@ fn items_must_fall_by_more_than_a_third_and_by_more_than_chance() {
     for (then, now) in [(90, 60), (3, 1), (6, 3), (10, 6), (20, 200)] {
         assert_eq!(second_day(&shop(then), &shop(now)), "", "{then} to {now}");
     }
-    for (then, now) in [(90, 59), (55, 36), (20, 10), (6, 1)] {
+    for (then, now) in [(90, 59), (55, 36), (20, 13), (6, 1)] {
         let reason = format!("Items fell to {now}, from {then} in the last sound run.\n");
         assert_eq!(second_day(&shop(then), &shop(now)), reason);
     }
