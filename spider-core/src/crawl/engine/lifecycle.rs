@@ -43,6 +43,10 @@ pub(crate) fn start(plan: Plan, runtime: Handle) -> impl Future<Output = CrawlRe
 }
 
 async fn crawl_and_tell(plan: Plan) -> CrawlResult {
+    // An export is no run, and must not pass for an all-clear.
+    if plan.settings.limits.export {
+        return crawl(plan).await;
+    }
     let spider = Arc::clone(&plan.spider);
     let status = plan.status.clone();
     let limit = plan.settings.callback_timeout();

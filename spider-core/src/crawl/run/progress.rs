@@ -31,10 +31,12 @@ impl Progress {
             if !is_quiet {
                 return targets.with_default(Level::INFO);
             }
-            // Single pages fail in any sound run. A feed's warning says where the items are.
+            // Single pages fail in any sound run. A feed's warning says where the items are, and a
+            // run's that nothing was crawled.
             (targets.with_default(Level::WARN))
                 .with_target("typed_spider_core", Level::ERROR)
                 .with_target("typed_spider_core::crawl::feed", Level::WARN)
+                .with_target("typed_spider_core::crawl::engine::runs", Level::WARN)
         });
         let has_colour = io::stderr().is_terminal()
             && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());

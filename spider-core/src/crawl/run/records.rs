@@ -49,12 +49,12 @@ impl Records {
         (now, self.timeline.add(now))
     }
 
-    /// Writes the files, unless the crawl was refused, and gives the first error.
+    /// Writes the files, unless the crawl was refused or only an export, and gives the first error.
     pub fn conclude(&mut self, result: CrawlResult) -> CrawlResult {
         self.sample();
         let summary = self.status.summary().clone();
         // An early failure is written too, or yesterday's files would pass for today's.
-        if result.as_ref().is_err_and(CrawlError::is_usage) {
+        if self.settings.limits.export || result.as_ref().is_err_and(CrawlError::is_usage) {
             return result;
         }
         result.and(self.write(&summary))

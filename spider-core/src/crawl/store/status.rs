@@ -87,7 +87,8 @@ impl fmt::Display for RunStatus {
             write!(f, "; {new} new, {changed} changed, {gone} gone")?;
         }
         let reason = self.reasons.first().and_then(|reason| reason.lines().next());
-        reason.map_or(Ok(()), |reason| write!(f, "\n        {}", printable(reason)))
+        let accepted = if *verdict == Verdict::Sound { "Accepted: " } else { "" };
+        reason.map_or(Ok(()), |reason| write!(f, "\n        {accepted}{}", printable(reason)))
     }
 }
 

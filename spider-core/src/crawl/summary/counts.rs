@@ -72,6 +72,8 @@ pub struct Summary {
     pub changes: Option<Changes>,
     /// How many items had the key of an earlier one of this run.
     pub repeated_keys: u64,
+    /// One of those keys.
+    pub(crate) repeated_key: Option<String>,
     /// The spider's own counters, from [`count`](crate::count).
     pub counters: BTreeMap<String, u64>,
     /// The items that each stage of the pipeline dropped.
@@ -96,6 +98,9 @@ pub struct Summary {
     /// the last sound one must be here however old it is.
     #[serde(skip)]
     pub(crate) past: Arc<Vec<Summary>>,
+    /// Whether the run was over before this process, which has added nothing to these counts.
+    #[serde(skip)]
+    pub(crate) is_idle: bool,
     #[serde(skip)]
     has_begun: bool,
     #[serde(skip)]

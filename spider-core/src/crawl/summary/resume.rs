@@ -24,5 +24,6 @@ impl Summary {
         self.accepted = ended.accepted;
         self.changes.clone_from(&ended.changes);
         self.repeated_keys = ended.repeated_keys;
+        self.repeated_key.clone_from(&ended.repeated_key);
     }
 }

@@ -14,7 +14,8 @@ impl Display for Summary {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(&self.reasons_text())?;
         let is_resumed = self.job.is_some_and(|[before, _]| before.done + before.failed > 0);
-        let is_idle = self.ending == Ending::Finished && self.pages + self.failed() == 0;
+        let is_idle =
+            self.is_idle || self.ending == Ending::Finished && self.pages + self.failed() == 0;
         if let Some([_, now]) = self.job.filter(|_| is_resumed && is_idle) {
             let pages = count(now.done, "page");
             let items = count(now.items, "item");
@@ -119,8 +120,9 @@ impl Summary {
         if self.verdict != Verdict::Broken {
             return String::new();
         }
-        let mut options: Vec<_> =
-            self.reasons.iter().filter_map(|reason| reason.allowed_by.as_deref()).collect();
+        // Options that allow only some of the reasons would leave it broken.
+        let options = self.reasons.iter().map(|reason| reason.allowed_by.as_deref());
+        let mut options = options.collect::<Option<Vec<_>>>().unwrap_or_default();
         options.dedup();
         let once = "If this run is right, run it again with --accept";
         if options.is_empty() {
@@ -145,11 +147,13 @@ impl Summary {
         lines.join("\n") + "\n"
     }
 
-    fn repeats_text(&self) -> String {
-        match self.repeated_keys {
-            0 => String::new(),
-            repeats => format!("{} had the key of an earlier one", count(repeats, "item")),
+    pub(crate) fn repeats_text(&self) -> String {
+        if self.repeated_keys == 0 {
+            return String::new();
         }
+        let items = count(self.repeated_keys, "item");
+        let example = self.repeated_key.as_ref().map(|key| format!(", such as {}", printable(key)));
+        format!("{items} had the key of an earlier one{}", example.unwrap_or_default())
     }
 
     fn write_advice(&self, f: &mut Formatter<'_>) -> fmt::Result {

@@ -199,9 +199,8 @@ impl Job {
             return result;
         }
         if let Some(ended) = sound {
-            if !self.is_idle {
-                self.share.add_others(store, &self.run, schemas, summary)?;
-            }
+            self.share.add_others(store, &self.run, schemas, summary)?;
+            summary.is_idle = self.is_idle;
             summary.adopt_verdict(ended);
             return Ok(());
         }
