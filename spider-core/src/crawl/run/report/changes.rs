@@ -11,7 +11,10 @@ const LONGEST_ITEM: usize = 240;
 pub(super) fn list(changes: &Changes) -> String {
     let Changes { new, changed, gone, samples } = changes;
     let more = if samples.is_empty() { "" } else { " Some of them:" };
-    let rows = wrap("table class=changes", samples.iter().map(|sample| row(sample)).collect());
+    let mut samples: Vec<_> = samples.iter().collect();
+    let sorts = ["new", "changed", "gone"].map(|sort| format!(r#"{{"change":"{sort}""#));
+    samples.sort_by_key(|sample| sorts.iter().position(|start| sample.starts_with(start)));
+    let rows = wrap("table class=changes", samples.into_iter().map(|sample| row(sample)).collect());
     section("Changes", format!("<p>{new} new, {changed} changed and {gone} gone.{more}</p>{rows}"))
 }
 

@@ -2,10 +2,11 @@
 
 use super::html::{percent, section, text, wrap};
 use crate::crawl::run::timeline::Point;
-use crate::crawl::summary::Summary;
+use crate::crawl::summary::{Summary, Verdict};
 
 const MOST_RUNS: usize = 60;
 const MOST_FIELDS: usize = 40;
+const NO_ITEMS: &str = "no items";
 
 pub(super) fn over_time(points: &[Point]) -> String {
     let spans = || points.windows(2).map(|pair| (pair[0], pair[1]));
@@ -58,41 +59,53 @@ pub(super) fn over_runs(summary: &Summary) -> String {
         });
         charts += &columns(&format!("{name} found"), "100%", &runs, values.collect());
     }
-    let legend = "<p class=legend>Each column is a run: <i class=sound></i>sound \
-        <i class=incomplete></i>incomplete <i class=broken></i>broken or failed</p>";
+    let legend = "<p class=legend>Each column is a run. A shaded one was \
+        <i class=broken></i>broken or failed, or <i class=incomplete></i>incomplete.</p>";
     section(
         &format!("The last {} runs", runs.len()),
         format!("{legend}<div class=charts>{charts}</div>"),
     )
 }
 
-/// A column for each run that has a value, which is its share of the height and its text.
+/// A column for each run that has a value, which is its share of the height and its text. The verdict
+/// is only a shade behind it, so that a field that is fine in a broken run does not look at fault.
 fn columns(
     title: &str,
     top: &str,
     runs: &[&Summary],
     values: Vec<Option<(f64, String)>>,
 ) -> String {
-    let day =
-        |run: &Summary| run.started.map(|time| time.strftime("%F").to_string()).unwrap_or_default();
-    let step = WIDTH / runs.len() as f64;
-    let width = (step * 0.8).min(24.0);
-    let column = |(index, run): (usize, &&Summary)| {
-        let (share, figure) = values[index].as_ref()?;
-        // A column of zero is still drawn, so that its run's verdict shows.
-        let height = (share * HEIGHT).max(2.0);
-        let (x, y) = (LEFT + (index as f64 + 0.5) * step - width / 2.0, BOTTOM - height);
-        let verdict = run.verdict;
-        Some(format!(
-            "<rect class={verdict} x={x:.1} y={y:.1} width={width:.1} height={height:.1}>\
-             <title>{}, {verdict}: {}</title></rect>",
-            day(run),
-            text(figure)
-        ))
+    let name = |run: &Summary| {
+        let day = run.started.map(|time| time.strftime("%F").to_string()).unwrap_or_default();
+        format!("#{}, {day}", run.run.unwrap_or_default())
     };
-    let marks: String = runs.iter().enumerate().filter_map(column).collect();
-    let latest = values.last().and_then(Option::as_ref).map_or("no items", |value| &value.1);
-    frame(title, latest, top, [&day(runs[0]), &day(runs[runs.len() - 1])], &marks)
+    let step = WIDTH / runs.len() as f64;
+    let width = (step * 0.6).min(24.0);
+    let column = |(index, run): (usize, &&Summary)| {
+        let rect = |class: &str, width: f64, height: f64| {
+            let x = LEFT + (index as f64 + 0.5) * step - width / 2.0;
+            let y = BOTTOM - height;
+            format!(
+                "<rect class='{class}' x={x:.1} y={y:.1} width={width:.1} height={height:.1} />"
+            )
+        };
+        let verdict = run.verdict;
+        let (share, figure) =
+            values[index].as_ref().map_or((0.0, NO_ITEMS), |(it, text)| (*it, text));
+        let shade =
+            (verdict != Verdict::Sound).then(|| rect(&format!("shade {verdict}"), step, BOTTOM));
+        let height = if share > 0.0 { (share * HEIGHT).max(1.5) } else { 0.0 };
+        format!(
+            "<g><title>{}, {verdict}: {}</title>{}{}</g>",
+            name(run),
+            text(figure),
+            shade.unwrap_or_default(),
+            rect("value", width, height),
+        )
+    };
+    let marks: String = runs.iter().enumerate().map(column).collect();
+    let latest = values.last().and_then(Option::as_ref).map_or(NO_ITEMS, |value| &value.1);
+    frame(title, latest, top, [&name(runs[0]), &name(runs[runs.len() - 1])], &marks)
 }
 
 const LEFT: f64 = 46.0;

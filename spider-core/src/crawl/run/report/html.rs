@@ -8,6 +8,15 @@ pub(super) fn text(text: &str) -> String {
     escape(printable(text)).into_owned()
 }
 
+/// What is in backticks becomes code, unless one is left over.
+pub(super) fn prose(message: &str) -> String {
+    if message.matches('`').count() % 2 == 1 {
+        return text(message);
+    }
+    let parts = message.split('`').map(text).enumerate();
+    parts.map(|(index, part)| if index % 2 == 1 { wrap("code", part) } else { part }).collect()
+}
+
 /// Nothing, if there is no content.
 pub(super) fn section(title: &str, content: String) -> String {
     if content.is_empty() { content } else { format!("<h2>{}</h2>{content}", text(title)) }

@@ -4,7 +4,7 @@ mod changes;
 mod charts;
 mod html;
 
-use self::html::{Bar, bars, percent, quotes, section, text, wrap};
+use self::html::{Bar, bars, percent, prose, quotes, section, text, wrap};
 use super::timeline::Point;
 use crate::crawl::summary::{Summary, Verdict};
 
@@ -67,7 +67,7 @@ fn verdict(summary: &Summary) -> String {
     };
     let reasons = summary.reasons.iter().map(|reason| {
         let check = reason.check().map(|check| format!("<br>Try <code>{}</code>", text(&check)));
-        format!("<li>{}{}", text(&reason.message), check.unwrap_or_default())
+        format!("<li>{}{}", prose(&reason.message), check.unwrap_or_default())
     });
     format!(
         "<div class='verdict {}'><h2>{title}</h2><p>{}</p>{}{}</div>",
@@ -90,10 +90,7 @@ fn failures(summary: &Summary) -> String {
         content += &wrap("h3", text(&format!("Failed: {cause} ({})", group.count)));
         content += &quotes(&group.examples[..group.examples.len().min(SHOWN_FAILURES)]);
     }
-    if summary.repeated_keys > 0 {
-        content +=
-            &format!("<p>Items with the key of an earlier one: {}.</p>", summary.repeated_keys);
-    }
+    content += &wrap("p", text(&summary.repeats_text()));
     section("Failures", if content.is_empty() { "<p>None.</p>".into() } else { content })
 }
 
