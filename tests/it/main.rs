@@ -64,5 +64,6 @@ mod tls;
 mod url_lists;
 mod values;
 mod verdict;
+mod verdict_days;
 #[cfg(all(unix, feature = "redis"))]
 mod workers;
