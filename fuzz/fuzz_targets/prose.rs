@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|html: &str| {
     round_trip::assert_text_stays_text(&page);
     if let Some(article) = page.article() {
         // An article only leaves things out.
-        let whole = page.select(xpath!("/*")).first().unwrap().readable_text();
+        let whole = page.select(xpath!("/*")).first().unwrap().text();
         let mut letters = whole.chars();
         let text = article.readable_text();
         assert!(text.split_whitespace().flat_map(str::chars).all(|c| letters.any(|own| own == c)));

@@ -40,6 +40,14 @@ pub fn assert_text_stays_text(page: &Page) {
             _ => {}
         }
     }
-    let letters = |text: &str| text.split_whitespace().collect::<String>();
+    // A caption goes above its table wherever it is written, as in a browser.
+    let may_reorder = !body.select(css!("* ~ caption")).is_empty();
+    let letters = |text: &str| {
+        let mut letters: Vec<_> = text.split_whitespace().flat_map(str::chars).collect();
+        if may_reorder {
+            letters.sort_unstable();
+        }
+        String::from_iter(letters)
+    };
     assert_eq!(letters(&text), letters(&body.readable_text()), "{context}");
 }
