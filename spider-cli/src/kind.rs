@@ -42,6 +42,7 @@ pub enum Kind {
     DateTime,
     Timestamp,
     Zoned,
+    Duration,
     Json,
 }
 
@@ -64,6 +65,7 @@ impl Kind {
             Self::DateTime => ("jiff::civil::DateTime", from_text::<civil::DateTime>()),
             Self::Timestamp => ("jiff::Timestamp", from_text::<jiff::Timestamp>()),
             Self::Zoned => ("jiff::ZonedDateTime", from_text::<jiff::ZonedDateTime>()),
+            Self::Duration => ("jiff::SignedDuration", from_text::<jiff::SignedDuration>()),
             Self::Json => ("serde_json::Value", None),
         }
     }

@@ -51,6 +51,8 @@ fn select_takes_every_source_and_option() {
         ("--js state /stock --as integer --json", "[12]"),
         ("--css .price --as price", "1290.50 EUR"),
         ("--css time --as date --format %d.%m.%Y", "2020-04-03"),
+        ("--css time --as date --order mdy", "2020-03-04"),
+        ("--xpath 'PT90M' --as duration", "PT1H30M"),
         ("--css h1 --without .share", "Sencha"),
         ("--css h1 --without ./a", "Sencha"),
         (r"--css li --re \d+ --all --as int --json", "[50,100,250]"),
