@@ -50,6 +50,8 @@ pub fn of_each_run(job: &str, field: &str) -> Value {
 fn a_finished_job_does_nothing_and_refuses_a_new_feed(job: &str) {
     let shop = Shop::new(12);
     let crawl = |words| shop.run(&format!("--job {job} {words}"));
+    crawl("--export").expect(2, "there is no job at");
+    assert!(JobStatus::read(job.as_ref(), 0).is_err());
     crawl("-o a.jsonl -o a.db").expect(0, "12 items");
     let (old, requests) = (shop.stock().prices.clone(), shop.site.requests());
     shop.stock().prices.insert(100, 1);
@@ -160,12 +162,12 @@ fn bad_usage_is_refused_before_any_request() {
         ("--again", "--again needs a --job"),
         ("--export", "--export needs the --job"),
         ("--job job --export --retry-failed", "--export cannot be used with"),
-        ("--job job --export", "no items to export"),
         ("--job job-{run}", "--job cannot have {run}"),
         ("--job job -o a.jsonl --changes a.jsonl", "a feed of its own"),
         ("--job job -o a.jsonl --changes ./a.jsonl", "a feed of its own"),
         ("--job job --changes c.txt", "c.txt"),
         ("--job job --changes mine.csv", "mine.csv"),
+        ("--job job --export", "no items to export"),
         ("--job job --min-filled colour=90%", "colour"),
     ] {
         shop.run(words).expect(2, message);

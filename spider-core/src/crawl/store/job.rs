@@ -29,6 +29,10 @@ pub(crate) trait Store: Queue + LogAndNotes {
     }
 }
 
+pub(super) fn no_job(place: &str) -> CrawlError {
+    CrawlError::usage(format!("there is no job at {place}"))
+}
+
 pub(super) fn check_format(place: &str, format: u32) -> CrawlResult {
     if format <= FORMAT {
         return Ok(());

@@ -13,12 +13,14 @@ use crate::crawl::settings::{Location, Settings};
 
 pub(crate) fn open_store(settings: &Settings) -> CrawlResult<Box<dyn Store>> {
     let spider = &settings.name;
+    // A mistyped name must not leave an empty job behind.
+    let may_create = !settings.limits.export;
     Ok(match &settings.limits.job {
         None => Box::new(Memory::default()),
-        Some(Location::Folder(folder)) => Box::new(Sqlite::open(folder, spider)?),
+        Some(Location::Folder(folder)) => Box::new(Sqlite::open(folder, spider, may_create)?),
         #[cfg(feature = "redis")]
         Some(Location::Redis(url)) => {
-            Box::new(Redis::open(url, spider, &settings.fetching.ca_certs)?)
+            Box::new(Redis::open(url, spider, may_create, &settings.fetching.ca_certs)?)
         }
     })
 }

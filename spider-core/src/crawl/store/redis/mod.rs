@@ -16,7 +16,7 @@ use url::Url;
 use self::client::JobClient;
 use self::hosts::Hosts;
 use super::entry::{Entry, unreadable};
-use super::job::{FORMAT, Store, check_format, check_owner};
+use super::job::{FORMAT, Store, check_format, check_owner, no_job};
 use super::log::{Log, Logged};
 use super::notes::{Note, Notes};
 use super::queue::{Accepted, Candidate, Finished, Key, Lease, Queue, Seen};
@@ -60,9 +60,17 @@ impl Redis {
         status.with_runs(&history, &store.current_run()?)
     }
 
-    pub fn open(url: &Url, spider: &str, ca_certs: &[PathBuf]) -> CrawlResult<Self> {
+    pub fn open(
+        url: &Url,
+        spider: &str,
+        may_create: bool,
+        ca_certs: &[PathBuf],
+    ) -> CrawlResult<Self> {
         let mut client = JobClient::new(url, ca_certs)?;
         check_server(&mut client)?;
+        if !may_create {
+            Self::attach(JobClient::new(url, ca_certs)?, None)?;
+        }
         let (mut store, _) = Self::attach(client, Some(spider))?;
 
         // A thread of its own keeps the leases while a slow feed holds up the crawl.
@@ -89,7 +97,7 @@ impl Redis {
         let Ok([format, owner, id]) =
             <[String; 3]>::try_from(client.run_each(&[("open", wanted)])?.results.concat())
         else {
-            return Err(CrawlError::usage(format!("there is no job at {}", client.place)));
+            return Err(no_job(&client.place));
         };
         check_format(&client.place, format.parse().unwrap_or(u32::MAX))?;
         check_owner(&client.place, &owner, spider.unwrap_or(&owner))?;

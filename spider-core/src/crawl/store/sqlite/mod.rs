@@ -14,7 +14,7 @@ use rusqlite::{Connection, OpenFlags, Row, params};
 use self::database::{APPLICATION_ID, DATABASE, Database};
 use crate::crawl::base::{CrawlError, CrawlResult, Failure, Record, unique_id};
 use crate::crawl::store::entry::Entry;
-use crate::crawl::store::job::{FORMAT, Store, check_format, check_owner};
+use crate::crawl::store::job::{FORMAT, Store, check_format, check_owner, no_job};
 use crate::crawl::store::journal::Journal;
 use crate::crawl::store::log::{Log, Logged};
 use crate::crawl::store::notes::{Note, Notes};
@@ -58,7 +58,7 @@ pub(super) struct Sqlite {
 impl Sqlite {
     pub fn status(folder: &Path, failures: u32) -> CrawlResult<JobStatus> {
         let place = folder.display().to_string();
-        let none = || CrawlError::usage(format!("there is no job at {place}"));
+        let none = || no_job(&place);
         let path = std::path::absolute(folder.join(DATABASE)).map_err(|_| none())?;
         let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
             .map_err(|_| none())?;
@@ -79,8 +79,11 @@ impl Sqlite {
         status.with_runs(&database.list(List::History, 0, i64::MAX)?, &database.current_run()?)
     }
 
-    pub fn open(folder: &Path, spider: &str) -> CrawlResult<Self> {
+    pub fn open(folder: &Path, spider: &str, may_create: bool) -> CrawlResult<Self> {
         let place = folder.display().to_string();
+        if !may_create && folder.join(DATABASE).try_exists().is_ok_and(|exists| !exists) {
+            return Err(no_job(&place));
+        }
         let cannot_open = |error: &dyn std::fmt::Display| {
             CrawlError::failed(format!("cannot open the job {place}: {error}"))
         };
