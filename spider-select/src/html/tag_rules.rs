@@ -1,6 +1,6 @@
 //! What the tree builder's rules say of each element, as far as the lane follows them.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use html5ever::LocalName;
 
@@ -101,13 +101,14 @@ pub(super) enum Content {
 
 impl TagRule {
     #[rustfmt::skip]
-    fn of(name: &str, is_formatting: bool) -> Self {
+    fn of(name: &str) -> Self {
         const INLINES: Around = UNDER_INLINE | UNDER_OPTION;
         const BLOCKS: Around = INLINES | UNDER_BLOCK | UNDER_IMPLIED_END;
         const CELLS: Around = BLOCKS | UNDER_CELL;
         const ROWS: Around = CELLS | UNDER_ROW;
         const TABLE_PARTS: Around = UNDER_TABLE | UNDER_ROWS | UNDER_ROW;
 
+        let is_formatting = name.len() <= "strong".len() && is_formatting(&name.into());
         let inline = Self {
             barred_by: PARENT & !FLOW,
             adds: UNDER_INLINE,
@@ -259,17 +260,15 @@ pub(super) fn inside_foreign(name: NameId, dialect: Dialect, outside: Around) ->
 pub(super) struct TagRules {
     /// For each known name, and last for all others.
     rules: [TagRule; KNOWN_NAMES.len() + 1],
-    atoms: Vec<LocalName>,
+    /// Made at first use, since some need the atoms' shared table, which is slow to set up.
+    atoms: [OnceLock<LocalName>; KNOWN_NAMES.len()],
 }
 
 impl TagRules {
     pub fn get() -> &'static Self {
-        static RULES: LazyLock<TagRules> = LazyLock::new(|| {
-            let atoms: Vec<_> = KNOWN_NAMES.iter().map(|&name| LocalName::from(name)).collect();
-            let rules = std::array::from_fn(|id| {
-                atoms.get(id).map_or(TagRule::of("", false), |a| TagRule::of(a, is_formatting(a)))
-            });
-            TagRules { rules, atoms }
+        static RULES: LazyLock<TagRules> = LazyLock::new(|| TagRules {
+            rules: std::array::from_fn(|id| TagRule::of(KNOWN_NAMES.get(id).unwrap_or(&""))),
+            atoms: [const { OnceLock::new() }; KNOWN_NAMES.len()],
         });
         &RULES
     }
@@ -280,6 +279,7 @@ impl TagRules {
     }
 
     pub fn atom(&self, name: NameId) -> LocalName {
-        self.atoms.get(name.index()).cloned().unwrap_or_else(|| stand_in::unknown_name(name))
+        let Some(atom) = self.atoms.get(name.index()) else { return stand_in::unknown_name(name) };
+        atom.get_or_init(|| KNOWN_NAMES[name.index()].into()).clone()
     }
 }
