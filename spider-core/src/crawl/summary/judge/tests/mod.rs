@@ -1,5 +1,8 @@
 //! Simulated days, far more than real crawls could cover. Each passes through JSON, as a job's do.
 
+mod false_alarms;
+mod values;
+
 use std::sync::Arc;
 
 use url::Url;
@@ -9,13 +12,11 @@ use crate::crawl::base::{Cause, Ending, Failure, Record};
 use crate::crawl::settings::Settings;
 use crate::crawl::summary::counts::Summary;
 use crate::crawl::summary::fields::Value;
-use crate::crawl::summary::kind::Kind;
 use crate::crawl::summary::tally::Tally;
 use crate::crawl::summary::verdict::Verdict;
 use crate::extract::{ColumnKind, Schema};
 
 const MAKERS: [&str; 5] = ["Alder", "Birchwood", "Cedar & Sons", "Dunmore", "Elm Works"];
-const LANDS: [&str; 4] = ["Japan", "China", "India", "Kenya"];
 
 /// A page of the first rule has `sku`, `name` and `extra`, or fails.
 type Product = Option<(u64, String, Option<String>)>;
@@ -106,74 +107,6 @@ impl Dice {
             })
             .count() as u64
     }
-}
-
-/// Runs each site for ten days, and accepts a day that raises an alarm, as its owner would.
-#[track_caller]
-fn assert_alarms_at_most(
-    per_thousand: usize,
-    mut make: impl FnMut(&mut Dice, u64, u64) -> Summary,
-) {
-    let mut alarms = Vec::new();
-    for site in 0..100 {
-        let mut dice = Dice(site);
-        let mut job = Job::default();
-        for number in 0..10 {
-            let today = make(&mut dice, site, number);
-            let reasons = job.run(today.clone(), false);
-            if !reasons.is_empty() {
-                alarms.push(format!("site {site}, day {number}: {reasons}"));
-                job.run(today, true);
-            }
-        }
-    }
-    println!("{} false alarms in 1000 days", alarms.len());
-    assert!(alarms.len() <= per_thousand, "{}", alarms.concat());
-}
-
-#[test]
-fn shops_that_trade_grow_and_lose_a_few_pages_raise_no_alarm() {
-    let mut stock = Vec::new();
-    assert_alarms_at_most(1, |dice, site, number| {
-        if number == 0 {
-            stock = (0..3 + site).collect();
-        }
-        stock.retain(|&sku| sku < 2 || dice.next() > 0.05);
-        let growth = if site % 4 == 0 { 0.2 } else { 0.05 };
-        stock.extend(
-            (0..dice.poisson(stock.len() as f64 * growth)).map(|new| 1000 * (number + 1) + new),
-        );
-        let page = |&sku: &u64| {
-            product(sku, Some(MAKERS[sku as usize % 5])).filter(|_| sku < 2 || dice.next() > 0.03)
-        };
-        day(&stock.iter().map(page).collect::<Vec<_>>(), 0)
-    });
-}
-
-#[test]
-fn a_field_that_is_drawn_anew_each_day_raises_no_alarm_however_rare() {
-    assert_alarms_at_most(1, |dice, site, _| {
-        let rate = [0.01, 0.03, 0.1, 0.3, 0.5, 0.7, 0.95][site as usize % 7];
-        let extras = ["New", "-20%", "$4.50", "Last 3 left", "2 for 1"];
-        let mut page = |number| {
-            let extra = extras[(dice.next() * 5.0) as usize];
-            product(number, (dice.next() < rate).then_some(extra))
-        };
-        day(&(0..1 + site).map(&mut page).collect::<Vec<_>>(), 0)
-    });
-}
-
-#[test]
-fn a_rule_that_fires_rarely_raises_no_alarm() {
-    assert_alarms_at_most(1, |dice, site, _| day(&shop(5), dice.poisson(0.1 + site as f64 / 25.0)));
-}
-
-#[test]
-fn a_count_that_is_drawn_anew_each_day_raises_no_alarm() {
-    assert_alarms_at_most(1, |dice, site, number| {
-        let count = 1 + dice.poisson(1.0 + site as f64 / 2.0);
-        day(&(0..count).map(|story| product(1000 * number + story, None)).collect::<Vec<_>>(), 0)
-    });
 }
 
 #[test]
@@ -290,103 +223,6 @@ fn a_rule_that_stops_is_named_once_it_is_known_to_stay() {
     assert_eq!(last(&[9, 0]), "`offer` took no page, against 9 in the last sound run.\n");
     assert!(last(&[4, 4, 4, 0]).contains("`offer`"));
     assert_eq!([last(&[4, 0]), last(&[1, 1, 1, 1, 0]), last(&[0, 20, 0])].concat(), "");
-}
-
-#[test]
-fn another_kind_of_value_is_noticed_and_another_value_is_not() {
-    type Text = fn(u64) -> String;
-    let alike: [&[Text]; 8] = [
-        &[
-            |n| MAKERS[n as usize % 5].into(),
-            |n| MAKERS[n as usize % 3].into(),
-            |n| MAKERS[(n as usize + 1) % 5].into(),
-        ],
-        &[
-            |n| format!("${n}.50"),
-            |n| format!("Now $1,{n:03}"),
-            |n| format!("{n},- Kč"),
-            |_| "9,99 €".into(),
-        ],
-        &[|n| format!("{} g", 900 + n), |n| format!("1.{n}kg"), |_| "2-3 days".into()],
-        &[|n| format!("{n}"), |n| format!("1,{n:03}.5"), |_| "7".into()],
-        &[
-            |n| format!("2024-05-{:02}", n % 28 + 1),
-            |n| format!("{} May 2025", n % 28 + 1),
-            |_| "2024年3月5日".into(),
-        ],
-        &[|n| format!("https://a.example/{n}.jpg"), |n| format!("/images/{n}/{}", "x".repeat(300))],
-        &[|n| format!("AB-{n}"), |n| format!("X{n}Z")],
-        &[
-            |n| format!("{n} {}", "a \"long\" text ".repeat(30)),
-            |n| format!("{n} {}", "other words ".repeat(200)),
-        ],
-    ];
-    let days = alike.map(|texts| {
-        texts.iter().map(|text| day(&with_extra(40, |n| Some(text(n))), 0)).collect::<Vec<_>>()
-    });
-    let days =
-        || days.iter().enumerate().flat_map(|(kind, days)| days.iter().map(move |day| (kind, day)));
-    for ((then_kind, then), (now_kind, now)) in
-        days().flat_map(|then| days().map(move |now| (then, now)))
-    {
-        let mut job = Job::default();
-        job.run(then.clone(), false);
-        let reasons = job.run(now.clone(), false);
-        assert_eq!(
-            reasons.starts_with("`Tea.extra` now holds"),
-            then_kind != now_kind,
-            "{then_kind} to {now_kind}: {reasons}"
-        );
-    }
-}
-
-#[test]
-fn other_words_are_noticed_by_their_variety() {
-    let labels =
-        |names: &'static [&str]| with_extra(60, |n| Some(names[n as usize % names.len()].into()));
-    let own = |words: &'static str| with_extra(600, move |n| Some(format!("{words} {n}")));
-    assert_eq!(
-        second_day(&labels(&MAKERS), &labels(&LANDS)),
-        "`Tea.extra` now holds 4 different texts in 60 items, such as \"Japan\". \
-         In the last sound run it held 5 different texts in 60 items, such as \"Alder\".\n"
-    );
-    assert!(
-        second_day(&own("Blend"), &with_extra(600, |_| Some("Sign in".into())))
-            .contains("\"Sign in\" in all 600")
-    );
-    assert_eq!(second_day(&own("Blend"), &own("On sale: Blend")), "");
-    assert_eq!(second_day(&labels(&["In stock", "Sold out"]), &labels(&["Back soon"])), "");
-    for reworded in [&["ALDER", "BIRCHWOOD", "DUNMORE"], &["by Alder", "by Dunmore", "by Elm"]] {
-        assert_eq!(second_day(&labels(&MAKERS), &labels(reworded)), "");
-    }
-    let other_items: Vec<_> = (100..160).map(|n| product(n, Some(LANDS[n as usize % 4]))).collect();
-    assert_eq!(second_day(&labels(&MAKERS), &other_items), "");
-}
-
-#[test]
-fn a_placeholder_is_noticed_and_a_sale_at_one_price_is_not() {
-    let change = |own: &str, one: &str| {
-        let first = with_extra(40, |n| Some(own.replace('#', &(n + 1).to_string())));
-        second_day(&first, &with_extra(40, |_| Some(one.into())))
-    };
-    assert!(change("$#.50", "$0.00").starts_with("`Tea.extra` now holds \"$0.00\" in 40 of 40"));
-    assert!(change("/images/#.jpg", "/blank.gif").contains("such as \"/images/1.jpg\""));
-    assert_eq!(change("$#.50", "$10.00"), "");
-    assert_eq!(change("-#%", "-50%"), "");
-    let stock = |left: fn(u64) -> u64| with_extra(40, |n| Some(left(n).to_string()));
-    assert_eq!(second_day(&stock(|n| n % 9), &stock(|_| 0)), "");
-}
-
-#[test]
-fn any_text_has_a_kind() {
-    let mut dice = Dice(1);
-    let parts =
-        ["", " ", "1", "2024", ":", "30", "é", "٣", "½", "€", "@", ".", "/", "元", "\u{301}", "%"];
-    for _ in 0..5000 {
-        let text: String =
-            (0..dice.poisson(6.0)).map(|_| parts[(dice.next() * 16.0) as usize]).collect();
-        assert_eq!(Kind::of(&text), Kind::of(&format!(" {text}\n")));
-    }
 }
 
 #[test]
