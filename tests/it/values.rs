@@ -73,6 +73,23 @@ fn numbers_lose_their_signs_and_grouping() {
 }
 
 #[test]
+fn a_point_may_group_thousands_in_what_a_german_reads() {
+    #[derive(Item)]
+    struct Car {
+        #[css("p", decimal = ',')]
+        mileage: f64,
+        #[css("p::attr(data-lat)")]
+        lat: f64,
+        #[css("script", re = r"[\d.]+")]
+        lon: f64,
+    }
+    let html = "<html lang=de><p data-lat=51.507>12.500</p><script>lon = 7.465</script>";
+    let car = Car::extract(&page(html)).unwrap();
+    assert_eq!([car.mileage, car.lat, car.lon], [12500.0, 51.507, 7.465]);
+    assert!(plain::<f64>("12.500<html lang=de>").contains("`decimal = ','` if `.` groups"));
+}
+
+#[test]
 fn a_doubtful_number_names_the_option_to_add() {
     for (found, advice) in [
         (plain::<f64>("1,799 €"), "decimal = ','"),
@@ -256,6 +273,7 @@ fn a_currency_settles_three_digits_after_a_mark_or_the_field_must() {
     for found in [plain::<f64>("3.459"), read!(Point, "$3.459"), read!(Marks<f64>, "KWD 3.459")] {
         assert_eq!(found, "3.459");
     }
+    assert!(read!(Point, "151.234 JPY").contains("its currency has none"));
     assert!(plain::<f64>("1,500 250").contains("not one number"));
     assert!(plain::<f64>("99¢").contains("not a number"));
 }

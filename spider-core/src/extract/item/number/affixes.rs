@@ -119,7 +119,7 @@ impl<'a> Affixes<'a> {
 /// does. With `is_money`, `m` and `b` are not metres and bytes.
 pub(super) fn scale(after: &str, is_money: bool) -> Option<&str> {
     const ALWAYS: &str = "k bn mn mln mio mrd mil tsd tys juta ribu lac lacs lakh lakhs crore crores \
-        thousands millions billions тыс млн млрд";
+        hundred thousands millions billions тыс млн млрд";
     const OF_MONEY: &str = "m mm b t l p c ct cts cent cents pence cr grand md mdr teur jt rb tr к";
     static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| cldr::SCALES.lines().collect());
     let rest = after.trim_start_matches(is_blank);

@@ -202,7 +202,7 @@ impl<'a> Around<'a> {
     fn has_lost_sign(&self) -> bool {
         // A dash after a word or a number is a hyphen or a range, and so is one between spaces.
         static MINUS: LazyRegex = LazyRegex::new(
-            r"(?:^|[(\[:=,;>\x22]|\s|^\p{Sc}|[^0-9\s]\s*\p{Sc})([-−–])(?:\s?[A-Z]{0,3}\p{Sc}\s?|[A-Z]{3}\s)?[.,]?$|^([-−–])\s$|(−)\s?$",
+            r"(?:^|[(\[:=,;>\x22]|\s|^\p{Sc}|[^0-9\s]\s*\p{Sc})([-−‐-–﹣－])(?:\s?[A-Z]{0,3}\p{Sc}\s?|[A-Z]{3}\s)?[.,]?$|^([-−‐-–﹣－])\s$|(−)\s?$",
         );
         if self.prefix().contains(DASHES) {
             return false;

@@ -1,7 +1,7 @@
 //! The digits and marks of one number.
 
-/// A hyphen, a minus and an en dash, each of which sites use as a minus.
-pub(super) const DASHES: [char; 3] = ['-', '−', '–'];
+/// The minus, and the hyphens and short dashes that sites use as one.
+pub(super) const DASHES: [char; 8] = ['-', '−', '–', '‐', '‑', '‒', '﹣', '－'];
 
 /// The mark that groups thousands where `decimal` is the decimal one.
 pub(super) fn other_mark(decimal: char) -> char {

@@ -7,17 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::affixes::Minus;
 use super::currency::Currency;
-use super::price_tag::{self, is_among};
+use super::price_tag::{self, is_free};
 use super::reader::{Number, Wanted, check_bounds, check_cents, with_ascii_digits};
 use crate::extract::error::{Error, Result};
 use crate::extract::item::text::{FromText, Text};
 
 /// No price tag is longer, in bytes.
 const LONGEST: usize = 500;
-
-/// Each of these alone is a price of nothing.
-const FREE: &str =
-    "free gratis grátis gratuit gratuito kostenlos zdarma бесплатно ücretsiz 無料 免费";
 
 /// An amount of money. As a field, it reads the one price in its text, with or without words
 /// around it. A table gets two columns for it: `NAME` and `NAME_currency`.
@@ -76,12 +72,16 @@ fn read(text: &Text) -> Result<Price> {
     if text.len() > LONGEST {
         return Err(Error::new("is too long for a price; select less, or add `re`"));
     }
-    if is_among(text.trim_end_matches(['!', '*', '.', ' ']), FREE) {
+    if is_free(text.trim_end_matches(['!', '*', '.', ' '])) {
         return Ok(Price { amount: Decimal::ZERO, currency: text.currency().map(name_of) });
     }
     check_bounds(text)?;
     let parted = price_tag::parted_cents(text);
-    let mut number = match (&parted, Number::filling(text)) {
+    // The `e` of `12e5` is the euro's as often as it is an exponent's.
+    let is_sure = |number: &Number| {
+        number.exponent.is_empty() || number.digits.contains('.') || text.is_machine_number()
+    };
+    let mut number = match (&parted, Number::filling(text).filter(is_sure)) {
         (Some((digits, affixes)), _) => Number { digits, exponent: "", affixes: *affixes },
         (None, Some(number)) => number.in_context(text),
         (None, None) => price_tag::only_price(text)?.in_context(text),

@@ -17,8 +17,23 @@ const LABELS: &str = "price preis prix precio prezzo preço prijs pris hinta cen
 /// These start the quantity that a price is for, as in `$5 per 100 g`.
 const PER: &str = "per pro je par por for für pour voor za за";
 
+/// Each of these alone is a price of nothing.
+const FREE: &str =
+    "free gratis grátis gratuit gratuito kostenlos zdarma бесплатно ücretsiz 無料 免费";
+
+/// After a number without a currency, these say that it measures something else.
+const MEASURES: &str = "mg g kg lb lbs oz fl ml cl dl gal mm cm km inch inches ft mi sq kw kwh \
+    gb tb ghz am pm h min stars star sterne étoiles кг г л мл см км";
+
+/// After a currency, these say that the number counts its hundredths.
+const CENTS: &str = "cent cents centime centimes centesimi céntimos centavos";
+
+pub(super) fn is_free(word: &str) -> bool {
+    is_among(word, FREE)
+}
+
 /// Whether the word, in any case, is one of those that spaces part in `words`.
-pub(super) fn is_among(word: &str, words: &str) -> bool {
+fn is_among(word: &str, words: &str) -> bool {
     word.starts_with(char::is_alphabetic) && {
         let word = word.to_lowercase();
         words.split(' ').any(|known| known == word)
@@ -65,15 +80,22 @@ pub(super) fn only_price<'a>(text: &Text<'a>) -> Result<Number<'a>> {
     let Some(((price, after), others)) = numbers.split_first() else {
         return Err(Error::new("has no price; if that may be so, use `Option` and add `re`"));
     };
-    if !others.iter().all(|(other, _)| is_aside(other, price)) {
+    if !others.iter().all(|(other, _)| is_aside(other, price)) || is_also_free(price) {
         return Err(Error::new(
             "has several numbers that may be the price; select one, or add `re`",
         ));
     }
     let Affixes { before, currency, after: rest, .. } = price.affixes;
-    if let Some(scale) =
-        affixes::scale(after, true).filter(|_| rest.len() == after.len() || currency.is_none())
-    {
+    let scale = if rest.len() == after.len() || currency.is_none() {
+        affixes::scale(after, true)
+    } else {
+        scale_after_currency(rest)
+    };
+    let measure = Some(first_word(rest)).filter(|word| is_among(word, MEASURES));
+    if let Some(measure) = measure.filter(|_| currency.is_none()) {
+        return Err(Error::new(format!("is a measure in {}, not a price", quoted(measure))));
+    }
+    if let Some(scale) = scale {
         return Err(Error::new(format!(
             "has {} after its number; read it with `parse`",
             quoted(scale)
@@ -89,11 +111,30 @@ pub(super) fn only_price<'a>(text: &Text<'a>) -> Result<Number<'a>> {
     {
         return Err(Error::new("may be a debit, as accounts write one; read it with `parse`"));
     }
+    if before.trim() == "—" || before.ends_with('△') || is_among(before.trim(), "minus") {
+        return Err(Error::new("may be negative; read it with `parse`"));
+    }
     let looks_like_price = has_cents(price.digits) || is_among(last_word(before), LABELS);
     if currency.is_none() && (!looks_like_price || text.contains(currency::is_sign)) {
         return Err(Error::new("has no currency beside its number; add `re` if that is the price"));
     }
     Ok(*price)
+}
+
+/// Whether "free" stands as a price of its own, as in `Free - $20` but not `$20 Free shipping`.
+fn is_also_free(price: &Number) -> bool {
+    let Affixes { before, after, .. } = price.affixes;
+    let before = before.trim_end();
+    [before.strip_suffix(" to").unwrap_or(before), after]
+        .iter()
+        .any(|side| is_free(side.trim_matches(|c: char| !c.is_alphanumeric())))
+}
+
+/// As in `5 € Mio` and `50 euro cents`. A letter there is more often a unit, as in `5 € m`.
+fn scale_after_currency(rest: &str) -> Option<&str> {
+    let word = first_word(rest);
+    let is_scale = word.chars().count() > 2 && affixes::scale(rest, false) == Some(word);
+    (is_scale || is_among(word, CENTS)).then_some(word)
 }
 
 /// Whether a later number only repeats the price, or says what it is for.
@@ -105,8 +146,10 @@ fn is_aside(other: &Number, price: &Number) -> bool {
     }
     let is_in_brackets = before.rfind('(') > before.rfind(')');
     if currency.is_none() {
-        return is_in_brackets
-            || before.trim_end().ends_with('/')
+        // Without a unit, it is a second price in `$19/24` and `$15 (now 9.99)`.
+        let has_unit = !first_word(after.trim_start_matches('-')).is_empty();
+        return is_in_brackets && (has_unit || !has_cents(other.digits))
+            || before.trim_end().ends_with('/') && has_unit
             || is_among(last_word(before), PER) && price.affixes.currency.is_some();
     }
     // The same price in another currency, as in `AED 8000 (USD 2179)`.
@@ -121,6 +164,11 @@ fn is_aside(other: &Number, price: &Number) -> bool {
         || is_among(after.split(' ').next().unwrap_or_default(), "per pro je par por za за")
         || before.trim_end().ends_with('=');
     is_in_brackets && is_per_unit && price.affixes.currency.is_some()
+}
+
+fn first_word(text: &str) -> &str {
+    let text = text.trim_start_matches(is_blank);
+    text.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default()
 }
 
 fn last_word(text: &str) -> &str {

@@ -8,8 +8,10 @@ use super::currency::{Currency, Decimals};
 use super::numeral::{self, is_digit, is_mark, other_mark};
 use crate::extract::error::{Error, Result};
 use crate::extract::item::cldr::Locale;
+use crate::extract::item::excerpt::Provenance;
 use crate::extract::item::script::{in_ascii, is_blank};
 use crate::extract::item::text::Text;
+use crate::extract::lazy::LazySelector;
 
 /// What the field holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -138,13 +140,22 @@ impl<'a> Number<'a> {
         let decimals = self.affixes.currency.map(|currency| currency.decimals());
         let is_whole = self.affixes.has_no_cents || decimals == Some(Decimals::None);
         if is_whole && !text.is_machine_number() {
+            // A rate of exchange, such as `151.234 JPY`, has decimals in any currency.
+            if mark == '.' && given == Some('.') && !self.affixes.has_no_cents {
+                return Err(Error::new(
+                    "has decimals by the field's `decimal`, but its currency has none; remove that option if `.` groups thousands, or else read it with `parse`",
+                ));
+            }
             return Ok(other_mark(mark));
         }
         if let Some(given) = given {
             return Ok(given);
         }
         let is_point = match (mark, decimals) {
-            ('.', None) => wanted != Wanted::Money,
+            ('.', None) if wanted == Wanted::Fraction => {
+                !(has_decimal_comma(text) && is_shown(text))
+            }
+            ('.', None) => wanted == Wanted::Integer,
             (_, Some(Decimals::Three)) => mark == '.',
             ('.', _) => false,
             _ => wanted == Wanted::Integer || !self.may_have_decimal_comma(text),
@@ -163,8 +174,23 @@ impl<'a> Number<'a> {
         match (self.affixes.currency, self.affixes.currency_follows) {
             (Some(Currency { printed: "$" | "£", .. }), false) => false,
             (Some(Currency { code: Some("EUR"), .. }), true) => true,
-            _ => text.page.language().and_then(Locale::of).is_some_and(|own| own.decimal == ','),
+            _ => has_decimal_comma(text),
         }
+    }
+}
+
+fn has_decimal_comma(text: &Text) -> bool {
+    text.language().and_then(|tag| Locale::of(&tag)).is_some_and(|own| own.decimal == ',')
+}
+
+/// Whether it is written for readers, as attributes, scripts and JSON are not.
+fn is_shown(text: &Text) -> bool {
+    static SHOWN: LazySelector =
+        LazySelector::xpath("(self::* | self::text())[not(ancestor-or-self::script)]");
+    match text.excerpt.map(|excerpt| &excerpt.provenance) {
+        Some(Provenance::Node(node)) => !node.select(SHOWN.get()).is_empty(),
+        Some(Provenance::Breaks(_)) => true,
+        _ => false,
     }
 }
 
