@@ -129,6 +129,15 @@ fn what_is_not_surely_one_day_is_an_error() {
         ("", "999999999 days ago", "`re`"),
         ("", "19000 years ago", "too far"),
         ("", "1700000000", "%s"),
+        ("", "1700000000000", "milliseconds"),
+        ("de", "03.05. - 07.05.2024", "`re`"),
+        ("de", "12.03 bis 14.03.2024", "`re`"),
+        ("ko", "2024.03.05 ~ 03.07", "`re`"),
+        ("", "Vol. 3 March 2020", "`re`"),
+        ("ja", "R06.03.13", "Gregorian"),
+        ("", "more than 30 days ago", "`re`"),
+        ("ru", "более 30 дней назад", "`re`"),
+        ("", "<b>1</b><time>3 March 2024</time>", "separate elements"),
     ] {
         assert_has(plain::<Date>(lang, text), reason);
     }
@@ -145,6 +154,9 @@ fn a_time_follows_its_words() {
         ("", "March 3, 2024 at noon", "12:00:00"),
         ("", "Sun Mar 03 13:11:23.678 EDT 2024", "13:11:23.678"),
         ("de", "3.3.2024, 14.30 Uhr", "14:30:00"),
+        ("de", "12.03 Uhr - 3.3.2024", "12:03:00"),
+        ("it", "12.03 - 3 marzo 2024", "12:03:00"),
+        ("it", "3.3.2024 - 12.03", "12:03:00"),
         ("de", "3. März 2024, 8 Uhr abends", "20:00:00"),
         ("fr", "le 3 mars 2024 à 14h40", "14:40:00"),
         ("es", "3 de marzo de 2024, 12:30 de la noche", "00:30:00"),
@@ -155,7 +167,7 @@ fn a_time_follows_its_words() {
         assert_eq!(plain::<Time>(lang, text), expected, "{text}");
     }
     assert_eq!(plain::<Time>("", "Mon 9am"), "09:00:00");
-    for text in ["2020", "2020-01-01", "2 hours", "9:00 - 17:00", "25:00"] {
+    for text in ["2020", "2020-01-01", "2 hours", "9:00 - 17:00", "09:00-17:00", "25:00"] {
         assert!(plain::<Time>("", text).parse::<Time>().is_err(), "{text}");
     }
 }
@@ -167,6 +179,7 @@ fn an_unknown_word_beside_a_time_fails_only_the_types_that_it_may_change() {
         "March 3, 2024 3:05 nachm.",
         "Evening Post, March 3, 2024 8:00",
         "2024年3月3日 8点半",
+        "2024-03-03+05:00",
     ] {
         assert_eq!(plain::<Date>("", text), "2024-03-03");
         assert_has(plain::<DateTime>("", text), "may change the hour");
@@ -191,7 +204,31 @@ fn a_printed_zone_has_the_last_word() {
         assert_eq!(in_paris::<Timestamp>("", text), "2025-01-14T14:30:00Z", "{text}");
     }
     assert_has(plain::<Timestamp>("", "14 Jan 2025 15:30"), "`zone = ");
-    assert_has(in_paris::<Timestamp>("", "14 Jan 2025 09:30-11:00"), "`re`");
+    for text in ["14 Jan 2025 09:30-11:00", "2025-01-14 09:30-11:00", "14 Jan 2025 $4.50"] {
+        assert_has(in_paris::<Timestamp>("", text), "`re`");
+    }
+    assert_eq!(plain::<Timestamp>("", "2025-01-14T09:30-05:00"), "2025-01-14T14:30:00Z");
+}
+
+#[test]
+fn an_american_zone_is_doubted_where_another_has_its_name() {
+    reader!(in_shanghai, zone = "Asia/Shanghai");
+    let text = "Tue Jan 14 22:30:00 CST 2025";
+    assert_eq!(plain::<Timestamp>("en", text), "2025-01-15T04:30:00Z");
+    assert_has(plain::<Timestamp>("zh-CN", text), "set `zone`");
+    assert_eq!(in_shanghai::<Timestamp>("zh-CN", text), "2025-01-14T14:30:00Z");
+}
+
+#[test]
+fn re_must_take_all_of_a_length_of_time() {
+    reader!(last, re = r"\d+ (?:hours|min)(?: ago)?");
+    for text in ["1.5 hours", "1 1/2 hours", "1 hour 30 min", "2 hours, 5 min", "1:30 min"] {
+        assert_has(last::<Duration>("", text), "only a part");
+    }
+    assert_has(last::<Date>("", "3 days 2 hours ago"), "only a part");
+    for text in ["Serves 4, 120 min", "2 hours 12 servings", "Prep 120 min, 20 min to cook"] {
+        assert_eq!(last::<Duration>("", text), "7200s", "{text}");
+    }
 }
 
 #[test]
@@ -273,6 +310,8 @@ fn a_duration_is_iso_8601_or_printed() {
     ] {
         assert_has(plain::<Duration>("", text), "is not one duration");
     }
+    assert_has(plain::<Duration>("de", "1.30 Std."), "sixtieths");
+    assert_eq!(plain::<Duration>("", "1.25 hours"), "4500s");
     assert_eq!(plain::<Duration>("", "2 days"), "172800s");
     assert_eq!(plain::<Span>("", "1.5 years"), "1y 6mo");
     assert_has(plain::<SignedDuration>("", "2 months"), "`jiff::Span`");

@@ -51,6 +51,9 @@ impl Calendar<'_, '_> {
         if !mark.is_mark("./-") || mark.text != same.text {
             return Ok(None);
         }
+        if first.text.len() != 4 && self.follows_era(places[0]) {
+            return Err(no_such_day());
+        }
         let parts = [first, second, third];
         let given = self.text.options.order.filter(|_| first.text.len() != 4);
         let mut readings = Vec::new();
@@ -91,6 +94,13 @@ impl Calendar<'_, '_> {
                 )),
             }
         })
+    }
+
+    /// As in Japan's `R06.03.13` and `令和6.3.13`, and Taiwan's `民國99/03/13`.
+    fn follows_era(&self, at: usize) -> bool {
+        let is_era =
+            |word: &Token| matches!(word.text, "R" | "H" | "S" | "和" | "成" | "國" | "国");
+        !self.tokens[at].is_spaced && self.tokens[..at].last().is_some_and(is_era)
     }
 
     /// The order of the text's language, where its sites can be trusted to keep to it. Software
@@ -144,12 +154,19 @@ impl Calendar<'_, '_> {
             && first < month
             && tokens[first + 1].is_mark(",-/")
             && tokens[month].is_spaced;
+        // As in "Vol. 3 March 2020" and "#3 March 2020".
+        let is_issue = first < month
+            && tokens[..first].iter().rfind(|token| !token.is_mark(".")).is_some_and(|word| {
+                ["#", "№", "nr", "vol", "volume", "issue"]
+                    .iter()
+                    .any(|known| word.text.eq_ignore_ascii_case(known))
+            });
         // As in "3 March, 1200 views" and "3 March 1430 GMT".
         let is_count = tokens[second].number(4..=4).is_some_and(|year: i16| year < 1900)
             && tokens
                 .get(second + 1)
                 .is_some_and(|next| next.kind == Kind::Word && !next.means(Meaning::Filler));
-        if is_numbering || is_count || !between().all(is_glue) {
+        if is_numbering || is_issue || is_count || !between().all(is_glue) {
             return None;
         }
         match (tokens[first].text.len(), tokens[second].text.len()) {

@@ -51,7 +51,7 @@ pub(super) fn splits<'a>(tokens: &[Token<'a>]) -> impl Iterator<Item = Split<'a>
     let has_colon = sure.is_some();
     let places = if has_colon { 0..0 } else { 0..tokens.len() };
     let possible =
-        places.filter_map(|at| with_marks(tokens, at, ".").or_else(|| with_words(tokens, at)));
+        places.filter_map(|at| with_points(tokens, at).or_else(|| with_words(tokens, at)));
     let has_time = has_colon || tokens.iter().any(|token| token.can_be(Meaning::hour));
     let timeless = (!has_time).then(|| (None, tokens.to_vec()));
     timeless
@@ -83,6 +83,29 @@ fn with_marks(tokens: &[Token], at: usize, mark: &str) -> Option<Face> {
     let is_date =
         mark == "." && face.range.len() > 3 && !tokens[..at].iter().any(Token::has_digits);
     (!goes_on && !is_date).then_some(face)
+}
+
+/// `9.05`, unless it may be a price, or the other end of a range such as `03.05 - 07.05.2024`.
+fn with_points(tokens: &[Token], at: usize) -> Option<Face> {
+    let face = with_marks(tokens, at, ".")?;
+    let (before, after) = (&tokens[..at], &tokens[face.range.end..]);
+    let is_named = |word: &Token| names_hour(word) || word.can_be(period) && !word.is_padding();
+    if face.range.len() > 3 || after.first().is_some_and(is_named) {
+        return Some(face);
+    }
+    let is_day = |day: i8, month: i8| (1..=31).contains(&day) && (1..=12).contains(&month);
+    let is_month_first = is_day(face.minute, face.hour);
+    let is_range = match before.iter().find(|token| token.has_digits()) {
+        Some(first) => first.text.len() == 4 && is_month_first && tokens[at - 1].is_mark("-~—〜～"),
+        None => {
+            let (link, date) = after.split_at(after.iter().take_while(|t| !t.has_digits()).count());
+            matches!(date, [_, mark, month, ..] if mark.is_mark(".") && month.has_digits())
+                && !link.iter().all(|token| token.is_mark(",|"))
+                && (is_month_first || is_day(face.hour, face.minute))
+        }
+    };
+    let is_amount = before.last().into_iter().chain(after.first()).any(|t| t.is_mark("$€£¥₹%"));
+    (!is_range && !is_amount).then_some(face)
 }
 
 /// `14h30`, `21時40分`, `3 pm` or `noon`.
@@ -162,7 +185,13 @@ fn split<'a>(tokens: &[Token<'a>], face: Face) -> Option<Split<'a>> {
     let zone_name = take_zone_name(&mut after).or_else(|| zone_name_before(&before));
     // As the `半` of `8点半` does, which adds half an hour.
     let goes_on = after.first().filter(|next| next.is_unknown() && !next.is_spaced);
-    let doubt = unsure.or(goes_on.map(|next| next.text));
+    // XML Schema's `2024-03-03+05:00` is a day with an offset.
+    let sign = match &before[..] {
+        [year, _, _, _, _, sign] if year.number::<i16>(4..=4).is_some() => Some(sign),
+        _ => None,
+    };
+    let sign = sign.filter(|sign| sign.is_mark("+-") && !sign.is_spaced && face.range.len() == 3);
+    let doubt = unsure.or(goes_on.or(sign).map(|token| token.text));
     let stray = after.iter().find(|token| token.is_unknown()).map(|token| token.text);
     before.push(Token::GAP);
     before.append(&mut after);

@@ -1,6 +1,11 @@
-//! Checks that `re` has not cut off a part of a date or a duration.
+//! Checks that `re` has not cut off a part of a date or a duration, nor markup added one.
 
+use super::amount::Amount;
+use super::atom;
+use super::token::{self, Token};
+use super::vocabulary::Vocabulary;
 use crate::extract::error::{Error, Result, quoted};
+use crate::extract::item::excerpt::{Excerpt, count_digits};
 use crate::extract::item::text::Text;
 use crate::extract::lazy::LazyRegex;
 
@@ -40,6 +45,64 @@ pub(super) fn check_digits(text: &Text) -> Result<()> {
         let whole = quoted(excerpt.whole());
         return Err(Error::new(format!(
             "has only a part of a number in {whole}; make `re` take all of it"
+        )));
+    }
+    if joins_digits(text, excerpt) {
+        return Err(Error::new(
+            "has digits in separate elements; select less or add `without`, or add `raw` if they are one number",
+        ));
+    }
+    Ok(())
+}
+
+/// Whether a number in it is made of two, as the day of `<b>1</b><time>3 March</time>` is.
+fn joins_digits(text: &Text, excerpt: &Excerpt) -> bool {
+    let breaks = excerpt.digit_breaks(text.options);
+    if breaks.is_empty() {
+        return false;
+    }
+    let digits = text.match_indices(|c: char| c.is_ascii_digit()).map(|(at, _)| at);
+    digits.zip(count_digits(excerpt.before())..).any(|(at, place)| {
+        text[..at].ends_with(|c: char| c.is_ascii_digit()) && breaks.binary_search(&place).is_ok()
+    })
+}
+
+/// Refuses an amount of time that goes on outside what `re` picked, as `30 min` does in
+/// `1 h 30 min`, and `5 h` in `1.5 h`.
+pub(super) fn check_amount(text: &Text) -> Result<()> {
+    const NEAR: usize = 40;
+    let Some(excerpt) = text.excerpt.filter(|e| e.whole().len() > text.len()) else {
+        return Ok(());
+    };
+    let (before, after) = (excerpt.before(), excerpt.after());
+    let before =
+        atom::plain(&before[before.floor_char_boundary(before.len().saturating_sub(NEAR))..]);
+    let after = atom::plain(&after[..after.floor_char_boundary(NEAR)]);
+    let near = format!("{before}{}{after}", atom::plain(text));
+    let picked = before.len()..near.len() - after.len();
+    let is_picked = |token: &Token| picked.contains(&token.range.start);
+    let is_left_out = |token: &Token| token.has_digits() && !is_picked(token);
+    let tokens = token::tokens(&near, Vocabulary::of(text));
+    let mut is_cut = tokens.windows(3).any(|three| {
+        three[1].is_mark(":")
+            && three[0].has_digits()
+            && three[2].has_digits()
+            && !three[2].is_spaced
+            && is_picked(&three[0]) != is_picked(&three[2])
+    });
+    let mut rest = &tokens[..];
+    while let Some(Amount { range, spans, .. }) = Amount::find(rest) {
+        let own = &rest[range.clone()];
+        // The `12` of "1 hour 12 servings" is no part of it, so only a unit ends one.
+        let own =
+            own.split_last().filter(|(last, _)| last.has_digits()).map_or(own, |(_, own)| own);
+        is_cut |= !spans.is_empty() && own.iter().any(is_picked) && own.iter().any(is_left_out);
+        rest = &rest[range.end..];
+    }
+    if is_cut {
+        let whole = quoted(excerpt.whole());
+        return Err(Error::new(format!(
+            "is only a part of the length of time in {whole}; make `re` take all of it"
         )));
     }
     Ok(())

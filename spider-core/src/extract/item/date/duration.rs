@@ -23,6 +23,12 @@ impl FromText for Span {
         cut::check_digits(text)?;
         let plain = atom::plain(text);
         let tokens = token::tokens(&plain, Vocabulary::of(text));
+        if has_doubtful_decimals(&tokens) {
+            return Err(Error::new(
+                "has two decimals that may be hundredths or sixtieths; read it with `parse`",
+            ));
+        }
+        cut::check_amount(text)?;
         let span = match with_colons(text, &tokens)? {
             Some(span) => Some(span),
             None => with_units(text, &tokens)?,
@@ -48,6 +54,18 @@ impl FromText for Duration {
             .try_into()
             .map_err(|_| Error::new("is negative; make the field a `jiff::SignedDuration`"))
     }
+}
+
+/// Sites write `1.30 h` for an hour and a half, but `1.25 h` for an hour and a quarter.
+fn has_doubtful_decimals(tokens: &[Token]) -> bool {
+    tokens.windows(4).any(|four| {
+        let [whole, mark, decimals, unit] = four else { return false };
+        whole.has_digits()
+            && mark.is_mark(".,")
+            && !decimals.is_spaced
+            && decimals.number(2..=2).is_some_and(|n: i8| (1..60).contains(&n) && n != 25)
+            && [Unit::Hour, Unit::Minute].into_iter().any(|own| unit.means(Meaning::Unit(own)))
+    })
 }
 
 /// Whether the tokens around a duration leave it whole. A dash before it may be a minus.

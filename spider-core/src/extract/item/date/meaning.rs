@@ -38,6 +38,8 @@ pub(super) enum Meaning {
     Filler,
     /// `label` may stand around a date, as "updated" and "at" do.
     Label,
+    /// `bound` makes an amount a limit, as "more than" does.
+    Bound,
 }
 
 impl Meaning {
@@ -51,6 +53,7 @@ impl Meaning {
             "ordinal" => Self::Ordinal,
             "filler" => Self::Filler,
             "label" => Self::Label,
+            "bound" => Self::Bound,
             _ => {
                 let end = code.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(code.len());
                 return Self::with_detail(&code[..end], &code[end..]);

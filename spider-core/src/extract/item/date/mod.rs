@@ -50,8 +50,8 @@ impl FromText for DateTime {
 impl FromText for Time {
     fn from_text(text: &Text) -> Result<Self> {
         // ISO 8601 has a form without colons, in which a year would pass for a time.
-        let standard =
-            (text.format().is_none() && text.contains([':', 'T'])).then(|| text.parse().ok());
+        let is_standard = text.format().is_none() && text.contains([':', 'T']) && !is_range(text);
+        let standard = is_standard.then(|| text.parse().ok());
         if let Some(time) = standard.flatten().filter(|_| text.options.zone.is_none()) {
             return cut::check_rest(text, false).map(|()| time);
         }
@@ -73,6 +73,17 @@ impl FromText for ZonedDateTime {
     }
 }
 
+/// The text as ISO 8601.
+fn standard<'a>(text: &Text<'a>) -> Option<Pieces<'a>> {
+    Pieces::parse(text.text).ok().filter(|_| !is_range(text))
+}
+
+/// Whether it ends as `09:00-11:00` does, which ISO 8601 would take for a time with an offset.
+fn is_range(text: &str) -> bool {
+    let last = text.rsplit(' ').next().unwrap_or_default();
+    last.split_once('-').is_some_and(|(start, _)| start.len() == 5 && start.find(':') == Some(2))
+}
+
 /// A date, a time or both, as the text has them. With `zone`, as that zone's clocks show them.
 fn as_written<T: From<ZonedDateTime>>(
     text: &Text,
@@ -86,7 +97,7 @@ fn as_written<T: From<ZonedDateTime>>(
     if let Some(format) = text.format() {
         return by_format(&format::parts(text, format)?).map_err(|error| misfit(format, error));
     }
-    if let Ok(pieces) = Pieces::parse(text.text) {
+    if let Some(pieces) = standard(text) {
         return by_print(Printed {
             day: Some(Day::On(pieces.date())),
             clock: pieces.time().map(Clock::at),
@@ -98,10 +109,10 @@ fn as_written<T: From<ZonedDateTime>>(
 /// The moment, as the clocks of the field's zone show it if it has one.
 fn moment(text: &Text) -> Result<ZonedDateTime> {
     let zone = text.options.zone.map(TimeZone::get).transpose()?;
-    let moment = match (text.format(), Pieces::parse(text.text)) {
+    let moment = match (text.format(), standard(text)) {
         (Some(format), _) => moment_by_format(text, format, zone.as_ref())?,
-        (None, Ok(pieces)) => moment_by_standard(text, &pieces, zone.as_ref())?,
-        (None, Err(_)) => moment_by_print(text, zone.as_ref())?,
+        (None, Some(pieces)) => moment_by_standard(text, &pieces, zone.as_ref())?,
+        (None, None) => moment_by_print(text, zone.as_ref())?,
     };
     Ok(match zone {
         Some(zone) => moment.timestamp().to_zoned_datetime(zone),
@@ -119,7 +130,7 @@ fn moment_by_format(text: &Text, format: &str, zone: Option<&TimeZone>) -> Resul
     let words = format.split(|c: char| !c.is_ascii_alphabetic() && c != '%');
     let mut literals =
         words.map(|word| word.rfind('%').map_or(word, |at| word.get(at + 2..).unwrap_or("")));
-    match literals.find_map(|word| zone::named(word, local, zone)) {
+    match literals.find_map(|word| zone::named(text, word, local, zone)) {
         Some(named) if parts.hour().is_some() => Ok(local.to_zoned_datetime(named)?),
         _ => in_zone(text, local, zone),
     }
@@ -155,7 +166,7 @@ fn moment_by_print(text: &Text, zone: Option<&TimeZone>) -> Result<ZonedDateTime
     let local = local_time(text, printed, home)?;
     let own = match (clock.offset, clock.zone_name, clock.stray) {
         (Some(offset), ..) => TimeZone::fixed(offset),
-        (None, Some(name), _) => zone::named(&name.to_ascii_uppercase(), local, zone).ok_or_else(|| {
+        (None, Some(name), _) => zone::named(text, &name.to_ascii_uppercase(), local, zone).ok_or_else(|| {
             Error::new(format!(
                 "is in the zone `{name}`, which is unknown or ambiguous; set `zone` to a place that uses it, as \"Europe/London\" uses BST"
             ))
@@ -207,7 +218,7 @@ fn in_zone(text: &Text, local: DateTime, zone: Option<&TimeZone>) -> Result<Zone
     cut::check_rest(text, true)?;
     let rest = cut::rest_after_time(text).trim_start_matches([' ', '(']);
     let name = rest.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-    let zone = zone::named(name, local, zone).or(zone.cloned());
+    let zone = zone::named(text, name, local, zone).or(zone.cloned());
     let advice = "has no offset from UTC; add the site's own, as in `zone = \"Europe/Paris\"`";
     Ok(local.to_zoned_datetime(zone.ok_or_else(|| Error::new(advice))?)?)
 }

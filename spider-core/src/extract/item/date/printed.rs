@@ -75,6 +75,7 @@ fn read_tokens<'a>(
         } else if let Some(span) =
             relative::shift(text, &rest)?.filter(|span| clock.is_none() || is_in_days(span))
         {
+            cut::check_amount(text)?;
             Day::FromNow(span.fieldwise())
         } else if clock.is_some() && is_only_a_time(&rest) {
             return Ok(Some(Printed { day: None, clock }));
@@ -125,6 +126,9 @@ fn explain(text: &Text, tokens: &[Token]) -> Error {
         // A shorter number, such as 14012025, would fit `%s` too, as a day in 1970.
         ([number], _) if tokens.len() == 1 && matches!(number.text.len(), 9 | 10) => {
             "is not a date; add `format = \"%s\"` if it is seconds since 1970".into()
+        }
+        ([number], _) if tokens.len() == 1 && matches!(number.text.len(), 12 | 13) => {
+            "is not a date; read it with `parse` and `Timestamp::from_millisecond` if it is milliseconds since 1970".into()
         }
         ([number], _) if has_month => {
             let part = if number.text.len() == 4 { "day" } else { "year" };

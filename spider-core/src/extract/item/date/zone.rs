@@ -4,11 +4,31 @@ use jiff::SignedDuration;
 use jiff::civil::DateTime;
 use jiff::tz::{Offset, TimeZone};
 
+use crate::extract::item::text::Text;
+
 /// The zone that an abbreviation stands for at about this time. The field's zone has the first
 /// word, since `CST` is used in both Chicago and Shanghai.
-pub(super) fn named(name: &str, local: DateTime, zone: Option<&TimeZone>) -> Option<TimeZone> {
-    let offset = zone.and_then(|zone| own_offset(name, local, zone)).or_else(|| well_known(name));
+pub(super) fn named(
+    text: &Text,
+    name: &str,
+    local: DateTime,
+    zone: Option<&TimeZone>,
+) -> Option<TimeZone> {
+    let usual = || well_known(name).filter(|_| !has_local_meaning(text, name));
+    let offset = zone.and_then(|zone| own_offset(name, local, zone)).or_else(usual);
     offset.map(TimeZone::fixed).or_else(|| TimeZone::get(all_year(name)?).ok())
+}
+
+/// Whether one of America's names is also that of a zone where the text's language is spoken.
+fn has_local_meaning(text: &Text, name: &str) -> bool {
+    let subtags: &[_] = match name {
+        "CST" => &["zh", "cn", "tw", "cu", "au"],
+        "CDT" => &["cu"],
+        "EST" => &["au"],
+        "PST" => &["fil", "ph", "ur", "pk"],
+        _ => return false,
+    };
+    text.language().is_some_and(|tag| tag.split('-').any(|subtag| subtags.contains(&subtag)))
 }
 
 /// Whether it names a zone without the help of the field's.
