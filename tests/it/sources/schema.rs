@@ -102,6 +102,17 @@ fn a_row_of_markup_reads_only_its_own_entity() {
 }
 
 #[test]
+fn a_page_of_cards_for_other_pages_has_no_main_entity() {
+    let name = |urls: [&str; 2]| {
+        let card =
+            |url| json_ld(&format!(r#"{{"@type": "Product", "name": "{url}", "url": "{url}"}}"#));
+        item::<Product>(&page(&urls.map(card).concat()))["name"].clone()
+    };
+    assert_eq!(name(["/pot", "/spoon"]), Value::Null);
+    assert_eq!(name(["/pot?size=1", "/pot?size=2"]), "/pot?size=1");
+}
+
+#[test]
 fn a_callback_reads_entities_with_the_main_one_first() {
     let html = json_ld(r#"{"@type": "Product", "name": "Spoon"}"#) + "<h1>Pot</h1>" + MICRODATA;
     let products: Vec<Value> = page(&html).schema("Product").unwrap();

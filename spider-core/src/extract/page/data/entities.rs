@@ -159,6 +159,7 @@ impl<'a> Entities<'a> {
         // The first of a list, or a related thing, is not what the page is about.
         let best = best.filter(|&best| match role(&all[best]) {
             _ if ranks[best] >= Some(Rank::OnThisPage) => true,
+            Some(Role::Top) if ranks[best] == Some(Rank::OnAnotherPage) => !self.is_listing(),
             Some(Role::Listed) => all.len() == 1 && ranks[best] == Some(Rank::Unknown),
             role => role >= Some(Role::Part),
         });
@@ -170,6 +171,18 @@ impl<'a> Entities<'a> {
             is_certain: best_rank >= Some(Rank::NamedInHeading),
             listed: (0..all.len()).filter(is_listed).collect(),
         }
+    }
+
+    /// Whether those at the top of the data have pages of their own, as the cards of a category do.
+    /// Variants differ only in the query, and organizations in the host.
+    fn is_listing(self) -> bool {
+        let things = &self.graph.statements.things;
+        let is_at_top = |&at: &usize| things[self.grouped.all[at].things[0]].role >= Role::Top;
+        let mut paths = (0..self.count()).filter(is_at_top).filter_map(|at| {
+            let url = self.page.resolve(&self.entity(at).text_at("/url")?).ok()?;
+            Some(url.path().trim_end_matches('/').to_owned()).filter(|path| !path.is_empty())
+        });
+        paths.next().is_some_and(|first| paths.any(|other| other != first))
     }
 
     /// Adds the nodes of the same name, such as those of a shop's theme and of its reviews.
