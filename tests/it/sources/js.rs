@@ -40,9 +40,18 @@ fn a_value_that_code_may_change_is_an_error() {
         ("state = load()", "is code"),
         ("state = {product: {stock: 3}}; state.product.stock += 1", "is changed by code"),
         ("state = {product: {stock: 3}}; state = {product: {stock: 4}}", "different values"),
+        ("state = {product: {stock: 3}}; Object.assign(state.product, {stock: 4})", "different"),
+        ("state = {product: {stock: 3}}; $.extend(state, load())", "is code"),
         ("state = {product: {stock: 3", "is malformed"),
     ] {
         assert_fails::<Stock>(&script(code), reason);
+    }
+    for code in [
+        "state = {}; Object.assign(state, {product: {stock: 3}})",
+        "state = {product: {stock: 3}}; Object.assign(state, {user: 1})",
+        "state = {product: {stock: 3}}; Object.assign({}, state, load())",
+    ] {
+        assert_eq!(item::<Stock>(&script(code))["stock"], 3, "{code}");
     }
 }
 

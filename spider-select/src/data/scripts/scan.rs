@@ -8,6 +8,9 @@ use crate::data::scalar::Dialect;
 
 const MOST_KEYS: usize = 16;
 
+/// The calls that change their first argument.
+const MERGES: [&str; 3] = ["Object.assign(", "$.extend(", "jQuery.extend("];
+
 impl Literals {
     pub(super) fn scan(&mut self, text: &str, script: u32, target: Option<Target>) {
         let mut scan = Scan {
@@ -69,6 +72,12 @@ impl<'t> Scan<'t, '_> {
         if let Some(at) = after_assignment(self.text, end) {
             self.waiting.push((pointer_to(keys.iter().copied()), is_global));
             return self.assign(&keys, at, root);
+        }
+        // What is merged into a variable is another value of it.
+        let before = self.text[..self.lexer.start].trim_end();
+        if rest.starts_with(',') && MERGES.iter().any(|call| before.ends_with(call)) {
+            self.waiting.push((pointer_to(keys), names_window || self.lexer.depth <= 1));
+            return self.read(end + 1, statement_value);
         }
         let code = || excerpt(&self.text[self.lexer.start..]);
         let reason = if rest.starts_with('(') && keys.len() > 1 && keys.last() == Some(&"push") {
