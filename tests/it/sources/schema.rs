@@ -113,6 +113,23 @@ fn a_page_of_cards_for_other_pages_has_no_main_entity() {
 }
 
 #[test]
+fn one_price_is_the_one_that_is_charged() {
+    #[derive(Item, Serialize)]
+    struct Sale {
+        #[schema("Product", "/offers/priceSpecification/price")]
+        price: Price,
+        #[schema("Product", "/offers/priceSpecification/price")]
+        all: Vec<u32>,
+    }
+    let html = json_ld(
+        r#"{"@type": "Product", "offers": {"priceCurrency": "EUR", "priceSpecification": [
+            {"priceType": "https://schema.org/StrikethroughPrice", "price": 20}, {"price": 10}]}}"#,
+    );
+    let expected = json!({"price": {"amount": "10", "currency": "EUR"}, "all": [20, 10]});
+    assert_eq!(item::<Sale>(&page(&html)), expected);
+}
+
+#[test]
 fn a_callback_reads_entities_with_the_main_one_first() {
     let html = json_ld(r#"{"@type": "Product", "name": "Spoon"}"#) + "<h1>Pot</h1>" + MICRODATA;
     let products: Vec<Value> = page(&html).schema("Product").unwrap();

@@ -1,6 +1,6 @@
 //! `schema` and `json_ld`: a pointer into the page's schema.org entities of one type.
 
-use typed_spider_select::data::schema::Syntaxes;
+use typed_spider_select::data::schema::{Syntaxes, local_name};
 use typed_spider_select::data::{Datum, Leaves};
 
 use super::{Count, Find, Finds, Found, Row, Scope, Want};
@@ -19,6 +19,21 @@ impl SchemaOrigin {
     fn entities<'a>(&self, page: &'a Page) -> Entities<'a> {
         let syntaxes = if self.is_json_ld_only { Syntaxes::JsonLd } else { Syntaxes::All };
         page.entities(syntaxes, self.type_name)
+    }
+
+    /// For a field of one value, the first `priceSpecification` that is not only for comparison,
+    /// with the rest of the pointer. A site may state its crossed-out price first.
+    fn selling_price<'a>(&self, entity: Datum<'a>, want: Want) -> Option<(Datum<'a>, &str)> {
+        const PRICE: &str = "/price";
+        let path = self.pointer.strip_suffix(PRICE).filter(|_| want.count == Count::One)?;
+        let path = Some(path).filter(|path| path.ends_with("/priceSpecification"))?;
+        let is_charged = |own: &Datum| {
+            let kind = own.text_at("/priceType").unwrap_or_default();
+            !matches!(local_name(&kind), "StrikethroughPrice" | "ListPrice" | "MSRP" | "SRP")
+                && own.text_at(PRICE).is_some()
+        };
+        let all = entity.follow(path, Leaves::Elements, false).ok()?;
+        Some((all.into_iter().flatten().find(is_charged)?, PRICE))
     }
 
     /// The entities that a field reads: a list of them, or the main one.
@@ -45,7 +60,10 @@ impl Find for SchemaOrigin {
         let mut found = Vec::new();
         let mut has_value = false;
         for &entity in &read {
-            let mut values = want.follow(entity, self.pointer)?;
+            let mut values = match self.selling_price(entity, want) {
+                Some((specification, rest)) => want.follow(specification, rest)?,
+                None => want.follow(entity, self.pointer)?,
+            };
             has_value |= values.iter().any(Option::is_some);
             // Over several entities, each keeps its place.
             if read.len() > 1 {
