@@ -55,6 +55,12 @@ fn a_list_that_was_not_read_hides_its_items(job: &str) {
         assert_eq!(day(&shop, job, &[("/list?page=1", code)]), NONE, "{code}");
     }
     assert_eq!(day(&shop, job, &[]), ["gone T129"]);
+
+    // An error page with status 200 hides them too, but not twice in a row.
+    assert_eq!(day(&shop, job, &[("/list?page=1", 200)]), NONE);
+    assert_eq!(day(&shop, job, &[]), NONE);
+    assert_eq!(day(&shop, job, &[("/list?page=1", 200)]), NONE);
+    assert!(!day(&shop, job, &[("/list?page=1", 200)]).is_empty());
 }
 
 #[test]

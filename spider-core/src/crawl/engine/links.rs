@@ -39,6 +39,7 @@ pub(super) async fn follow(engine: &Engine, page: &Page, depth: u32, output: &mu
     let (origins, regions, found) = Default::default();
     let mut reader = Reader { engine, page, depth, origins, regions, found, bytes: 0 };
     let mut looked_up = Vec::new();
+    output.is_dead_end = true;
     for (number, text) in hrefs.iter().map(|text| &**text).enumerate() {
         if number % LINKS_A_STEP == 0 {
             begin_step("routing the links");
@@ -50,7 +51,10 @@ pub(super) async fn follow(engine: &Engine, page: &Page, depth: u32, output: &mu
             continue;
         }
         match known {
-            Some(skip) => output.tally.skip(skip),
+            Some(skip) => {
+                output.is_dead_end &= skip != Skip::Duplicate;
+                output.tally.skip(skip);
+            }
             None => reader.route(text, href, output),
         }
         if reader.bytes > MAX_LINK_BYTES {
@@ -101,6 +105,7 @@ impl<'a> Reader<'a> {
         });
         match claim.map_err(Skip::from) {
             Ok(rule) => {
+                output.is_dead_end = false;
                 let link = engine.router.link(url, rule, self.depth, &mut output.tally);
                 output.links.extend((!link.is_parked).then_some(href));
                 if link.key.is_none_or(|key| self.found.insert(key.fingerprint)) {

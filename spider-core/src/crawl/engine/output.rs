@@ -28,6 +28,8 @@ pub(crate) struct PageOutput {
     pub(super) skip: Option<Skip>,
     /// Whether only a part of it could be read, though that is no failure.
     pub(super) is_cut_short: bool,
+    /// Whether its links were followed, and no rule took any.
+    pub(super) is_dead_end: bool,
     /// Whether a callback has made requests.
     pub(super) has_hand_made: bool,
     pub(super) sample: Option<Box<Sample>>,

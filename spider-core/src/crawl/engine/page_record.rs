@@ -23,6 +23,7 @@ pub(super) fn records_of(router: &Router, entry: &Entry, output: &PageOutput) ->
         (None, Some(_)) => PageState::Refused,
         (None, None) if output.is_cut_short => PageState::Failed,
         (None, None) if output.has_hand_made => PageState::Led,
+        (None, None) if output.is_dead_end && output.items.is_empty() => PageState::Blank,
         (None, None) => PageState::Read,
     };
     // A page's links are followed whatever its callback does. One that is missing has none to hide,

@@ -31,12 +31,14 @@ pub(crate) enum PageState {
     Retry = 6,
     /// It redirects to a page that another visit has taken.
     Duplicate = 7,
+    /// It gave no item and no link for any rule, as an error page with status 200 does.
+    Blank = 8,
 }
 
 impl PageState {
     pub fn from_number(number: u8) -> Option<Self> {
         use PageState::*;
-        [Read, Led, Missing, Refused, Failed, Known, Retry, Duplicate]
+        [Read, Led, Missing, Refused, Failed, Known, Retry, Duplicate, Blank]
             .get(usize::from(number))
             .copied()
     }

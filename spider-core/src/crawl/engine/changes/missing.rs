@@ -119,12 +119,14 @@ impl Missing {
                 let counts = match page.state {
                     PageState::Failed => true,
                     PageState::Refused | PageState::Missing => was_read || follows_format_1,
+                    PageState::Blank => was_read,
                     _ => continue,
                 };
                 let has_callback = page.rule != PageRecord::NO_CALLBACK;
                 let may_ask = has_callback && self.leads.get(&page.rule) != Some(&false);
                 gaps.hides_pages |= counts && (page.hides_links || may_ask);
-                if page.state == PageState::Missing {
+                // These are taken at their word if the next run finds them so again.
+                if matches!(page.state, PageState::Missing | PageState::Blank) {
                     continue;
                 }
                 gaps.rules.insert(page.rule);
