@@ -259,17 +259,21 @@ impl Summary {
         for stage in tally.dropped {
             *self.dropped.entry(stage.into()).or_default() += 1;
         }
-        for (host, count) in tally.out_of_scope {
+        self.add_out_of_scope(tally.out_of_scope);
+        for failure in failures.iter().chain(&tally.failed_files) {
+            self.failures.entry(failure.kind().clone()).or_default().add(failure);
+        }
+        tally.warnings.iter().for_each(|warning| self.warnings.add(warning));
+    }
+
+    pub(crate) fn add_out_of_scope(&mut self, hosts: impl IntoIterator<Item = (String, u64)>) {
+        for (host, count) in hosts {
             *self.out_of_scope.entry(host).or_default() += count;
         }
         if self.out_of_scope.len() > HOSTS_COUNTED {
             let kept = self.top_hosts(HOSTS_COUNTED / 2);
             self.out_of_scope = kept.map(|(host, count)| (host.into(), count)).collect();
         }
-        for failure in failures.iter().chain(&tally.failed_files) {
-            self.failures.entry(failure.kind().clone()).or_default().add(failure);
-        }
-        tally.warnings.iter().for_each(|warning| self.warnings.add(warning));
     }
 
     pub(crate) fn kind(&self, item: &str) -> Option<&ItemCount> {

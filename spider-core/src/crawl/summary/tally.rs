@@ -25,7 +25,7 @@ pub(crate) struct Tally {
     pub(super) is_unfetched: bool,
     pub dropped: Vec<&'static str>,
     pub(super) skipped: [u64; Skip::PLAIN.len()],
-    pub(super) out_of_scope: Vec<(String, u64)>,
+    pub out_of_scope: Vec<(String, u64)>,
     pub(super) warnings: Vec<Failure>,
     pub failed_files: Vec<Failure>,
 }

@@ -130,6 +130,9 @@ impl Coordinator<'_> {
         let Uncounted { mut counts, links, carried, keys } = rest;
         links.into_iter().for_each(|href| self.engine.known_links.insert(href, Skip::Duplicate));
         keys::count_duplicates(&mut counts.tally, &accepted.requests, &carried);
+        for (host, count) in counts.tally.out_of_scope.drain(..) {
+            *self.out_of_scope.entry(host).or_default() += count;
+        }
         let summary = &mut *self.engine.status.summary();
         counts.add_to(summary, &accepted.items, &mut self.items.left);
         if let Some(keys) = keys {

@@ -64,6 +64,8 @@ pub(super) struct Coordinator<'a> {
     share: Option<&'a mut Share>,
     /// Whether the store has pages that the saved share does not count.
     has_unsaved: bool,
+    /// Links to other hosts since the last commit. The summary's sorted map is too slow for each page.
+    out_of_scope: foldhash::HashMap<String, u64>,
     repeats: Repeats,
     frontier: Frontier<Taken>,
     visits: JoinSet<Visited>,
@@ -89,6 +91,7 @@ impl<'a> Coordinator<'a> {
         Ok(Self {
             share,
             has_unsaved: true,
+            out_of_scope: Default::default(),
             repeats: Repeats::default(),
             frontier: Frontier::new(settings.fetching.concurrency, settings.connections()),
             visits: JoinSet::new(),
@@ -248,6 +251,7 @@ impl<'a> Coordinator<'a> {
 
     /// Call it before each commit, so that a page is stored with its counts.
     fn save_share(&mut self) -> CrawlResult {
+        self.engine.status.summary().add_out_of_scope(self.out_of_scope.drain());
         let has_unsaved = std::mem::take(&mut self.has_unsaved);
         let (Some(share), Some(store), true) = (&mut self.share, self.store.runs(), has_unsaved)
         else {
