@@ -5,7 +5,8 @@ use crate::crawl::store::{List, Logged, Runs};
 
 const BATCH_BYTES: usize = 1 << 20;
 const FIRST_BATCH: usize = 16;
-const LARGEST_BATCH: usize = 2000;
+/// A larger batch leaves the CPU's cache before it has been used and freed.
+const LARGEST_BATCH: usize = 256;
 
 /// Shows `visit` the values from `start` up to `end`, or to the end of the list. `read` gives a batch.
 fn for_each<T>(

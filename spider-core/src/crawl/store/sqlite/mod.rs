@@ -97,7 +97,7 @@ impl Sqlite {
         let format = database.format()?;
         check_format(&database.place, format.unwrap_or(FORMAT))?;
         // Feeds are written from what is committed, so a commit must outlast a power cut too.
-        database.batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -24000; BEGIN")?;
+        database.batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -12000; BEGIN")?;
         if format.is_none() {
             database.batch(include_str!("format-1.sql"))?;
             database.batch(&format!("PRAGMA application_id = {APPLICATION_ID}"))?;
