@@ -366,7 +366,7 @@ fn a_job_of_format_1_still_opens_with_its_feeds() {
     let fill =
         |name, sql| rusqlite::Connection::open(at(name)).unwrap().execute_batch(sql).unwrap();
     fs::create_dir(at("job")).unwrap();
-    fill("job/job.db", include_str!("../job-format-1.sql"));
+    fill("job/job.db", include_str!("../format-1/carried.sql"));
     // The feeds and their positions are as the first release wrote them.
     fill(
         "job/job.db",
