@@ -233,8 +233,7 @@ impl<'a> Coordinator<'a> {
             Message::Deaths { request, deaths, reply } => {
                 let deaths = deaths.map(|deaths| deaths.to_string());
                 self.store.put_note(Note::Deaths, &request.to_string(), deaths.as_deref())?;
-                self.items.save(self.store)?;
-                self.save_share()?;
+                self.save_counts()?;
                 self.store.commit()?;
                 let _ = reply.send(());
             }
@@ -250,8 +249,13 @@ impl<'a> Coordinator<'a> {
     }
 
     /// Call it before each commit, so that a page is stored with its counts.
-    fn save_share(&mut self) -> CrawlResult {
+    fn save_counts(&mut self) -> CrawlResult {
         self.engine.status.summary().add_out_of_scope(self.out_of_scope.drain());
+        self.items.save(self.store)?;
+        self.save_share()
+    }
+
+    fn save_share(&mut self) -> CrawlResult {
         let has_unsaved = std::mem::take(&mut self.has_unsaved);
         let (Some(share), Some(store), true) = (&mut self.share, self.store.runs(), has_unsaved)
         else {
@@ -265,8 +269,7 @@ impl<'a> Coordinator<'a> {
     fn commit(&mut self) -> CrawlResult {
         self.note_cookies()?;
         let counts = self.store.counts()?;
-        self.items.save(self.store)?;
-        self.save_share()?;
+        self.save_counts()?;
         self.store.commit()?;
         self.feeds.write(self.store, counts.items.min(self.items.feed_limit))?;
         self.store.commit()?;
