@@ -108,6 +108,7 @@ impl TagRule {
         const ROWS: Around = CELLS | UNDER_ROW;
         const TABLE_PARTS: Around = UNDER_TABLE | UNDER_ROWS | UNDER_ROW;
 
+        // A longer name would be interned, under a lock that all threads share.
         let is_formatting = name.len() <= "strong".len() && is_formatting(&name.into());
         let inline = Self {
             barred_by: PARENT & !FLOW,
