@@ -40,7 +40,7 @@ pub mod __private {
         ArticleOrigin, CannotFail, ColumnKind, Convert, FieldType, Fields, FromFetchTime,
         FromStatus, FromUrl, JsOrigin, JsonOrigin, LazyRegex, LazySelector, ManyPerPage,
         OnePerPage, Options, Origin, PageData, Parsed, Probe, Query, Reading, Schema, SchemaOrigin,
-        Source, Unknown, UrlOrigin, from_json, test_sample,
+        ScriptShell, Source, Unknown, UrlOrigin, from_json, test_sample,
     };
 
     with_engine! {

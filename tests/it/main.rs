@@ -46,6 +46,7 @@ mod program;
 mod prose_options;
 mod proxies;
 mod redirects;
+mod referers;
 #[cfg(feature = "browser")]
 mod rendering;
 #[cfg(feature = "browser")]
@@ -53,6 +54,7 @@ mod rendering_secrets;
 mod requests;
 mod rules;
 mod runs;
+mod script_shells;
 mod sitemaps;
 mod sources;
 mod stopping;
@@ -61,6 +63,7 @@ mod support;
 mod tables;
 mod texts;
 mod tls;
+mod tracking;
 mod url_lists;
 mod values;
 mod verdict;

@@ -37,7 +37,9 @@ pub use page::form::Form;
 pub use page::links::Links;
 pub(crate) use page::links::MAX_LINK_BYTES;
 pub(crate) use page::resolve::{inner_base, join};
+pub use page::script_shell::ScriptShell;
 pub use request::fingerprint::Fingerprint;
+pub(crate) use request::referrer::{Policy, Referrer};
 pub(crate) use request::{
     ACCEPT_JSON, Extras, MAX_URL_LEN, Parts, Render, is_web, parse_header, parse_web_url,
 };

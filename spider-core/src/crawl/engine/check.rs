@@ -19,6 +19,8 @@ use crate::extract::Page;
 pub(crate) struct Checked {
     pub page: Page,
     pub output: PageOutput,
+    /// Whether one of its rules has it rendered.
+    pub is_rendered: bool,
 }
 
 impl Engine {
@@ -79,6 +81,8 @@ impl Engine {
         let page = page.traced();
         let output = process::read(self, &page, &entry, rule).await;
         let output = process::complete(self, output, page.url()).await?;
-        Ok(Checked { page, output })
+        let mut rules = rule.into_iter().chain(self.router.start_rule(&entry.route));
+        let is_rendered = rules.any(|rule| self.router.table.rules[rule].renders);
+        Ok(Checked { page, output, is_rendered })
     }
 }

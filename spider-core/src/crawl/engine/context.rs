@@ -58,7 +58,7 @@ impl Engine {
         let (sender, messages) = mpsc::channel(64);
         let inbox = Inbox(sender);
         let engine = Self {
-            router: Router::new(Arc::clone(&spider), Arc::clone(&scope), settings.limits.max_depth),
+            router: Router::new(Arc::clone(&spider), Arc::clone(&scope), Arc::clone(&settings)),
             renderer: Renderer::new(Arc::clone(&session)),
             files: Files::new(Arc::clone(&login)),
             arrivals: Arrivals::new(spider.table(), inbox.clone()),

@@ -7,7 +7,6 @@ use std::sync::{Arc, Mutex, Weak};
 use data_url::DataUrl;
 use foldhash::HashMap;
 use futures_util::{StreamExt, stream};
-use http::header::REFERER;
 use sha2::{Digest, Sha256};
 use tempfile::TempPath;
 use tokio::io::AsyncReadExt;
@@ -20,7 +19,7 @@ use crate::crawl::base::{Cause, CrawlError, Failure, lock, off_thread, unique_id
 use crate::crawl::net::{FetchError, NetResult, NoPage, Purpose};
 use crate::crawl::settings::Settings;
 use crate::crawl::summary::Tally;
-use crate::extract::{Download, Outcome, Page, Request, is_web};
+use crate::extract::{Download, Outcome, Page, Referrer, Request, is_web};
 
 const DRAFT_ENDING: &str = ".typed-spider.part";
 
@@ -54,12 +53,12 @@ impl Files {
 /// A file that cannot be fetched fails alone: its item is kept, with the reason.
 pub(super) async fn download_all(
     files: &Files,
-    downloads: Vec<Download>,
-    page: &Url,
+    downloads: Vec<(Option<Referrer>, Download)>,
     tally: &mut Tally,
 ) -> NetResult<()> {
-    let one =
-        |download: Download| async move { (fetch(files, download.url(), page).await, download) };
+    let one = |(referrer, download): (_, Download)| async move {
+        (fetch(files, download.url(), referrer).await, download)
+    };
     let at_once = files.settings().fetching.concurrency.min(16);
     let mut results = stream::iter(downloads).map(one).buffer_unordered(at_once);
     while let Some((result, download)) = results.next().await {
@@ -78,14 +77,13 @@ pub(super) async fn download_all(
     Ok(())
 }
 
-async fn fetch(files: &Files, url: &Url, page: &Url) -> NetResult<Outcome> {
+async fn fetch(files: &Files, url: &Url, referrer: Option<Referrer>) -> NetResult<Outcome> {
     let is_inline = url.scheme() == "data";
     if !is_web(url) && !is_inline {
         return Err(Failure::new(url, Cause::NotWeb, "").into());
     }
-    // Many image hosts want to know the page. A browser would tell them its origin.
-    let request = Request::from(url.clone())
-        .header(REFERER.as_str(), page.origin().ascii_serialization() + "/");
+    let mut request = Request::from(url.clone());
+    request.parts.referrer = referrer;
     // A fingerprint takes the order in a query not to matter, but in data it does.
     let name = if is_inline {
         format!("{:032x}", xxh3_128(url.as_str().as_bytes()))

@@ -9,6 +9,7 @@ use super::known_links::{Base, Href};
 use super::output::{MOST_AT_ONCE, PageOutput};
 use crate::crawl::base::{Cause, Failure, Skip, begin_step};
 use crate::crawl::net::refresh_link;
+use crate::crawl::summary::Tally;
 use crate::extract::{Fingerprint, MAX_LINK_BYTES, Page};
 
 /// The time limit is for the spider's `when` conditions, and not for the size of a page.
@@ -77,9 +78,10 @@ pub(super) async fn follow(engine: &Engine, page: &Page, depth: u32, output: &mu
 
 impl<'a> Reader<'a> {
     /// Many links leave the site, by a few hosts. Each host is checked once, and its links are
-    /// never parsed.
+    /// never parsed, unless the spider may rewrite them.
     fn leaves_the_scope(&mut self, href: &'a str) -> bool {
-        let Some((origin, authority)) = origin_of(href) else { return false };
+        let origin = origin_of(href).filter(|_| self.engine.spider.keeps_links());
+        let Some((origin, authority)) = origin else { return false };
         let (host, count) = self.origins.entry(origin).or_insert_with(|| {
             let parse = || Some(self.page.resolve_link(origin)?.host_str()?.to_owned());
             let host = if is_canonical(authority) { Some(authority.into()) } else { parse() };
@@ -93,6 +95,7 @@ impl<'a> Reader<'a> {
         let Self { engine, page, .. } = *self;
         let Some(url) = page.resolve_link(text) else { return };
         self.bytes += url.as_str().len();
+        let Some(url) = engine.router.rewrite(url, &mut output.tally) else { return };
         if engine.router.admit(&url, false, &mut output.tally).is_none() {
             return;
         }
@@ -106,9 +109,10 @@ impl<'a> Reader<'a> {
         match claim.map_err(Skip::from) {
             Ok(rule) => {
                 output.is_dead_end = false;
-                let link = engine.router.link(url, rule, self.depth, &mut output.tally);
+                let mut link = engine.router.link(url, rule, self.depth, &mut output.tally);
                 output.links.extend((!link.is_parked).then_some(href));
                 if link.key.is_none_or(|key| self.found.insert(key.fingerprint)) {
+                    link.entry.request.referrer = Some(page.referrer_of_link(text).clone());
                     output.requests.push(link);
                 }
             }
@@ -122,11 +126,13 @@ impl<'a> Reader<'a> {
     }
 
     fn is_within(&mut self, rule: usize, url: &Url) -> bool {
-        let page = self.page;
-        let within = self.engine.router.table.rules[rule].within;
+        let Self { engine, page, .. } = *self;
+        let within = engine.router.table.rules[rule].within;
         let links_within = || {
             let regions = within.iter().map(|region| page.select(region.get()));
-            regions.flat_map(|region| page.resolve_all(page.hrefs_in(&region))).collect()
+            let links = regions.flat_map(|region| page.resolve_all(page.hrefs_in(&region)));
+            let uncounted = &mut Tally::default();
+            links.filter_map(|url| engine.router.rewrite(url, uncounted)).collect()
         };
         within.is_empty() || self.regions.entry(rule).or_insert_with(links_within).contains(url)
     }

@@ -19,7 +19,9 @@ use crate::crawl::net::NoPage;
 use crate::crawl::spider::{Call, Yield};
 use crate::crawl::store::{Entry, Role};
 use crate::crawl::summary::Value;
-use crate::extract::{Blocked, Error, ExtractError, LazySelector, Page, noting_downloads};
+use crate::extract::{
+    Blocked, Error, ExtractError, LazySelector, Page, Referrer, noting_downloads,
+};
 
 /// Processes the page at which `entry` has become `moved`.
 pub(super) async fn page(
@@ -130,7 +132,8 @@ pub(super) async fn read(
             if call.found_no_rows.into_inner() {
                 output.tally.skip(Skip::NoRows);
             }
-            gather(engine, result, page.url(), entry, &mut output);
+            let referrer_to = |url: &Url| Some(page.referrer_to(url).clone());
+            gather(engine, result, page.url(), entry, &referrer_to, &mut output);
         }
         let results = output.results() - earlier_results;
         output.tally.rule(index, &output.failures[failures..], results);
@@ -180,7 +183,9 @@ pub(super) async fn give_up(
             begin_step("gave_up");
             let told = engine.spider.gave_up(&failure);
             let result = catch_panic(told, failure.url(), &mut output).await;
-            gather(&engine, result, failure.url(), &entry, &mut output);
+            // What is asked for in a page's place comes from where that page was found.
+            let referrer_to = |_: &Url| entry.request.referrer.clone();
+            gather(&engine, result, failure.url(), &entry, &referrer_to, &mut output);
             output
         }
     };
@@ -208,7 +213,14 @@ pub(super) fn panic_failure(url: &Url, payload: &(dyn Any + Send)) -> Failure {
     Failure::new(url, Cause::Panic, message.unwrap_or_default())
 }
 
-fn gather(engine: &Engine, result: Yield, url: &Url, entry: &Entry, output: &mut PageOutput) {
+fn gather(
+    engine: &Engine,
+    result: Yield,
+    url: &Url,
+    entry: &Entry,
+    referrer_to: &dyn Fn(&Url) -> Option<Referrer>,
+    output: &mut PageOutput,
+) {
     for error in result.errors {
         let cause = if error.downcast_ref::<ExtractError>().is_some() {
             Cause::Extraction
@@ -221,7 +233,9 @@ fn gather(engine: &Engine, result: Yield, url: &Url, entry: &Entry, output: &mut
     }
     output.tally.dropped.extend(result.dropped);
     output.has_hand_made |= !result.requests.is_empty();
-    for request in result.requests {
+    for mut request in result.requests {
+        let parts = &mut request.0;
+        parts.referrer = parts.referrer.take().or_else(|| referrer_to(&parts.url));
         match &request.0.extras().error {
             Some(reason) => output.failures.push(Failure::new(url, Cause::BadRequest, reason)),
             None => output.requests.extend(engine.router.hand_made(
@@ -237,7 +251,7 @@ fn gather(engine: &Engine, result: Yield, url: &Url, entry: &Entry, output: &mut
     for (key, item) in result.items {
         let (record, wanted) = noting_downloads(|| item.record(schemas));
         output.drafts.push((key, item, wanted.is_empty().then_some(record)));
-        output.downloads.extend(wanted);
+        output.downloads.extend(wanted.into_iter().map(|file| (referrer_to(file.url()), file)));
     }
 }
 
@@ -249,7 +263,7 @@ pub(super) async fn complete(
 ) -> Result<PageOutput, NoPage> {
     let downloads = std::mem::take(&mut output.downloads);
     if !downloads.is_empty() && !engine.settings.is_dry {
-        Box::pin(files::download_all(&engine.files, downloads, url, &mut output.tally)).await?;
+        Box::pin(files::download_all(&engine.files, downloads, &mut output.tally)).await?;
     }
     make_records(engine, &mut output, url);
     Ok(output)

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::keys;
 use crate::crawl::base::{Scope, Skip};
-use crate::crawl::settings::Credential;
+use crate::crawl::settings::{Credential, Settings};
 use crate::crawl::spider::{HandMade, Handler, Rule, RuleTable, Trigger};
 use crate::crawl::store::{Candidate, Entry, Key, Role, Route};
 use crate::crawl::summary::Tally;
-use crate::extract::{Fingerprint, MAX_URL_LEN, Parts};
+use crate::extract::{Extras, Fingerprint, MAX_URL_LEN, Parts, is_web};
 use typed_spider_select::routing::{Found, Unclaimed};
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
@@ -17,15 +17,15 @@ pub(crate) struct Router {
     pub table: &'static RuleTable,
     spider: Arc<dyn Handler>,
     scope: Arc<Scope>,
-    max_depth: Option<u32>,
+    settings: Arc<Settings>,
     /// For each rule, a hash of its action in the high half and of the rest of it in the low.
     keys: Vec<u64>,
 }
 
 impl Router {
-    pub fn new(spider: Arc<dyn Handler>, scope: Arc<Scope>, max_depth: Option<u32>) -> Self {
+    pub fn new(spider: Arc<dyn Handler>, scope: Arc<Scope>, settings: Arc<Settings>) -> Self {
         let table = spider.table();
-        Self { table, keys: keys_of(table.rules), spider, scope, max_depth }
+        Self { table, keys: keys_of(table.rules), spider, scope, settings }
     }
 
     pub fn key_of(&self, rule: usize) -> u64 {
@@ -62,6 +62,24 @@ impl Router {
         self.table.claim(url, found, |rule| self.spider.holds(rule, url))
     }
 
+    /// A link or a sitemap's entry as the rules are to see it. `None` if the spider drops it, which
+    /// is then counted.
+    pub fn rewrite(&self, mut url: Url, tally: &mut Tally) -> Option<Url> {
+        self.settings.tracking().drop_from(&mut url);
+        if self.spider.keeps_links() {
+            return Some(url);
+        }
+        match self.spider.link(url) {
+            Some(mut url) if is_web(&url) => {
+                url.set_fragment(None);
+                return Some(url);
+            }
+            Some(url) => tally.warn(&url, "dropped, since `Spider::link` gave no web address"),
+            None => tally.skip(Skip::Denied),
+        }
+        None
+    }
+
     /// A page that a sitemap lists, if a rule takes it.
     pub fn listed(&self, url: Url, tally: &mut Tally) -> Option<Candidate> {
         self.admit(&url, false, tally)?;
@@ -84,11 +102,24 @@ impl Router {
         is_seed: bool,
         tally: &mut Tally,
     ) -> Option<Candidate> {
+        if request.extras().is_link {
+            request.url = self.rewrite(request.url, tally)?;
+            request.extras_mut().is_link = false;
+            request.extras.take_if(|extras| **extras == Extras::default());
+        }
         request.url.set_fragment(None);
         if let Some(credential) = Credential::take_from(&mut request.url) {
             request.extras_mut().headers.insert(http::header::AUTHORIZATION, credential.header);
         }
-        self.admit(&request.url, is_seed || request.extras().offsite, tally)?;
+        let hosts = tally.out_of_scope.len();
+        let admitted = self.admit(&request.url, is_seed || request.extras().offsite, tally);
+        // Requests for one host in a row get one warning.
+        if tally.out_of_scope.len() > hosts {
+            let advice = "add `.offsite()` to it, or its domain to `allowed_domains`";
+            tally
+                .warn(&request.url, &format!("this request was dropped as out of scope; {advice}"));
+        }
+        admitted?;
         let rule = carrying.or_else(|| self.claim(&request.url, false).ok());
         let (fingerprint, extras) = (request.fingerprint(), request.extras());
         let key = match (carrying, &extras.carried) {
@@ -150,7 +181,7 @@ impl Router {
         key: Option<Key>,
         tally: &mut Tally,
     ) -> Candidate {
-        let is_parked = self.max_depth.is_some_and(|max| depth > max);
+        let is_parked = self.settings.limits.max_depth.is_some_and(|max| depth > max);
         if is_parked {
             tally.skip(Skip::TooDeep);
         }

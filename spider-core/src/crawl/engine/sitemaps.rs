@@ -36,6 +36,8 @@ fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> NetResult<PageO
         };
         url.set_fragment(None);
         entries += 1;
+        let url = if entry.is_sitemap { Some(url) } else { router.rewrite(url, tally) };
+        let Some(url) = url else { continue };
         let is_wanted = |url: &Url| {
             settings.sitemap_pattern.as_ref().is_none_or(|pattern| pattern.is_match(url.as_str()))
         };

@@ -164,11 +164,13 @@ impl Cache {
     }
 
     /// Cookies are not stored, so a run that the cache has kept from getting any is not held to them.
+    /// Nor is any run held to a Referer, since another page may be the first to link to this one.
     fn fits(&self, head: &Head, sent: &HeaderMap) -> bool {
         let is_excused = |name: &str| {
-            name == header::COOKIE
-                && self.lacks_cookies.load(Ordering::Relaxed)
-                && (self.offline || !sent.contains_key(name))
+            name == header::REFERER
+                || name == header::COOKIE
+                    && self.lacks_cookies.load(Ordering::Relaxed)
+                    && (self.offline || !sent.contains_key(name))
         };
         let mut varied = head.varied.iter().flatten();
         varied.all(|(name, &hash)| hash == hash_of(sent, name) || is_excused(name))

@@ -31,8 +31,15 @@ impl Identity {
         } else if request.extras().sends_json() {
             headers.insert(header::ACCEPT, ACCEPT_JSON);
         }
+        if let Some(referer) = request.referer().and_then(|url| url.try_into().ok()) {
+            headers.insert(header::REFERER, referer);
+        }
         headers.extend(self.configured_headers(request, access));
         headers.extend(request.extras().headers.clone());
+        // An empty one is how a user asks for none.
+        if headers.get(header::REFERER).is_some_and(HeaderValue::is_empty) {
+            headers.remove(header::REFERER);
+        }
         let by_hand = headers.remove(header::COOKIE);
         if let Some(cookies) = self.jar.header_for(&request.url, access, by_hand) {
             headers.insert(header::COOKIE, cookies);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use http::header::{ACCEPT, CONTENT_TYPE, LOCATION, REFRESH};
+use http::header::{ACCEPT, CONTENT_TYPE, LOCATION, REFERER, REFRESH};
 use http::{HeaderValue, Method};
 use typed_spider_select::Format;
 use typed_spider_select::routing::is_file;
@@ -87,6 +87,18 @@ fn prompt_refresh(page: &Page) -> Option<(u32, Url)> {
 /// Bytes past ASCII are escaped as they are, whatever encoding the server had in mind.
 fn escaped(header: &HeaderValue) -> Cow<'_, str> {
     percent_encoding::percent_encode(header.as_bytes(), percent_encoding::CONTROLS).into()
+}
+
+/// Gives `request` the referrer of the hop after `response`. A page that refreshes is one itself.
+pub(super) fn pass_referrer(request: &mut Parts, response: &Page) {
+    request.referrer = if request.extras().headers.contains_key(REFERER) {
+        // One that was set by hand stays at its origin, and the true one does not take its place.
+        None
+    } else if (200..300).contains(&response.status()) {
+        Some(response.referrer().clone())
+    } else {
+        request.referrer.as_ref().and_then(|own| own.after(&request.url, response.headers()))
+    };
 }
 
 /// Turns `request` into the one for `target`, as a browser would after a response with `status`.

@@ -11,7 +11,8 @@ use super::args::Args;
 use crate::crawl::base::{CrawlError, CrawlResult, lock};
 use crate::crawl::engine::{Checked, Engine};
 use crate::crawl::store::{Entry, Role};
-use crate::extract::{Page, parse_web_url, printable, without_password};
+use crate::crawl::summary::Tally;
+use crate::extract::{Page, ScriptShell, parse_web_url, printable, without_password};
 
 const SHOWN_FIELDS: usize = 100;
 const SHOWN_ITEMS: usize = 10;
@@ -22,7 +23,16 @@ pub(super) fn routes(engine: &Engine, url: &str) -> CrawlResult {
     if url.is_empty() {
         rules.iter().zip(1..).for_each(|(rule, at)| print(&format!("{at:2}  {}\n", rule.written)));
     } else {
-        print(&(verdict(engine, &parse_web_url(url).map_err(CrawlError::usage)?) + "\n"));
+        let mut link = parse_web_url(url).map_err(CrawlError::usage)?;
+        link.set_fragment(None);
+        let Some(url) = engine.router.rewrite(link.clone(), &mut Tally::default()) else {
+            print("No rule: `Spider::link` drops it.\n");
+            return Ok(());
+        };
+        if url != link {
+            print(&format!("A link to it becomes {}\n", without_password(&url)));
+        }
+        print(&(verdict(engine, &url) + "\n"));
     }
     Ok(())
 }
@@ -54,10 +64,14 @@ fn verdict(engine: &Engine, url: &Url) -> String {
 }
 
 pub(super) async fn check(engine: &Engine, url: &str, args: &Args) -> CrawlResult {
-    let url = parse_web_url(url).map_err(CrawlError::usage)?;
+    let mut url = parse_web_url(url).map_err(CrawlError::usage)?;
+    // A URL that is pasted from a browser often has them, and the crawl would never meet it so.
+    if !engine.settings.starts.start_urls.contains(&url) {
+        engine.settings.tracking().drop_from(&mut url);
+    }
     let carry = args.carry.as_deref().map(|text| carrying_rule(engine, text)).transpose()?;
     let saved = args.file.as_deref().map(read_page).transpose()?;
-    let Checked { page, output } = engine.check(url, saved, carry).await?;
+    let Checked { page, output, is_rendered } = engine.check(url, saved, carry).await?;
     let rules = engine.router.table.rules;
     let mut text = String::new();
     let url = without_password(page.url());
@@ -85,6 +99,9 @@ pub(super) async fn check(engine: &Engine, url: &str, args: &Args) -> CrawlResul
     section(&mut text, "skipped", skips);
     section(&mut text, "dropped", output.tally.dropped.iter().map(|stage| format!("by {stage}")));
     section(&mut text, "failed", output.failures.iter().map(ToString::to_string));
+    section(&mut text, "warnings", output.tally.warnings.iter().map(ToString::to_string));
+    let shell = (!is_rendered).then(|| ScriptShell::of(&page)).flatten();
+    section(&mut text, "hint", shell.map(|shell| shell.to_string()));
     print(&text);
     let has_failed = !output.failures.is_empty();
     if has_failed { Err(CrawlError::failed("this page would fail in a crawl")) } else { Ok(()) }

@@ -9,6 +9,7 @@ mod stamp;
 mod table;
 mod table_option;
 mod target;
+mod tracking;
 
 pub(crate) use credentials::Credential;
 pub(crate) use location::Location;
@@ -21,3 +22,4 @@ pub(crate) use table::declare::{Flag, Takes};
 pub(crate) use table::overrides::Given;
 pub(crate) use table::{FLAGS, VerdictSettings};
 pub(crate) use target::{Format, Target};
+pub(crate) use tracking::Tracking;

@@ -1,7 +1,8 @@
 //! A spider with its types erased, so that the engine is compiled once rather than for each.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::future::BoxFuture;
 use futures_util::stream::LocalBoxStream;
@@ -9,10 +10,10 @@ use futures_util::{FutureExt, TryStreamExt};
 use url::Url;
 
 use super::route::table::RuleTable;
-use super::traits::Rules;
 use super::traits::callback::Call;
 use super::traits::output::Output;
 use super::traits::pipeline::Pipeline;
+use super::traits::{KEEPS_LINKS, Rules};
 use crate::crawl::base::{Failure, Record};
 use crate::crawl::net::{Hook, Next, Session};
 use crate::crawl::summary::{Status, Summary};
@@ -27,6 +28,9 @@ pub(crate) trait Handler: Hook {
     fn rules(&self) -> Vec<(String, bool)>;
     fn schemas(&self) -> &[Schema];
     fn holds(&self, rule: usize, url: &Url) -> bool;
+    fn link(&self, url: Url) -> Option<Url>;
+    /// Whether `link` is known to change nothing, which its first call shows.
+    fn keeps_links(&self) -> bool;
     fn starts(&self) -> LocalBoxStream<'_, Result<HandMade>>;
     fn login<'a>(&'a self, session: &'a Session) -> BoxFuture<'a, Result<()>>;
     fn call<'a>(&'a self, rule: usize, call: &'a Call<'a>) -> BoxFuture<'a, Yield>;
@@ -67,11 +71,18 @@ struct Typed<S: Rules> {
     schemas: Vec<Schema>,
     /// Where its own counters go.
     status: Status,
+    keeps_links: AtomicBool,
 }
 
 pub(crate) fn erase<S: Rules>(spider: S, status: Status) -> Arc<dyn Handler> {
     let pipeline = spider.pipeline(Pipeline::new());
-    Arc::new(Typed { pipeline, schemas: S::Item::schemas(), spider, status })
+    Arc::new(Typed {
+        pipeline,
+        schemas: S::Item::schemas(),
+        spider,
+        status,
+        keeps_links: false.into(),
+    })
 }
 
 /// Gives a request that names its callback to that rule. From here on it is one that carries
@@ -135,6 +146,18 @@ impl<S: Rules> Handler for Typed<S> {
 
     fn holds(&self, rule: usize, url: &Url) -> bool {
         self.spider.holds(rule, url)
+    }
+
+    fn link(&self, url: Url) -> Option<Url> {
+        let url = self.spider.link(url);
+        if KEEPS_LINKS.take() == Some(TypeId::of::<S>()) {
+            self.keeps_links.store(true, Ordering::Relaxed);
+        }
+        url
+    }
+
+    fn keeps_links(&self) -> bool {
+        self.keeps_links.load(Ordering::Relaxed)
     }
 
     fn starts(&self) -> LocalBoxStream<'_, Result<HandMade>> {

@@ -5,7 +5,8 @@ use http::HeaderName;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::extract::{Error, Extras, Parts, Render, Result, parse_header};
+use super::referrer::{Shared, StoredUrl};
+use crate::extract::{Error, Extras, Parts, Policy, Render, Result, parse_header};
 
 #[derive(Clone)]
 pub(crate) struct Entry {
@@ -61,6 +62,11 @@ struct Stored {
     claimed: Option<u128>,
     #[serde(default, skip_serializing_if = "is_default")]
     extras: Option<StoredExtras>,
+    /// The referrer.
+    #[serde(default, skip_serializing_if = "is_default")]
+    from: Option<StoredUrl>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    policy: Policy,
 }
 
 /// Header values and the body are in Base64, since they need not be text.
@@ -95,8 +101,22 @@ impl Entry {
         self.request.extras().priority
     }
 
+    /// With all of it, which suits an entry that is stored alone.
     pub fn into_json(self) -> String {
-        let Self { request: Parts { url, extras }, route, depth, emitted, claimed } = self;
+        self.write(false).0
+    }
+
+    /// For the entries of a page, which may have one long referrer between them.
+    pub(super) fn into_shared_json(self) -> (String, Option<Shared>) {
+        self.write(true)
+    }
+
+    fn write(self, may_share: bool) -> (String, Option<Shared>) {
+        let Self { request: Parts { url, extras, referrer }, route, depth, emitted, claimed } =
+            self;
+        let referrer = referrer.filter(|referrer| referrer.told_to(&url).is_some());
+        let policy = referrer.as_ref().map(|referrer| referrer.policy()).unwrap_or_default();
+        let (from, shared) = referrer.map(|own| StoredUrl::new(own, &url, may_share)).unzip();
         let encode = |(name, value): (&HeaderName, &_)| (name.to_string(), BASE64.encode(value));
         let extras = extras.map(|extras| StoredExtras {
             method: extras.method.to_string(),
@@ -108,13 +128,19 @@ impl Entry {
             render: extras.render,
             carried: extras.carried,
         });
-        serde_json::to_string(&Stored { url, route, depth, emitted, claimed, extras })
-            .expect("these fields are plain data")
+        let stored = Stored { url, route, depth, emitted, claimed, extras, from, policy };
+        (serde_json::to_string(&stored).expect("these fields are plain data"), shared.flatten())
     }
 
-    pub fn from_json(json: &str) -> Result<Self> {
-        let Stored { url, route, depth, emitted, claimed, extras } = serde_json::from_str(json)?;
+    /// `shared` gives the referrer that the store keeps under an id.
+    pub fn from_json(
+        json: &str,
+        shared: impl FnOnce(&str) -> Result<Option<String>>,
+    ) -> Result<Self> {
+        let Stored { url, route, depth, emitted, claimed, extras, from, policy } =
+            serde_json::from_str(json)?;
         let mut request = Parts::get(url);
+        request.referrer = from.map(|from| from.read(&request.url, policy, shared)).transpose()?;
         if let Some(stored) = extras {
             let headers = stored.headers.into_iter().map(|(name, value)| {
                 parse_header(&name, &BASE64.decode(value)?).map_err(Error::new)
@@ -129,6 +155,7 @@ impl Entry {
                 render: stored.render,
                 carried: stored.carried,
                 callback: None,
+                is_link: false,
                 error: None,
             };
         }

@@ -11,6 +11,7 @@ mod page;
 mod queue;
 #[cfg(feature = "redis")]
 mod redis;
+mod referrer;
 mod run;
 mod runs;
 mod spool;

@@ -17,6 +17,8 @@ pub(crate) enum Note {
     Deaths,
     /// The items of the log that `max_items` has kept from the feeds.
     Withheld,
+    /// A long referrer, by its id. Redis has these apart, since it sends notes to every worker.
+    Referrer,
 }
 
 impl Note {
@@ -29,6 +31,7 @@ impl Note {
             Self::Delivery => "delivery",
             Self::Deaths => "deaths",
             Self::Withheld => "withheld",
+            Self::Referrer => "referrer",
         }
     }
 }

@@ -19,6 +19,9 @@ pub(crate) struct Run {
     pub stamp: Stamp,
     /// Whether it began in format 1, which kept no summary.
     pub is_migrated: bool,
+    /// Whether it began in a version that drops tracking parameters from links.
+    #[serde(default)]
+    pub drops_tracking: bool,
     /// The number of the last sound run before this one, or 0.
     pub normal: u32,
     /// The last sound run, which may be this one.
@@ -38,6 +41,9 @@ pub(crate) struct Baseline {
     pub columns: Columns,
     /// Whether it began in format 1, which kept neither `unique_by` keys nor records of pages.
     pub is_migrated: bool,
+    /// As its run has it.
+    #[serde(default)]
+    pub drops_tracking: bool,
 }
 
 /// A run's changes: the first `fresh` items of its log as new, and then `listed` of `List::Changes`.
@@ -66,7 +72,15 @@ pub(crate) struct PastRun {
 impl Run {
     pub(super) fn first(is_migrated: bool) -> Self {
         let changes = ChangeLog::default();
-        Self { stamp: Stamp::now(1), is_migrated, normal: 0, baseline: None, changes, end: None }
+        Self {
+            stamp: Stamp::now(1),
+            is_migrated,
+            drops_tracking: !is_migrated,
+            normal: 0,
+            baseline: None,
+            changes,
+            end: None,
+        }
     }
 
     pub fn next(&self) -> Self {

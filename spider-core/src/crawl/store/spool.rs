@@ -1,10 +1,11 @@
 //! A queue whose middle waits in a temporary file, so that a long one takes little memory.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use super::entry::Entry;
+use super::referrer::Shared;
 use crate::extract::Result;
 
 /// The entries that are kept at the front, and that go to the file together.
@@ -37,7 +38,7 @@ impl Spool {
         if self.back.len() == CHUNK
             && let Ok(file) = overflow.file()
         {
-            let lines: String = self.back.drain(..).map(|entry| entry.into_json() + "\n").collect();
+            let lines = write_chunk(self.back.drain(..))?;
             self.middle.push_back((file.seek(SeekFrom::End(0))?, lines.len() as u64));
             file.write_all(lines.as_bytes())?;
         }
@@ -50,14 +51,42 @@ impl Spool {
                 Some((start, length)) => {
                     let file = overflow.file()?;
                     file.seek(SeekFrom::Start(start))?;
-                    let lines = io::read_to_string(file.take(length))?;
-                    lines.lines().map(Entry::from_json).collect::<Result<_>>()?
+                    read_chunk(&io::read_to_string(file.take(length))?)?
                 }
                 None => std::mem::take(&mut self.back).into(),
             };
         }
         Ok(self.front.pop_front())
     }
+}
+
+/// A line for each entry, and a last one for the referrers that they share.
+fn write_chunk(entries: impl Iterator<Item = Entry>) -> io::Result<String> {
+    let mut lines = String::new();
+    let mut referrers = BTreeMap::new();
+    for (json, shared) in entries.map(Entry::into_shared_json) {
+        lines.extend([&json, "\n"]);
+        if let Some(Shared { id, referrer }) = shared {
+            referrers.entry(id).or_insert_with(|| referrer.url().to_string());
+        }
+    }
+    Ok(lines + &serde_json::to_string(&referrers)?)
+}
+
+/// Neighbours from one page share its referrer again.
+fn read_chunk(text: &str) -> Result<VecDeque<Entry>> {
+    let (lines, referrers) = text.rsplit_once('\n').unwrap_or_default();
+    let referrers: BTreeMap<String, String> = serde_json::from_str(referrers)?;
+    let mut latest = None;
+    let read = |json| {
+        let mut entry = Entry::from_json(json, |id| Ok(referrers.get(id).cloned()))?;
+        if entry.request.referrer != latest {
+            latest = entry.request.referrer;
+        }
+        entry.request.referrer = latest.clone();
+        Ok(entry)
+    };
+    lines.lines().map(read).collect()
 }
 
 impl Overflow {

@@ -26,7 +26,7 @@ pub(crate) struct Tally {
     pub dropped: Vec<&'static str>,
     pub(super) skipped: [u64; Skip::PLAIN.len()],
     pub out_of_scope: Vec<(String, u64)>,
-    pub(super) warnings: Vec<Failure>,
+    pub warnings: Vec<Failure>,
     pub failed_files: Vec<Failure>,
 }
 

@@ -4,6 +4,7 @@ use http::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
 use typed_spider_select::Document;
 
 use super::Page;
+use super::referrers::Referrers;
 use crate::extract::lazy::LazySelector;
 
 const HTML: &str = "text/html; charset=utf-8";
@@ -36,6 +37,7 @@ impl Page {
             fetched_at: Some(self.fetched_at()),
             document: document.unwrap_or(plain).into(),
             base: Some(self.base().clone()).into(),
+            referrers: Referrers::new(self.referrer().clone()).into(),
             trace: self.trace.clone(),
             matches: self.matches.clone(),
             ..Self::from_response(self.url.clone(), self.status, headers, body)

@@ -32,12 +32,15 @@ impl Page {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn follow(&self, link: impl Links) -> Option<Request> {
-        link.hrefs(self).iter().find_map(|href| self.resolve_link(href)).map(Request::from)
+        link.hrefs(self)
+            .iter()
+            .find_map(|href| self.resolve_link(href))
+            .map(|url| self.link_to(url))
     }
 
     /// A request for each usable link, without repeats. An element gives its `href` or `src`.
     pub fn follow_all(&self, links: impl Links) -> Vec<Request> {
-        self.resolve_all(links.hrefs(self)).into_iter().map(Request::from).collect()
+        self.resolve_all(links.hrefs(self)).into_iter().map(|url| self.link_to(url)).collect()
     }
 
     /// Every link, as written unless an `xml:base` bears on it.

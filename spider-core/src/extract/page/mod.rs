@@ -8,7 +8,9 @@ pub(crate) mod language;
 pub(crate) mod links;
 mod markdown;
 pub(crate) mod pairs;
+mod referrers;
 pub(crate) mod resolve;
+pub(crate) mod script_shell;
 
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -50,6 +52,7 @@ pub struct Page {
     has_xml_base: OnceLock<bool>,
     language: OnceLock<Option<String>>,
     data: OnceLock<Box<data::Data>>,
+    referrers: OnceLock<Box<referrers::Referrers>>,
     matches: Option<Arc<Mutex<Vec<FieldMatches>>>>,
     trace: Option<Arc<Trace>>,
 }
@@ -84,6 +87,7 @@ impl Page {
             has_xml_base: OnceLock::new(),
             language: OnceLock::new(),
             data: OnceLock::new(),
+            referrers: OnceLock::new(),
             trace: None,
             matches: None,
         }

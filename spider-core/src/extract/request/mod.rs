@@ -1,6 +1,7 @@
 //! A request made by hand.
 
 pub(crate) mod fingerprint;
+pub(crate) mod referrer;
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -13,6 +14,7 @@ use typed_spider_select::Selector;
 use url::Url;
 
 use self::fingerprint::Fingerprint;
+use self::referrer::Referrer;
 use super::error::{quoted, redacted, without_password};
 
 pub(crate) const MAX_URL_LEN: usize = 16 << 10;
@@ -45,6 +47,8 @@ pub struct Parts {
     pub url: Url,
     /// `None` for a plain GET, which keeps a queue of links small.
     pub extras: Option<Box<Extras>>,
+    /// The page that led to it.
+    pub(crate) referrer: Option<Referrer>,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -60,6 +64,8 @@ pub struct Extras {
     pub carried: Option<String>,
     /// The label of the `named` rule that is to take it. Routing takes this out.
     pub callback: Option<&'static str>,
+    /// Whether its URL is still as a page wrote it. Routing takes this out.
+    pub is_link: bool,
     /// Why the request cannot be sent.
     pub error: Option<String>,
 }
@@ -103,7 +109,7 @@ impl Render {
 
 impl Parts {
     pub fn get(url: Url) -> Self {
-        Self { url, extras: None }
+        Self { url, extras: None, referrer: None }
     }
 
     pub fn extras(&self) -> &Extras {
@@ -113,6 +119,11 @@ impl Parts {
 
     pub fn extras_mut(&mut self) -> &mut Extras {
         self.extras.get_or_insert_default()
+    }
+
+    /// The Referer that it is sent with, unless one is set by hand.
+    pub fn referer(&self) -> Option<&str> {
+        self.referrer.as_ref()?.told_to(&self.url)
     }
 
     pub fn fingerprint(&self) -> Fingerprint {
@@ -191,6 +202,7 @@ impl<T> Request<T> {
         for (name, value) in pairs {
             self.parts.url.query_pairs_mut().append_pair(name.as_ref(), &value.to_string());
         }
+        self.parts.extras.iter_mut().for_each(|extras| extras.is_link = false);
         self
     }
 
@@ -279,6 +291,22 @@ impl<T> Request<T> {
     /// The headers that were set by hand.
     pub fn headers(&self) -> &HeaderMap {
         &self.parts.extras().headers
+    }
+
+    /// The Referer that the page which led to this request gives it. One that is set by hand, here
+    /// or in the settings, is sent in its place.
+    ///
+    /// ```
+    /// # use typed_spider::prelude::*;
+    /// let page = Page::new(Url::parse("https://shop.example/teas?page=2")?, None, "");
+    /// let near = page.follow("/tea/1").unwrap();
+    /// assert_eq!(near.referer(), Some("https://shop.example/teas?page=2"));
+    /// let far = page.follow("https://blog.example/").unwrap();
+    /// assert_eq!(far.referer(), Some("https://shop.example/"));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn referer(&self) -> Option<&str> {
+        self.parts.referer()
     }
 
     /// The body, which may be empty.

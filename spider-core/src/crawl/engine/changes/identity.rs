@@ -10,9 +10,11 @@ use std::fmt;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
+use url::Url;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128, xxh3_128_with_seed};
 
 use crate::crawl::base::Record;
+use crate::crawl::settings::Tracking;
 use crate::crawl::store::{Columns, Logged};
 use crate::extract::{Column, ColumnKind, Schema};
 
@@ -31,6 +33,8 @@ struct Kind<'a> {
     unshared: BTreeSet<&'a str>,
     /// Whether both runs have the fields of its `#[item(key)]`.
     has_key: bool,
+    /// What does not count in a URL, since only one of the runs has dropped it from its links.
+    ignored: Option<Tracking<'a>>,
 }
 
 pub(super) struct Identity {
@@ -41,14 +45,19 @@ pub(super) struct Identity {
 
 impl<'a> Identities<'a> {
     /// `earlier` are the columns of the older run.
-    pub fn new(schemas: &'a [Schema], earlier: &'a Columns, has_unique_keys: bool) -> Self {
+    pub fn new(
+        schemas: &'a [Schema],
+        earlier: &'a Columns,
+        has_unique_keys: bool,
+        ignored: Option<Tracking<'a>>,
+    ) -> Self {
         let kind = |schema: &'a Schema| {
             let now: BTreeSet<&str> = schema.names().map(|name| name as &str).collect();
             let then = earlier.get(kind_name(schema));
             let then = then.map_or(now.clone(), |names| names.iter().map(|name| &**name).collect());
             let unshared = &now ^ &then;
             let is_shared = schema.keys().all(|(_, column)| !unshared.contains(column.name));
-            Kind { schema, has_key: is_shared && schema.keys().next().is_some(), unshared }
+            Kind { schema, has_key: is_shared && schema.keys().next().is_some(), unshared, ignored }
         };
         Self { kinds: schemas.iter().map(kind).collect(), has_unique_keys }
     }
@@ -102,6 +111,8 @@ impl Kind<'_> {
 
     /// Zero for a field that is null or does not count, so that it equals one that is left out.
     fn hash(&self, name: &str, column: Option<&Column>, json: &str) -> u128 {
+        let cleaned = self.ignored.and_then(|tracking| without_tracking(json, tracking));
+        let json = cleaned.as_deref().unwrap_or(json);
         let is_lost = column.is_none() && self.schema.not_a_table.is_none();
         let json = column.map_or(json.into(), |column| column.comparable(json));
         if is_lost || json == "null" || self.unshared.contains(name) {
@@ -123,6 +134,15 @@ impl Kind<'_> {
             _ => xxh3_128_with_seed(json.as_bytes(), seed),
         }
     }
+}
+
+/// The JSON of a URL without them. `None` for any other value.
+fn without_tracking(json: &str, tracking: Tracking) -> Option<String> {
+    let may_have_any = json.starts_with("\"http") && json.contains(['?', ';']);
+    let written: Url = may_have_any.then(|| serde_json::from_str(json).ok())??;
+    let mut url = written.clone();
+    tracking.drop_from(&mut url);
+    (url != written).then(|| Value::from(url.as_str()).to_string())
 }
 
 /// Zeros after the point do not count, since a site may print 4.5 one day and 4.50 the next.

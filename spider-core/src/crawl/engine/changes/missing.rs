@@ -32,6 +32,7 @@ struct Gaps {
     /// Whether it has a page that might have led to others.
     hides_pages: bool,
     rules: HashSet<u32>,
+    has_failed: bool,
 }
 
 impl Missing {
@@ -66,6 +67,8 @@ impl Missing {
             let mut visits = visits(rows, self.retried).peekable();
             let is_gone = match visits.peek() {
                 None if rows[0].key >= NO_PAGE => is_unlinked && gaps.rules.is_empty(),
+                // Its page may be one that has failed under a URL without tracking parameters.
+                None if !baseline.drops_tracking => is_unlinked && !gaps.has_failed,
                 None => is_unlinked,
                 Some(_) => visits.all(|page| match page.state {
                     PageState::Refused | PageState::Failed => false,
@@ -130,6 +133,7 @@ impl Missing {
                     continue;
                 }
                 gaps.rules.insert(page.rule);
+                gaps.has_failed |= page.state == PageState::Failed;
                 if was_read {
                     known.push(store, PageRecord::mark(page.id, PageState::Known).to_string())?;
                 }

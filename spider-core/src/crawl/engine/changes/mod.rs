@@ -17,6 +17,7 @@ use self::lists::{Appender, for_each_text};
 use self::missing::Missing;
 use self::packed::{pack, unpack};
 use crate::crawl::base::{Cause, CrawlResult, Record, Skip};
+use crate::crawl::settings::Tracking;
 use crate::crawl::store::{Baseline, Columns, List, Logged, Run, Runs, from_stored, to_stored};
 use crate::crawl::summary::{Changes, Counts, Summary};
 use crate::extract::{ColumnKind, Schema};
@@ -63,6 +64,7 @@ pub(super) fn report_repeat(summary: &mut Summary, place: &Url, key: &str) {
 /// A sound run that is to become the baseline.
 pub(super) struct Comparison<'a> {
     pub schemas: &'a [Schema],
+    pub tracking: Tracking<'a>,
     pub counts: Counts,
     /// The fields that all of its items were written with.
     pub columns: Columns,
@@ -102,6 +104,7 @@ impl Comparison<'_> {
             carried: carried_before..carried_before + carried,
             columns: self.columns,
             is_migrated: run.is_migrated,
+            drops_tracking: run.drops_tracking,
         });
         Ok(())
     }
@@ -111,7 +114,7 @@ impl Comparison<'_> {
         let count = self.counts.items;
         if self.schemas.iter().any(|schema| schema.keys().next().is_some()) {
             let columns = Columns::new();
-            let identities = Identities::new(self.schemas, &columns, false);
+            let identities = Identities::new(self.schemas, &columns, false, None);
             let mut keys = Buckets::new(count);
             for_each_item(store, false, count, |item| {
                 let row = |key| Row { key, tag: NEW, value: 0, item: &[] };
@@ -140,8 +143,9 @@ impl Comparison<'_> {
         store: &mut dyn Runs,
         found: &mut Found,
     ) -> CrawlResult {
-        let Baseline { stamp, items, carried, columns, is_migrated } = baseline;
-        let identities = Identities::new(self.schemas, columns, !is_migrated);
+        let Baseline { stamp, items, carried, columns, is_migrated, drops_tracking } = baseline;
+        let ignored = (!drops_tracking).then_some(self.tracking);
+        let identities = Identities::new(self.schemas, columns, !is_migrated, ignored);
         let mut rows = Buckets::new(items + (carried.end - carried.start) + self.counts.items);
         let mut add = adder(&mut rows, &identities, OLD);
         for_each_item(store, stamp.number != number, *items, &mut add)?;

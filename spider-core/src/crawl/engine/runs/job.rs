@@ -223,7 +223,8 @@ impl Job {
         let at = end.map_or(now, |end| end.at);
         let mut ended = self.run.clone();
         if summary.verdict == Verdict::Sound {
-            Comparison { schemas, counts, columns, summary }.run(store, &mut ended)?;
+            let tracking = self.settings.tracking();
+            Comparison { schemas, tracking, counts, columns, summary }.run(store, &mut ended)?;
         } else if ended.is_baseline() {
             summary.changes = ended.end.and_then(|end| end.summary.changes);
         }

@@ -101,6 +101,7 @@ impl Session {
             first.get_or_insert_with(|| request.url.clone());
             let mirror = Mirror::of(&self.network.settings.fetching.mirrors, &request.url);
             let target = if let Some(mirror) = mirror { mirror.to_real(target) } else { target };
+            redirect::pass_referrer(request, &page);
             redirect::follow(request, status, target);
             policy.hop(request)?;
             // A POST that has been accepted must not be sent again.

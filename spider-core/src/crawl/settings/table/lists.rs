@@ -13,6 +13,7 @@ use crate::crawl::settings::mirror::Mirror;
 use crate::crawl::settings::own_header::OwnHeader;
 use crate::crawl::settings::proxy::parse_proxy;
 use crate::crawl::settings::target::Target;
+use crate::crawl::settings::tracking::{Tracking, parse_name};
 use crate::extract::parse_web_url;
 
 type Parse<T> = fn(&str) -> Result<T, String>;
@@ -47,6 +48,32 @@ impl Settings {
         let domains = self.parse_all("allowed_domains", domains, parse_domain);
         self.own_domains.extend(domains);
         self
+    }
+
+    /// Drops these parameters from links and sitemap entries before they are routed, as `utm_*`,
+    /// `gclid`, `fbclid`, `;jsessionid` and their like are by default. Letter case does not count,
+    /// and a name that ends in `*` stands for all that start so.
+    ///
+    /// ```
+    /// # use typed_spider::Settings;
+    /// let settings = Settings::new("teas").drop_query(["sort", "aff_*"]).keep_query(["utm_zone"]);
+    /// ```
+    pub fn drop_query(mut self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let names = self.parse_all("drop_query", names, parse_name);
+        self.starts.dropped_query.extend(names);
+        self
+    }
+
+    /// Spares parameters that would be dropped by default or by [`drop_query`](Self::drop_query).
+    /// `"*"` leaves every link as it is written.
+    pub fn keep_query(mut self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let names = self.parse_all("keep_query", names, parse_name);
+        self.starts.kept_query.extend(names);
+        self
+    }
+
+    pub(crate) fn tracking(&self) -> Tracking<'_> {
+        Tracking { dropped: &self.starts.dropped_query, kept: &self.starts.kept_query }
     }
 
     /// Sets a header on requests to the spider's own domains.
@@ -188,6 +215,19 @@ pub(super) fn domains(mut settings: Settings, values: &[OsString]) -> Settings {
     let domains = settings.parse_flag(values, parse_domain);
     settings.starts.extra_domains.extend(domains);
     settings
+}
+
+/// It takes the names out of those that the spider keeps, since a flag overrides a method.
+pub(super) fn drop_query(mut settings: Settings, values: &[OsString]) -> Settings {
+    let names = settings.parse_flag(values, parse_name);
+    let is_named = |kept: &String| names.iter().any(|name| name.eq_ignore_ascii_case(kept));
+    settings.starts.kept_query.retain(|kept| !is_named(kept));
+    settings.drop_query(names)
+}
+
+pub(super) fn keep_query(mut settings: Settings, values: &[OsString]) -> Settings {
+    let names = settings.parse_flag(values, parse_name);
+    settings.keep_query(names)
 }
 
 pub(super) fn min_filled(mut settings: Settings, values: &[OsString]) -> Settings {

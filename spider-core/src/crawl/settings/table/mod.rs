@@ -62,6 +62,10 @@ settings! {
         sitemaps: Vec<Url> = Vec::new(), ["sitemap", "sitemaps"] Many("URL"), lists::sitemaps;
         /// Another domain to crawl, with its subdomains.
         extra_domains: Vec<String> = Vec::new(), ["allowed-domain", "allowed-domains"] Many("DOMAIN"), lists::domains;
+        /// A parameter to drop from links, besides utm_* and its like. NAME may end in *.
+        dropped_query: Vec<String> = Vec::new(), ["drop-query"] Many("NAME"), lists::drop_query;
+        /// A parameter that links keep, though it would be dropped. '*' keeps all.
+        kept_query: Vec<String> = Vec::new(), ["keep-query"] Many("NAME"), lists::keep_query;
     } {
         /// A file of URLs to start from: a list or a spreadsheet's export, or - for standard input.
         urls(impl Into<PathBuf>): Option<PathBuf> = None, some_path, One("FILE"), os_str;

@@ -5,6 +5,9 @@ pub(crate) mod output;
 pub(crate) mod pipeline;
 pub(crate) mod starts;
 
+use std::any::TypeId;
+use std::cell::Cell;
+
 use serde::Serialize;
 use url::Url;
 
@@ -18,6 +21,11 @@ use crate::crawl::net::{Next, Session};
 use crate::crawl::settings::Settings;
 use crate::crawl::summary::Summary;
 use crate::extract::{Item, Page, Request, Result};
+
+thread_local! {
+    /// The latest spider whose `link` was the default. Links out of its scope need not be parsed.
+    pub(super) static KEEPS_LINKS: Cell<Option<TypeId>> = const { Cell::new(None) };
+}
 
 /// A crawler of one site or kind of site. Its routes and callbacks are given by `rules!`.
 ///
@@ -45,6 +53,32 @@ pub trait Spider: Sized + Send + Sync + 'static {
     fn login(&self, session: &Session) -> impl Future<Output = Result<()>> + Send {
         let _ = session;
         async { Ok(()) }
+    }
+
+    /// Rewrites a link, or with `None` drops it, before the scope and the rules see it. It gets each
+    /// link of a page, those of [`Page::follow`] too, and each page of a sitemap, without their
+    /// tracking parameters. Start URLs, redirects, forms, downloads and requests for a URL of your
+    /// own are left as they are.
+    ///
+    /// Give the same answer for the same URL, since the crawl may remember it or ask twice.
+    ///
+    /// ```
+    /// # use typed_spider::prelude::*;
+    /// # #[derive(Item, serde::Serialize)]
+    /// # struct Tea { name: String }
+    /// # struct Shop;
+    /// # impl Spider for Shop { type Item = Tea; fn settings(&self) -> Settings { Settings::new("shop") }
+    /// fn link(&self, url: Url) -> Option<Url> {
+    ///     match url.query_pairs().find(|(name, _)| name == "to") {
+    ///         Some((_, target)) if url.path() == "/out" => target.parse().ok(),
+    ///         _ => Some(url),
+    ///     }
+    /// }
+    /// # }
+    /// ```
+    fn link(&self, url: Url) -> Option<Url> {
+        KEEPS_LINKS.set(Some(TypeId::of::<Self>()));
+        Some(url)
     }
 
     /// Adds the stages that each item passes before it is stored.

@@ -48,10 +48,22 @@ local function see(key, remember)
   return 'new'
 end
 
+-- The id of the referrer that an entry shares with others. Within a string, these quotes have escapes.
+local function referrer_of(json)
+  return json:match('"from":"(%x+)"')
+end
+
 local function offer(candidates)
-  local verdicts = {}
+  local verdicts, unstored = {}, {}
   for index, candidate in ipairs(candidates) do
     verdicts[index] = see(candidate.key, not candidate.is_parked)
+    if candidate.referrer then unstored[candidate.referrer[1]] = candidate.referrer[2] end
+    candidate.referrer = nil
+    local id = verdicts[index] == 'new' and next(unstored) and referrer_of(candidate.entry.json)
+    if id and unstored[id] then
+      call('HSET', 'referrers', id, unstored[id])
+      unstored[id] = nil
+    end
     if verdicts[index] == 'new' and candidate.is_parked then
       local field = is_given(candidate.key) and candidate.key[1] or digits(bump('serial'))
       call('HSETNX', 'parked', field, cjson.encode(candidate))
@@ -156,7 +168,8 @@ function operations.take()
   bump('waiting', -1)
   bump('active')
   stay_alive()
-  return { lease, first[1]:sub(17) }, true
+  local id = referrer_of(first[1])
+  return { lease, first[1]:sub(17), id and call('HGET', 'referrers', id) or nil }, true
 end
 
 function operations.claim()
@@ -274,7 +287,7 @@ function operations.begin()
   elseif call('EXISTS', 'items') == 1 then
     call('RENAME', 'items', caller.prefix .. 'kept_items')
   end
-  for _, key in ipairs({ 'seen', 'parked', 'failures', 'items', 'notes', 'changes', 'shares', 'ready' }) do
+  for _, key in ipairs({ 'seen', 'parked', 'failures', 'items', 'notes', 'changes', 'shares', 'ready', 'referrers' }) do
     call('UNLINK', key)
   end
   call('UNLINK', of_run(args.ended, 'changes'))

@@ -171,18 +171,35 @@ fn pack_key(key: Key) -> Value {
 }
 
 fn pack_entry(entry: Entry) -> Value {
-    json!({ "host": entry.host(), "rank": -i64::from(entry.priority()), "json": entry.into_json() })
+    pack_entry_as(entry, Entry::into_json)
 }
 
+fn pack_entry_as(entry: Entry, write: impl FnOnce(Entry) -> String) -> Value {
+    json!({ "host": entry.host(), "rank": -i64::from(entry.priority()), "json": write(entry) })
+}
+
+/// A referrer that several of them share is sent with the first.
 fn pack_candidates(candidates: Vec<Candidate>) -> Value {
+    let mut sent = HashSet::default();
     let pack = |Candidate { entry, key, is_parked }| {
         let depth = entry.depth;
-        object([
+        let mut referrer = None;
+        let entry = pack_entry_as(entry, |entry| {
+            let (json, shared) = entry.into_shared_json();
+            let unsent = shared.filter(|shared| sent.insert(shared.id.clone()));
+            referrer = unsent.map(|shared| json!([shared.id, shared.referrer.url()]));
+            json
+        });
+        let mut candidate = object([
             ("key", key.map(pack_key).into()),
             ("is_parked", Value::Bool(is_parked)),
             ("depth", depth.into()),
-            ("entry", pack_entry(entry)),
-        ])
+            ("entry", entry),
+        ]);
+        if let Some(referrer) = referrer {
+            candidate["referrer"] = referrer;
+        }
+        candidate
     };
     candidates.into_iter().map(pack).collect()
 }
@@ -255,7 +272,10 @@ impl Queue for Redis {
         let operations: Vec<_> =
             hosts.iter().map(|host| ("take", json!({ "host": **host }))).collect();
         let read = |words: Vec<String>| match &words[..] {
-            [lease, json] => Ok(Some((Lease(lease.parse()?), Entry::from_json(json)?))),
+            [lease, json, referrer @ ..] => {
+                let entry = Entry::from_json(json, |_| Ok(referrer.first().cloned()))?;
+                Ok(Some((Lease(lease.parse()?), entry)))
+            }
             _ => Ok(None),
         };
         let entries: Result<_> = self.run_each(&operations)?.into_iter().map(read).collect();

@@ -4,6 +4,8 @@ use rusqlite::{CachedStatement, Connection, OptionalExtension, Params, Row};
 
 use crate::crawl::base::{CrawlError, CrawlResult};
 use crate::crawl::store::entry::{Entry, unreadable};
+use crate::crawl::store::notes::Note;
+use crate::crawl::store::referrer::Shared;
 use crate::crawl::summary::Counts;
 
 pub(super) const DATABASE: &str = "job.db";
@@ -50,7 +52,19 @@ impl Database {
     }
 
     pub fn entry(&self, json: &str) -> CrawlResult<Entry> {
-        Entry::from_json(json).map_err(|error| self.error(unreadable(error)))
+        let sql = "SELECT value FROM notes WHERE kind = ? AND name = ?";
+        let shared = |id: &str| Ok(self.one(sql, [Note::Referrer.name(), id], |row| row.get(0))?);
+        Entry::from_json(json, shared).map_err(|error| self.error(unreadable(error)))
+    }
+
+    /// The JSON to store for an entry. A referrer that it shares is stored here.
+    pub fn share(&self, entry: Entry) -> CrawlResult<String> {
+        let (json, shared) = entry.into_shared_json();
+        if let Some(Shared { id, referrer }) = shared {
+            let sql = "INSERT OR IGNORE INTO notes VALUES (?, ?, ?)";
+            self.run(sql, [Note::Referrer.name(), &id, referrer.url().as_str()])?;
+        }
+        Ok(json)
     }
 
     /// The format, or `None` if the database is new.

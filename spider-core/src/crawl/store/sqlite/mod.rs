@@ -218,7 +218,7 @@ impl Tables for Sqlite {
     fn enqueue(&mut self, entry: Entry) -> CrawlResult {
         let host = entry.host().to_owned();
         self.last_entry += 1;
-        let values = params![host, entry.priority(), self.last_entry, entry.into_json()];
+        let values = params![host, entry.priority(), self.last_entry, self.database.share(entry)?];
         self.counts.waiting +=
             self.database.run("INSERT INTO queue VALUES (?, ?, ?, ?)", values)?;
         self.woken.insert(host);
@@ -230,7 +230,7 @@ impl Tables for Sqlite {
         let tag = key.map(|key| i64::from(key.tag));
         let sql = "INSERT OR IGNORE INTO parked VALUES (NULL, ?, ?, ?, ?)";
         let depth = entry.depth;
-        let values = params![fingerprint, tag, depth, entry.into_json()];
+        let values = params![fingerprint, tag, depth, self.database.share(entry)?];
         self.counts.parked += self.database.run(sql, values)?;
         Ok(())
     }

@@ -207,6 +207,12 @@ impl Form<'_> {
     }
 
     fn request(&self) -> Result<Request> {
+        let mut request = self.request_without_referrer()?;
+        request.parts.referrer = Some(self.page.referrer_of(&self.element));
+        Ok(request)
+    }
+
+    fn request_without_referrer(&self) -> Result<Request> {
         let button = self.submitter.map(|place| &self.controls[place].element);
         let setting = |name: &str| {
             let own = button.and_then(|button| button.attr(&format!("form{name}")));
