@@ -7,10 +7,10 @@ use clap::Args;
 use serde_json::{Map, Value, json};
 use typed_spider::__private::{PageData, Query};
 use typed_spider::Page;
+use typed_spider_suggest::attribute;
 
 use crate::Fault;
 use crate::print::{Printer, inert, write};
-use crate::source::attribute;
 
 const SHOWN_SOURCES: usize = 50;
 const SHOWN_POINTERS: usize = 40;

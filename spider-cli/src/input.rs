@@ -19,6 +19,13 @@ pub struct Input {
     /// Where a saved page came from
     #[arg(long)]
     url: Option<Url>,
+    #[command(flatten)]
+    loader: Loader,
+}
+
+/// How to get a page, whether it is saved or not.
+#[derive(Args)]
+pub struct Loader {
     /// The Content-Type header of a saved page
     #[arg(long, value_name = "TYPE")]
     content_type: Option<String>,
@@ -26,11 +33,12 @@ pub struct Input {
     fetching: FetchFlags,
 }
 
-impl Input {
-    pub fn page(&self) -> Result<Page, Fault> {
-        if self.is_url() {
-            let page = self.fetching.fetch(&self.source)?.map_err(Fault::failed)?;
-            if Url::parse(&self.source).is_ok_and(|asked| asked.path() != page.url().path()) {
+impl Loader {
+    /// `url` is where a saved page came from.
+    pub fn page(&self, source: &str, url: Option<&Url>) -> Result<Page, Fault> {
+        if is_url(source) {
+            let page = self.fetching.fetch(source)?.map_err(Fault::failed)?;
+            if Url::parse(source).is_ok_and(|asked| asked.path() != page.url().path()) {
                 eprintln!("Redirected to {}", page.url());
             }
             let retyped = |content_type| {
@@ -38,14 +46,24 @@ impl Input {
             };
             return Ok(self.content_type.as_deref().map(retyped).unwrap_or(page));
         }
-        refuse_unused(&self.fetching)?;
-        let url =
-            self.url.clone().unwrap_or_else(|| Url::parse("about:blank").expect("this is a URL"));
-        Ok(Page::new(url, self.content_type.as_deref(), read(&self.source)?))
+        let url = url.cloned().unwrap_or_else(|| Url::parse("about:blank").expect("this is a URL"));
+        Ok(Page::new(url, self.content_type.as_deref(), read(source)?))
+    }
+
+    /// Refuses the flags for fetching, if all of these pages are saved.
+    pub fn check<'a>(&self, sources: impl IntoIterator<Item = &'a str>) -> Result<(), Fault> {
+        if sources.into_iter().any(is_url) { Ok(()) } else { refuse_unused(&self.fetching) }
+    }
+}
+
+impl Input {
+    pub fn page(&self) -> Result<Page, Fault> {
+        self.loader.check([&*self.source])?;
+        self.loader.page(&self.source, self.url.as_ref())
     }
 
     pub fn need_url(&self) -> Result<(), Fault> {
-        match self.is_url() || self.url.is_some() {
+        match is_url(&self.source) || self.url.is_some() {
             true => Ok(()),
             false => Err(Fault::usage(
                 "links are relative to their page: add --url with where it came from",
@@ -56,10 +74,10 @@ impl Input {
     pub fn is_stdin(&self) -> bool {
         self.source == "-"
     }
+}
 
-    fn is_url(&self) -> bool {
-        self.source.contains("://")
-    }
+pub fn is_url(source: &str) -> bool {
+    source.contains("://")
 }
 
 pub fn robots_txt(page: &Url, file: Option<&str>, fetching: &FetchFlags) -> Result<Vec<u8>, Fault> {
@@ -81,7 +99,7 @@ fn refuse_unused(fetching: &FetchFlags) -> Result<(), Fault> {
     fetching.first().map(refuse).map_or(Ok(()), Err)
 }
 
-fn read(path: &str) -> Result<Vec<u8>, Fault> {
+pub fn read(path: &str) -> Result<Vec<u8>, Fault> {
     let cannot_read = |error| Fault::usage(format!("cannot read {path}: {error}"));
     let too_large = || Fault::usage(format!("{path} is over the limit of 512 MiB"));
     let mut bytes = Vec::new();

@@ -2,6 +2,7 @@
 
 use clap::Args;
 use typed_spider::__private::Query;
+use typed_spider_suggest::attribute;
 
 use crate::Fault;
 use crate::kind::Kind;
@@ -125,17 +126,9 @@ impl SourceFlags {
     /// As it is written on a field.
     pub fn attribute(&self) -> Result<String, Fault> {
         let (name, arguments) = self.source()?;
-        let options = self.options().map(|(option, value)| match (option, value) {
-            ("decimal", Some(mark)) => format!("decimal = '{mark}'"),
-            ("without", Some(path)) if path.starts_with("./") => {
-                format!("without = xpath({})", literal(path))
-            }
-            (_, Some(value)) => format!("{option} = {}", literal(value)),
-            (_, None) => option.into(),
-        });
         let shapes = [("pairs", self.pairs), ("exists", self.exists)];
-        let shapes = shapes.into_iter().filter(|&(_, is_on)| is_on).map(|(name, _)| name.into());
-        Ok(attribute(name, &arguments, shapes.chain(options)))
+        let shapes = shapes.into_iter().filter(|&(_, is_on)| is_on).map(|(name, _)| (name, None));
+        Ok(attribute(name, &arguments, shapes.chain(self.options())))
     }
 
     /// Whether only a `Vec` can take what it gives.
@@ -195,25 +188,5 @@ impl SourceFlags {
         let switches = switches.into_iter().filter(|&(_, is_on)| is_on);
         let values = values.map(|(name, value)| (name, value.as_deref()));
         values.chain(switches.map(|(name, _)| (name, None)))
-    }
-}
-
-pub fn attribute(name: &str, arguments: &[&str], options: impl Iterator<Item = String>) -> String {
-    let written =
-        |&argument: &&str| if name == "page" { argument.into() } else { literal(argument) };
-    let parts: Vec<_> = arguments.iter().map(written).chain(options).collect();
-    format!("#[{name}({})]", parts.join(", "))
-}
-
-/// As a Rust string literal.
-fn literal(text: &str) -> String {
-    if text.contains("\"#") || text.contains(char::is_control) {
-        format!("{text:?}")
-    } else if text.contains('"') {
-        format!("r#\"{text}\"#")
-    } else if text.contains('\\') {
-        format!("r\"{text}\"")
-    } else {
-        format!("{text:?}")
     }
 }

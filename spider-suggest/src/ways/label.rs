@@ -1,0 +1,189 @@
+//! Selectors that start at a label, such as "Price:", or at the heading of a section.
+
+use super::Goal;
+use super::path::{Path, chains};
+use super::step::{Step, named_steps, xpath_text};
+use crate::outline::{Id, Outline};
+use crate::text::{has_digit, squash};
+
+/// How many elements may lie between a node and the sibling of its label.
+const DEEPEST: usize = 5;
+/// How many siblings are searched for a heading.
+const FARTHEST: usize = 80;
+/// The longest label, in bytes.
+const LONGEST: usize = 48;
+
+struct Label {
+    id: Id,
+    /// The predicates that find it, with their costs.
+    tests: Vec<(String, f32)>,
+    /// Whether its markup or its colon shows that it is a label.
+    is_marked: bool,
+}
+
+pub(super) fn paths(outline: &Outline, id: Id, goal: Goal) -> Vec<Path> {
+    let mut paths = Vec::new();
+    let lineage: Vec<_> = outline.lineage(id).take_while(|&id| goal.reaches(id)).collect();
+    let start = outline.nodes[id].range.start;
+    for (depth, &sibling) in lineage.iter().enumerate().take(DEEPEST) {
+        let has_text = |id: &Id| !outline.nodes[*id].range.is_empty();
+        let earlier = outline.before(sibling).take(FARTHEST).filter(has_text);
+        let mut labels = earlier.filter_map(|id| Label::of(outline, id, goal));
+        let is_next = |label: &Label| {
+            let between = outline.key.get(outline.nodes[label.id].range.end..start);
+            between.is_some_and(|text| text.len() < 8 && !text.contains(char::is_alphanumeric))
+        };
+        let Some(label) = labels.find(|label| label.is_marked || is_next(label)) else { continue };
+        let far = if is_next(&label) || goal.is_list { 0.0 } else { 1.5 };
+        for (test, cost) in &label.tests {
+            for start in label.ways_on(outline, test, sibling, goal) {
+                let start = Path { cost: start.cost + cost + far, ..start };
+                paths.extend(inward(outline, start, &lineage[..depth], goal));
+            }
+        }
+    }
+    paths.extend(by_own_label(outline, id, goal));
+    paths
+}
+
+/// For a node whose text starts with its label, as "Price: $4" does.
+fn by_own_label(outline: &Outline, id: Id, goal: Goal) -> Option<Path> {
+    let node = &outline.nodes[id];
+    let text = (node.range.len() < 1000 && goal.reaches(id)).then(|| outline.text(id))?;
+    let label = normalized(&text[..text.ceil_char_boundary(text.find([':', '：'])? + 1)]);
+    if label.len() > LONGEST
+        || label.chars().count() < 3
+        || has_digit(&label) && goal.topic.affinity(&label) == 0.0
+    {
+        return None;
+    }
+    let test = format!("starts-with(normalize-space(), {})", xpath_text(&label));
+    let xpath = format!("{}{}[{test}]", goal.anywhere(), node_test(outline, id));
+    // In a title, what comes before a colon is seldom a label.
+    let affinity = goal.topic.affinity(&label);
+    let cost = if affinity > 0.0 { 2.2 - affinity } else { 3.6 };
+    Some(Path { css: None, xpath, cost })
+}
+
+/// From the label's sibling to the node, which is the first of `lineage`.
+fn inward(outline: &Outline, start: Path, lineage: &[Id], goal: Goal) -> Vec<Path> {
+    let Some((&id, around)) = lineage.split_first() else { return vec![start] };
+    if outline.nodes[id].is_text() {
+        let parents = inward(outline, start, around, goal);
+        return parents.iter().flat_map(|path| path.text(outline, id, goal)).collect();
+    }
+    let mut paths =
+        chains(outline, &Path { cost: start.cost - 0.7, ..start.clone() }, lineage, goal);
+    if lineage.len() > 1 {
+        paths.push(start.descendant(&Step::tag(outline, id), 0.6));
+    }
+    let named = named_steps(outline, id, goal.topic).into_iter().next();
+    paths.extend(named.map(|step| start.descendant(&step, 0.3 + step.cost / 5.0)));
+    paths
+}
+
+impl Label {
+    fn of(outline: &Outline, id: Id, goal: Goal) -> Option<Self> {
+        let node = &outline.nodes[id];
+        let key = outline.key_of(id);
+        if key.len() > LONGEST || !key.contains(char::is_alphabetic) || goal.topic.is_echo(key) {
+            return None;
+        }
+        let text = normalized(&outline.text(id));
+        let affinity = goal.topic.affinity(&text);
+        // It is the innermost elements that say what a text is.
+        let wrappers =
+            || outline.lineage(outline.text_at(node.range.start)).take_while(|&at| at >= id);
+        let has_tag = |tags: &[&str]| wrappers().any(|at| tags.contains(&outline.nodes[at].tag));
+        let is_classed = wrappers().flat_map(|at| outline.nodes[at].classes()).any(|class| {
+            let class = class.to_ascii_lowercase();
+            ["label", "key", "term"].iter().any(|word| class.contains(word))
+        });
+        let has_colon = key.ends_with(':') || outline.key[node.range.end..].starts_with(':');
+        let mut cost = if has_colon || has_tag(&["dt", "th", "label"]) {
+            1.7
+        } else if has_tag(&["h1"]) {
+            return None;
+        } else if is_classed {
+            2.2
+        } else if has_tag(&["h2", "h3", "h4", "h5", "h6", "b", "strong", "legend", "caption"]) {
+            3.2 - affinity / 2.0
+        } else if has_tag(&["a"]) {
+            6.0 - 2.0 * affinity
+        } else {
+            4.6 - 1.6 * affinity
+        };
+        let is_marked = cost < 3.3;
+        cost += 0.25 * text.split(' ').count().saturating_sub(2) as f32 - affinity;
+        if has_digit(&text) && affinity < 1.0 {
+            cost += 2.5;
+        }
+
+        let starts = |text: &str| format!("starts-with(normalize-space(), {})", xpath_text(text));
+        let raw = node.found.text();
+        let mut tests = Vec::new();
+        if raw == text {
+            tests.push((format!(".={}", xpath_text(&text)), cost));
+        } else if normalized(&raw) == text {
+            tests.push((format!("normalize-space()={}", xpath_text(&text)), cost));
+        } else {
+            let first = normalized(&raw);
+            let first = first
+                .split(|c: char| c.is_whitespace() && c != ' ')
+                .find(|part| !part.trim().is_empty());
+            tests.push((format!("contains(., {})", xpath_text(first?.trim())), cost + 0.2));
+        }
+        // "Author:" becomes "Authors:" on a page that has two.
+        let stem = squash(text.trim_end_matches([':', '：', ' ']));
+        let stem = stem.strip_suffix("(s)").or(stem.strip_suffix('s')).unwrap_or(&stem);
+        if stem.len() > 3 && stem != text {
+            let may_vary = goal.is_list && has_colon;
+            tests.push((starts(stem), cost + if may_vary { -0.1 } else { 0.5 }));
+        }
+        Some(Self { id, tests, is_marked })
+    }
+
+    /// From the label to one of its later siblings.
+    fn ways_on(&self, outline: &Outline, test: &str, sibling: Id, goal: Goal) -> Vec<Path> {
+        let label = format!("{}[{test}]", node_test(outline, self.id));
+        let step = node_test(outline, sibling);
+        let anywhere = goal.anywhere();
+        let is_alike = |id: &Id| outline.nodes[*id].tag == outline.nodes[sibling].tag;
+        let between = outline.before(sibling).take_while(|&id| id != self.id).filter(is_alike);
+        let (blank, full): (Vec<_>, Vec<_>) = between
+            .partition(|&id| outline.nodes[id].is_text() && outline.nodes[id].range.is_empty());
+        let filter = if blank.is_empty() { "" } else { "[normalize-space()]" };
+        let position = full.len() + 1;
+        let path = |xpath, cost| Path { css: None, xpath, cost };
+        let all = format!("{anywhere}{label}/following-sibling::{step}");
+        let cost = if position == 1 { 0.0 } else { 0.8 + 0.2 * position.min(10) as f32 };
+        if !goal.is_list {
+            return vec![path(format!("{all}{filter}[{position}]"), cost)];
+        }
+        // A section goes on to the next label of its kind, and may have several parts.
+        let kind = node_test(outline, self.id);
+        let section = format!("{anywhere}{step}[preceding-sibling::{kind}[1][{test}]]");
+        let is_closed =
+            outline.after(self.id).any(|id| outline.nodes[id].tag == outline.nodes[self.id].tag);
+        let is_holder = outline.nodes[sibling].end > sibling + 3;
+        let mut paths =
+            vec![path(all.clone(), if is_closed { 0.9 } else { 0.4 }), path(section, 0.6)];
+        if is_holder {
+            let is_cell = matches!(outline.nodes[sibling].tag, "dd" | "td");
+            paths.push(path(format!("{all}[{position}]"), cost + if is_cell { 0.2 } else { 0.8 }));
+        }
+        paths
+    }
+}
+
+fn node_test(outline: &Outline, id: Id) -> String {
+    if outline.nodes[id].is_text() { "text()".into() } else { Step::tag(outline, id).xpath }
+}
+
+/// As XPath's `normalize-space` gives it, which keeps a no-break space.
+fn normalized(text: &str) -> String {
+    text.split([' ', '\t', '\r', '\n'])
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
+}
