@@ -90,6 +90,10 @@ pub use typed_spider_macros::xpath;
 #[doc = include_str!("../README.md")]
 struct Readme;
 
+#[cfg(all(doctest, feature = "engine"))]
+#[doc = include_str!("../docs/sessions.md")]
+struct Sessions;
+
 /// What nearly every spider uses.
 pub mod prelude {
     #[cfg(feature = "engine")]

@@ -38,9 +38,9 @@ pub mod __private {
 
     pub use crate::extract::{
         ArticleOrigin, CannotFail, ColumnKind, Convert, FieldType, Fields, FromFetchTime,
-        FromStatus, FromUrl, JsOrigin, JsonOrigin, LazyRegex, LazySelector, ManyPerPage,
-        OnePerPage, Options, Origin, PageData, Parsed, Probe, Query, Reading, Schema, SchemaOrigin,
-        ScriptShell, Source, Unknown, UrlOrigin, from_json, test_sample,
+        FromSession, FromStatus, FromUrl, JsOrigin, JsonOrigin, LazyRegex, LazySelector,
+        ManyPerPage, OnePerPage, Options, Origin, PageData, Parsed, Probe, Query, Reading, Schema,
+        SchemaOrigin, ScriptShell, Source, Unknown, UrlOrigin, from_json, test_sample,
     };
 
     with_engine! {

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use typed_spider::prelude::*;
-use typed_spider::{CrawlError, Summary};
+use typed_spider::{CrawlError, Summary, Verdict};
 
 use crate::support::*;
 
@@ -118,7 +118,7 @@ async fn a_host_that_blocks_for_good_is_given_up_and_nothing_of_it_is_cached() {
         let cache = folder.path().join("cache");
         let settings = from(site.url("/")).retries(1).cache(&cache).stats(&stats);
         let (titles, summary) = titles(settings, looks).await;
-        assert!(titles.is_empty() && summary.is_err());
+        assert_eq!((titles.len(), summary.unwrap().verdict), (0, Verdict::Broken));
         let stats: serde_json::Value =
             serde_json::from_str(&std::fs::read_to_string(stats).unwrap()).unwrap();
         assert_eq!(stats["failures"]["blocked"]["count"], 200);

@@ -1,9 +1,12 @@
 //! The product through its public interfaces, on loopback servers.
 
+#[cfg(unix)]
+mod accounts;
 mod articles;
 mod blocks;
 mod cache;
 mod callback_tools;
+mod challenges;
 mod changes;
 mod columns;
 mod cookies;
@@ -55,6 +58,7 @@ mod requests;
 mod rules;
 mod runs;
 mod script_shells;
+mod sessions;
 mod sitemaps;
 mod sources;
 mod stopping;

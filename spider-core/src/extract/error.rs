@@ -31,7 +31,8 @@ impl Error {
     ///
     /// The page goes back in the queue and out of the cache, nothing that came of it is kept, and
     /// its host is paused: for 2 s, and twice as long each time that the block is still there. After
-    /// six pauses, or `--retries`, the host's pages fail as `blocked`.
+    /// six pauses, or `--retries`, the host's pages fail as `blocked`. With `--sessions`, its session
+    /// is first retired, and another takes the page.
     ///
     /// ```
     /// use typed_spider::prelude::*;
@@ -46,6 +47,26 @@ impl Error {
     /// ```
     pub fn blocked(reason: impl fmt::Display) -> Self {
         Self::new(Blocked(reason.to_string()))
+    }
+
+    /// Says that the page is a guest's, and not that of the user who logged in. Return it from
+    /// `Spider::fetch` or a callback.
+    ///
+    /// Nothing that came of the page is kept. Its session logs in again, and the page is fetched
+    /// again. If it is still a guest's, it fails as `logged out`.
+    ///
+    /// ```
+    /// use typed_spider::prelude::*;
+    ///
+    /// fn check(page: &Page) -> Result<()> {
+    ///     let is_guest = page.select(css!("a.logout")).is_empty();
+    ///     if is_guest { Err(Error::logged_out()) } else { Ok(()) }
+    /// }
+    /// assert!(check(&Page::new(Url::parse("https://shop.example/")?, None, "<h1>Tea")).is_err());
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn logged_out() -> Self {
+        Self::new(LoggedOut)
     }
 
     /// The wrapped error, if it is an `E`.
@@ -65,6 +86,18 @@ impl fmt::Display for Blocked {
 }
 
 impl std::error::Error for Blocked {}
+
+/// What [`Error::logged_out`] wraps.
+#[derive(Debug)]
+pub(crate) struct LoggedOut;
+
+impl fmt::Display for LoggedOut {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the spider takes it for a guest's page")
+    }
+}
+
+impl std::error::Error for LoggedOut {}
 
 impl<E: std::error::Error + Send + Sync + 'static> From<E> for Error {
     fn from(error: E) -> Self {

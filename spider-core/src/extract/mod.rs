@@ -11,14 +11,16 @@ mod request;
 
 pub use download::Download;
 pub(crate) use download::{Outcome, noting_downloads};
-pub(crate) use error::{Blocked, printable, quoted, redacted, with_causes, without_password};
+pub(crate) use error::{
+    Blocked, LoggedOut, printable, quoted, redacted, with_causes, without_password,
+};
 pub use error::{Error, Result};
 pub use item::by_hand::PageData;
 pub use item::convert::{CannotFail, Convert, FieldType, Parsed, from_json};
 pub use item::error::{ExtractError, FieldError};
 pub use item::field::Fields;
 pub use item::from_page::{
-    FromFetchTime, FromStatus, FromUrl, ManyPerPage, OnePerPage, test_sample,
+    FromFetchTime, FromSession, FromStatus, FromUrl, ManyPerPage, OnePerPage, test_sample,
 };
 pub use item::number::price::Price;
 pub(crate) use item::number::price::exact;

@@ -85,6 +85,11 @@ fn value(field: &Field, item: &Struct) -> TokenStream {
                 quote_spanned!(span=> __ts::FromFetchTime::from_fetch_time(__fields.page().fetched_at())),
             );
         }
+        Some(fixed) if fixed == "session" => {
+            return some(
+                quote_spanned!(span=> __ts::FromSession::from_session(__fields.page().session())),
+            );
+        }
         Some(fixed) if fixed == "status" => {
             return some(
                 quote_spanned!(span=> __ts::FromStatus::from_status(__fields.page().status())),

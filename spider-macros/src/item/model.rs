@@ -41,7 +41,7 @@ const SOURCE_OPTIONS: &[Known] = &[
 ];
 
 /// What `#[page(..)]` gives.
-const PAGE_FACTS: &[&str] = &["url", "requested_url", "article", "status", "fetched_at"];
+const PAGE_FACTS: &[&str] = &["url", "requested_url", "article", "status", "fetched_at", "session"];
 
 pub struct Struct<'a> {
     pub input: &'a DeriveInput,

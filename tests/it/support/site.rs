@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::{IpAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -18,6 +18,7 @@ pub struct Asked {
     /// How many requests this connection has carried before.
     pub reuse: usize,
     pub at: Instant,
+    pub from: IpAddr,
 }
 
 impl Asked {
@@ -185,6 +186,7 @@ fn serve(mut stream: &TcpStream, log: &Mutex<Log>, answer: &dyn Fn(&Asked) -> Re
             attempt: 0,
             reuse,
             at: Instant::now(),
+            from: stream.peer_addr().ok()?.ip(),
         };
         asked
             .body

@@ -6,6 +6,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::extract::{Blocked, Error, LoggedOut};
+
 /// Declares an enum whose plain variants each have a key and words.
 macro_rules! reasons {
     ($(#[$meta:meta])* $name:ident { $($variant:ident $key:literal $words:literal,)* } $($more:tt)*) => {
@@ -133,6 +135,17 @@ impl Cause {
             Self::Download(cause) => format!("download_{}", cause.key()),
             plain => plain.names().0.into(),
         }
+    }
+
+    /// That of an error which says that the answer was not the page that was asked for.
+    pub(crate) fn of_stand_in(error: &Error) -> Option<Self> {
+        let block = error.downcast_ref::<Blocked>().map(|_| Self::Blocked);
+        block.or(error.downcast_ref::<LoggedOut>().map(|_| Self::LoggedOut))
+    }
+
+    /// Whether something else, such as a robot check, has come in place of the page.
+    pub(crate) fn is_stand_in(&self) -> bool {
+        matches!(self, Self::Blocked | Self::LoggedOut)
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::cause::{Cause, Skip};
-use crate::extract::{printable, without_password};
+use crate::extract::{printable, quoted, without_password};
 
 /// Why one request or page came to nothing.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -20,7 +20,9 @@ pub struct Failure {
     #[serde(skip)]
     words: OnceLock<String>,
     #[serde(skip)]
-    pub(crate) carried: Option<String>,
+    pub(crate) carried: Option<Box<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) session: Option<Box<str>>,
 }
 
 impl Failure {
@@ -28,7 +30,7 @@ impl Failure {
         let url = without_password(url).into();
         let detail = printable(&detail.to_string());
         let status = if let Cause::Http(status) = cause { Some(status) } else { None };
-        Self { url, cause, detail, status, words: OnceLock::new(), carried: None }
+        Self { url, cause, detail, status, words: OnceLock::new(), carried: None, session: None }
     }
 
     pub(crate) fn of_status(url: &Url, status: u16) -> Self {
@@ -71,6 +73,11 @@ impl Failure {
         serde_json::from_str(self.carried.as_deref()?).ok()
     }
 
+    /// The key of the request's [session](crate::Request::session), if it has one.
+    pub fn session(&self) -> Option<&str> {
+        self.session.as_deref()
+    }
+
     /// Drops the query, which in a login may hold the password.
     pub(crate) fn without_query(mut self) -> Self {
         self.url.set_query(None);
@@ -88,7 +95,8 @@ impl fmt::Display for Failure {
             }
             detail if self.cause == Cause::Warning => write!(f, "{url:.300}: {detail}"),
             detail => write!(f, "{url:.300}: {}: {detail}", self.cause),
-        }
+        }?;
+        self.session.iter().try_for_each(|key| write!(f, " (in the session {})", quoted(key)))
     }
 }
 

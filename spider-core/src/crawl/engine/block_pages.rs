@@ -1,4 +1,5 @@
-//! The pages that redirects lead to, and which of them a callback has taken for a block.
+//! The pages that redirects lead to, and which of them a callback has taken for a block or a
+//! guest's page.
 //!
 //! A site may send every request to one robot check. Only the first to arrive runs a callback, and
 //! the others would be lost as its duplicates. So they wait for what that callback says.
@@ -7,7 +8,6 @@ use std::sync::Mutex;
 
 use foldhash::HashMap;
 use tokio::sync::watch;
-use url::Url;
 
 use crate::crawl::base::{Failure, lock};
 use crate::extract::Fingerprint;
@@ -30,17 +30,16 @@ pub(super) struct Arrival<'a> {
 }
 
 impl BlockPages {
-    pub fn arrive(&self, url: &Url) -> Arrival<'_> {
-        let key = Fingerprint::of_url(url);
+    pub fn arrive(&self, key: Fingerprint) -> Arrival<'_> {
         let mut targets = lock(&self.0);
         let target = targets.entry(key).or_default().clone();
         target.send_modify(|target| target.visits += 1);
         Arrival { pages: self, key, target }
     }
 
-    /// The block that the page at `url` was, once no visit is at it.
-    pub async fn block_at(&self, url: &Url) -> Option<Failure> {
-        let mut target = lock(&self.0).get(&Fingerprint::of_url(url))?.subscribe();
+    /// The block that this page was, once no visit is at it.
+    pub async fn block_at(&self, key: Fingerprint) -> Option<Failure> {
+        let mut target = lock(&self.0).get(&key)?.subscribe();
         target.wait_for(|target| target.visits == 0).await.ok()?.block.clone()
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use url::Url;
 
 use super::context::Engine;
+use super::login::Login;
 use super::output::PageOutput;
 use super::process;
 use super::visit;
@@ -56,16 +57,23 @@ impl Engine {
             entry.route.rule = Some(self.router.key_of(rule));
             entry.request.extras_mut().carried = Some(json.into());
         }
-        if saved.is_none() {
+        let login = if saved.is_none() {
             self.start_browser().await?;
-            self.login.log_in().await?;
-        }
-        let checked = self.look_at(entry, saved).await;
+            self.sessions.log_in_first().await?
+        } else {
+            self.sessions.of(&mut entry)
+        };
+        let checked = self.look_at(&login, entry, saved).await;
         self.renderer.stop().await;
         NoPage::split(checked)?.map_err(|failure| CrawlError::failed(failure.to_string()))
     }
 
-    async fn look_at(&self, mut entry: Entry, saved: Option<Vec<u8>>) -> NetResult<Checked> {
+    async fn look_at(
+        &self,
+        login: &Login,
+        mut entry: Entry,
+        saved: Option<Vec<u8>>,
+    ) -> NetResult<Checked> {
         let (page, rule) = match saved {
             Some(bytes) => {
                 let rule =
@@ -73,14 +81,15 @@ impl Engine {
                 (Page::new(entry.request.url.clone(), None, bytes), rule)
             }
             None => {
-                let (page, moved, rule, _) = visit::fetch(self, &entry, Default::default()).await?;
+                let (page, moved, rule, _) =
+                    visit::fetch(self, login, &entry, Default::default()).await?;
                 entry = moved;
                 (page, rule)
             }
         };
         let page = page.traced();
         let output = process::read(self, &page, &entry, rule).await;
-        let output = process::complete(self, output, page.url()).await?;
+        let output = process::complete(self, login, output, page.url()).await?;
         let mut rules = rule.into_iter().chain(self.router.start_rule(&entry.route));
         let is_rendered = rules.any(|rule| self.router.table.rules[rule].renders);
         Ok(Checked { page, output, is_rendered })

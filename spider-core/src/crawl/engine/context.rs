@@ -10,11 +10,11 @@ use super::crashes::Crashes;
 use super::files::Files;
 use super::inbox::{Inbox, Message};
 use super::known_links::KnownLinks;
-use super::login::Login;
 use super::router::Router;
 use super::samples::Samples;
+use super::sessions::Sessions;
 use crate::crawl::base::{CrawlResult, Scope, Workers};
-use crate::crawl::net::{Network, Renderer, Session, Transport};
+use crate::crawl::net::{Network, Renderer, Transport};
 use crate::crawl::settings::Settings;
 use crate::crawl::spider::Handler;
 use crate::crawl::store::{Note, Store};
@@ -29,9 +29,9 @@ pub(crate) struct Engine {
     pub status: Status,
     pub scope: Arc<Scope>,
     pub router: Router,
-    pub(super) session: Arc<Session>,
+    pub(super) network: Arc<Network>,
+    pub(super) sessions: Sessions,
     pub(super) renderer: Renderer,
-    pub(super) login: Arc<Login>,
     pub(super) files: Files,
     pub(super) arrivals: Arrivals,
     pub(super) known_links: KnownLinks,
@@ -53,14 +53,13 @@ impl Engine {
         let settings = Arc::new(settings);
         let network = Network::new(Arc::clone(&settings), status.clone(), transport)?;
         let scope = Arc::clone(&network.scope);
-        let session = Arc::new(Session::new(network, Some(Arc::clone(&spider) as _)));
-        let login = Arc::new(Login::new(Arc::clone(&session), Arc::clone(&spider)));
         let (sender, messages) = mpsc::channel(64);
         let inbox = Inbox(sender);
         let engine = Self {
             router: Router::new(Arc::clone(&spider), Arc::clone(&scope), Arc::clone(&settings)),
-            renderer: Renderer::new(Arc::clone(&session)),
-            files: Files::new(Arc::clone(&login)),
+            renderer: Renderer::new(Arc::clone(&network)),
+            sessions: Sessions::new(Arc::clone(&network), Arc::clone(&spider)),
+            files: Files::new(Arc::clone(&settings)),
             arrivals: Arrivals::new(spider.table(), inbox.clone()),
             crashes: Crashes::new(inbox.clone()),
             samples: Samples::default(),
@@ -71,8 +70,7 @@ impl Engine {
             spider,
             status,
             scope,
-            session,
-            login,
+            network,
             inbox,
         };
         Ok((Arc::new(engine), messages))
@@ -84,9 +82,7 @@ impl Engine {
 
     /// Takes in what earlier runs, or other workers, have learned.
     pub(super) fn read_notes(&self, store: &mut dyn Store) -> CrawlResult {
-        for (name, cookie) in store.new_notes(Note::Cookie)? {
-            self.session.identity.jar.restore(&name, cookie.as_deref());
-        }
+        self.sessions.restore(store)?;
         for (origin, note) in store.new_notes(Note::Origin)? {
             if let Ok(origin) = Url::parse(&origin) {
                 self.scope.add_start(&origin, note.as_deref() == Some(LISTED));

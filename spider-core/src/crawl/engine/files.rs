@@ -25,18 +25,14 @@ const DRAFT_ENDING: &str = ".typed-spider.part";
 
 /// The files being fetched, so that two pages which name one take turns.
 pub(super) struct Files {
-    login: Arc<Login>,
+    settings: Arc<Settings>,
     turns: Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>,
     swept: tokio::sync::OnceCell<()>,
 }
 
 impl Files {
-    pub fn new(login: Arc<Login>) -> Self {
-        Self { login, turns: Mutex::default(), swept: Default::default() }
-    }
-
-    fn settings(&self) -> &Settings {
-        &self.login.session.network.settings
+    pub fn new(settings: Arc<Settings>) -> Self {
+        Self { settings, turns: Mutex::default(), swept: Default::default() }
     }
 
     fn turn(&self, name: &str) -> Arc<tokio::sync::Mutex<()>> {
@@ -53,13 +49,14 @@ impl Files {
 /// A file that cannot be fetched fails alone: its item is kept, with the reason.
 pub(super) async fn download_all(
     files: &Files,
+    login: &Login,
     downloads: Vec<(Option<Referrer>, Download)>,
     tally: &mut Tally,
 ) -> NetResult<()> {
     let one = |(referrer, download): (_, Download)| async move {
-        (fetch(files, download.url(), referrer).await, download)
+        (fetch(files, login, download.url(), referrer).await, download)
     };
-    let at_once = files.settings().fetching.concurrency.min(16);
+    let at_once = files.settings.fetching.concurrency.min(16);
     let mut results = stream::iter(downloads).map(one).buffer_unordered(at_once);
     while let Some((result, download)) = results.next().await {
         match result.map_err(NoPage::skip_as_failure) {
@@ -77,13 +74,20 @@ pub(super) async fn download_all(
     Ok(())
 }
 
-async fn fetch(files: &Files, url: &Url, referrer: Option<Referrer>) -> NetResult<Outcome> {
+async fn fetch(
+    files: &Files,
+    login: &Login,
+    url: &Url,
+    referrer: Option<Referrer>,
+) -> NetResult<Outcome> {
     let is_inline = url.scheme() == "data";
     if !is_web(url) && !is_inline {
         return Err(Failure::new(url, Cause::NotWeb, "").into());
     }
     let mut request = Request::from(url.clone());
     request.parts.referrer = referrer;
+    // Each account may be given its own file at one URL.
+    request.parts.inherit_session(login.session.identity.id.key());
     // A fingerprint takes the order in a query not to matter, but in data it does.
     let name = if is_inline {
         format!("{:032x}", xxh3_128(url.as_str().as_bytes()))
@@ -93,7 +97,7 @@ async fn fetch(files: &Files, url: &Url, referrer: Option<Referrer>) -> NetResul
     let turn = files.turn(&name);
     let _turn = turn.lock().await;
 
-    let folder = &files.settings().output.files;
+    let folder = &files.settings.output.files;
     let stem = folder.join(&name);
     let on_disk = |error: io::Error| {
         let message = format!("cannot keep files in {}: {error}", folder.display());
@@ -109,15 +113,23 @@ async fn fetch(files: &Files, url: &Url, referrer: Option<Referrer>) -> NetResul
             // Another process may be fetching the same file into the same folder.
             let draft = stem.with_extension(unique_id() + DRAFT_ENDING);
             let draft = TempPath::try_from_path(draft).map_err(on_disk)?;
-            let fetch = || async {
-                let mut request = request.parts.clone();
-                let mut policy = StaysLoggedIn(&files.login, url);
-                files.login.session.fetch(&mut request, Purpose::File(&draft), &mut policy).await
+            let fetch = async {
+                let mut rounds = login.rounds();
+                loop {
+                    rounds.begin().await?;
+                    let mut request = request.parts.clone();
+                    let policy = &mut StaysLoggedIn(login, url);
+                    let result =
+                        login.session.fetch(&mut request, Purpose::File(&draft), policy).await;
+                    if !rounds.goes_on(&result) {
+                        return result;
+                    }
+                }
             };
             let response = if is_inline {
-                decode_data(url, files.settings().fetching.max_file_size)?
+                decode_data(url, files.settings.fetching.max_file_size)?
             } else {
-                files.login.logged_in(fetch).await?
+                fetch.await?
             };
             // The spider's own `fetch` may answer without the network, and so without a file.
             if !response.body().is_empty() {

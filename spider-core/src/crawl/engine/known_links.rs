@@ -41,6 +41,12 @@ impl Base {
         Self(parts.map(|part| xxh3_64_with_seed(part.as_bytes(), seed)))
     }
 
+    /// A link that one session has queued is new to another.
+    pub fn in_session(self, key: Option<&str>) -> Self {
+        let Some(key) = key else { return self };
+        Self(self.0.map(|seed| xxh3_64_with_seed(key.as_bytes(), seed)))
+    }
+
     fn href(&self, href: &str) -> Href {
         let bytes = href.as_bytes();
         let bytes = &bytes[..memchr::memchr(b'#', bytes).map_or(bytes.len(), |at| at + 1)];

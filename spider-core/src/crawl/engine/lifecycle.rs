@@ -77,7 +77,7 @@ async fn crawl(Plan { spider, settings, status, stream, transport }: Plan) -> Cr
         Engine::new(spider, settings, status.clone(), transport, stream.is_some())?;
     let seeds = seeds::stream(&engine)?;
     engine.start_browser().await?;
-    engine.session.network.hosts.share(store.shared_hosts());
+    engine.network.hosts.share(store.shared_hosts());
     store.journal().map(|journal| engine.crashes.journal.set(journal));
     let crawl = Crawl { engine: &engine, store, job, seeds };
     let crawled = crawl.run(checked, stream, messages).await;
@@ -147,9 +147,9 @@ impl Crawl<'_> {
 
     /// Readies the queue, and logs in if there is anything to do.
     async fn prepare(&mut self, earlier: Counts, checked: &CheckedFeeds) -> CrawlResult {
-        let Engine { settings, session, status, login, .. } = &**self.engine;
+        let Engine { settings, network, status, sessions, .. } = &**self.engine;
         if earlier.done > 0 && earlier.waiting > 0 {
-            session.network.hosts.expect_answers();
+            network.hosts.expect_answers();
         }
         // A job that has achieved nothing, such as one whose site was down, simply starts again.
         let retries_failed = settings.limits.retry_failed || earlier.done + earlier.items == 0;
@@ -173,7 +173,7 @@ impl Crawl<'_> {
             job.join(runs, checked)?;
             job.introduce(runs, &mut status.summary())?;
         }
-        if self.is_over()? { Ok(()) } else { login.log_in().await }
+        if self.is_over()? { Ok(()) } else { sessions.log_in_first().await.map(drop) }
     }
 
     fn is_over(&mut self) -> CrawlResult<bool> {

@@ -7,8 +7,10 @@ use url::Url;
 use super::context::Engine;
 use super::known_links::{Base, Href};
 use super::output::{MOST_AT_ONCE, PageOutput};
+use super::sessions::keep_in_session;
 use crate::crawl::base::{Cause, Failure, Skip, begin_step};
 use crate::crawl::net::refresh_link;
+use crate::crawl::store::Entry;
 use crate::crawl::summary::Tally;
 use crate::extract::{Fingerprint, MAX_LINK_BYTES, Page};
 
@@ -18,7 +20,7 @@ const LINKS_A_STEP: usize = 256;
 struct Reader<'a> {
     engine: &'a Engine,
     page: &'a Page,
-    depth: u32,
+    entry: &'a Entry,
     /// For each origin that links name, its host if it is out of scope, and how many lead there.
     origins: HashMap<&'a str, (Option<String>, u64)>,
     /// For each rule with `within`, the links in its regions.
@@ -30,15 +32,15 @@ struct Reader<'a> {
 }
 
 /// Adds the links that a rule takes to `output`.
-pub(super) async fn follow(engine: &Engine, page: &Page, depth: u32, output: &mut PageOutput) {
+pub(super) async fn follow(engine: &Engine, page: &Page, entry: &Entry, output: &mut PageOutput) {
     let mut hrefs = page.hrefs();
     hrefs.extend(refresh_link(page).map(Into::into));
-    let base = Base::new(page.base(), page.encoding());
+    let base = Base::new(page.base(), page.encoding()).in_session(entry.request.session());
     let mut read =
         HashSet::with_capacity_and_hasher(hrefs.len().min(MOST_AT_ONCE), Default::default());
     let mut hand_made = output.requests.len();
     let (origins, regions, found) = Default::default();
-    let mut reader = Reader { engine, page, depth, origins, regions, found, bytes: 0 };
+    let mut reader = Reader { engine, page, entry, origins, regions, found, bytes: 0 };
     let mut looked_up = Vec::new();
     output.is_dead_end = true;
     for (number, text) in hrefs.iter().map(|text| &**text).enumerate() {
@@ -109,7 +111,9 @@ impl<'a> Reader<'a> {
         match claim.map_err(Skip::from) {
             Ok(rule) => {
                 output.is_dead_end = false;
-                let mut link = engine.router.link(url, rule, self.depth, &mut output.tally);
+                let depth = self.entry.depth.saturating_add(1);
+                let mut link = engine.router.link(url, rule, depth, &mut output.tally);
+                keep_in_session(&mut link, self.entry);
                 output.links.extend((!link.is_parked).then_some(href));
                 if link.key.is_none_or(|key| self.found.insert(key.fingerprint)) {
                     link.entry.request.referrer = Some(page.referrer_of_link(text).clone());

@@ -1,53 +1,123 @@
-//! Logs in before the crawl, and again when the site sends a page back to its login form.
+//! Logs a session in before its first page, and again when the site has logged it out.
 
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use foldhash::HashSet;
 use url::Url;
 
 use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure, lock};
 use crate::crawl::net::{NetResult, NoPage, RedirectPolicy, Session};
 use crate::crawl::spider::Handler;
-use crate::extract::Parts;
+use crate::extract::{Parts, quoted};
 
 /// Logins rest after this many that did not help. A page may be closed to this user for good, and a
 /// site may lock an account that keeps logging in.
 const USELESS_BEFORE_REST: u32 = 3;
 const REST: Duration = Duration::from_secs(300);
+/// How often a page is fetched while logins help other pages, but lapse before its turn.
+const MOST_ROUNDS: u32 = 10;
 
+/// A session, and the state of its login.
 pub(super) struct Login {
-    pub session: Arc<Session>,
+    pub session: Session,
     spider: Arc<dyn Handler>,
+    state: Mutex<State>,
+    /// It is held during each login.
+    turn: tokio::sync::Mutex<()>,
+}
+
+#[derive(Default)]
+struct State {
+    /// Whether its pages may go out: it has logged in, and is not doing so again.
+    is_ready: bool,
+    count: u64,
     /// The pages on which the spider has met a password field.
-    forms: Mutex<HashSet<Url>>,
-    count: AtomicU64,
-    /// How many logins in a row have not helped, and when the last was. It is held during each.
-    useless: tokio::sync::Mutex<Option<(u32, Instant)>>,
+    forms: Vec<Url>,
+    /// How many logins in a row are not known to have helped, and when the last was.
+    useless: Option<(u32, Instant)>,
+    /// Why its login has failed, for the pages that waited for it.
+    error: Option<CrawlError>,
+}
+
+/// One page's tries, between which its session may log in again.
+pub(super) struct Rounds<'a> {
+    login: &'a Login,
+    /// How many logins there had been when its latest try began.
+    logins: u64,
+    count: u32,
+    has_logged_in: bool,
 }
 
 impl Login {
-    pub fn new(session: Arc<Session>, spider: Arc<dyn Handler>) -> Self {
-        Self { session, spider, forms: Mutex::default(), count: 0.into(), useless: None.into() }
+    pub fn new(session: Session, spider: Arc<dyn Handler>) -> Self {
+        Self { session, spider, state: Mutex::default(), turn: Default::default() }
     }
 
-    pub async fn log_in(&self) -> CrawlResult {
-        if self.session.network.settings.inspection.offline {
-            return Ok(());
+    /// Logs in unless it has, and gives the number of logins so far.
+    pub async fn ready(&self) -> CrawlResult<u64> {
+        let count =
+            || Some(lock(&self.state)).filter(|state| state.is_ready).map(|state| state.count);
+        if let Some(count) = count() {
+            return Ok(count);
         }
-        self.session.begin_login();
-        let login = self.spider.login(&self.session).await;
-        login.map_err(|error| CrawlError::failed(format!("login failed: {error}")))?;
-        lock(&self.forms).extend(self.session.take_forms());
-        self.count.fetch_add(1, Ordering::Relaxed);
-        Ok(())
+        let _turn = self.turn.lock().await;
+        match count() {
+            Some(count) => Ok(count),
+            None => Box::pin(self.log_in()).await,
+        }
+    }
+
+    async fn log_in(&self) -> CrawlResult<u64> {
+        // A wrong password is sent once, and not once for each page.
+        let error = lock(&self.state).error.clone();
+        if let Some(error) = error {
+            return Err(error);
+        } else if self.session.is_retired() {
+            return Err(self.failure("it is retired"));
+        }
+        let settings = &self.session.network.settings;
+        let tether = &self.session.identity.tether;
+        let mut result = Ok(());
+        // A login that changes its proxy halfway is made again.
+        for _ in (0..=settings.fetching.proxies.len()).filter(|_| !settings.inspection.offline) {
+            let moves = tether.moves();
+            self.session.begin_login();
+            result = self.spider.login(&self.session).await;
+            tether.note_login(moves);
+            if tether.moves() == moves {
+                break;
+            }
+        }
+        let state = &mut *lock(&self.state);
+        if let Err(error) = result {
+            let error = self.failure(error);
+            state.error = Some(error.clone()).filter(|_| !self.session.is_retired());
+            return Err(error);
+        }
+        for form in self.session.take_forms() {
+            if !state.forms.contains(&form) {
+                state.forms.push(form);
+            }
+        }
+        state.is_ready = true;
+        state.count += 1;
+        Ok(state.count)
+    }
+
+    fn failure(&self, error: impl std::fmt::Display) -> CrawlError {
+        let session = &self.session;
+        let name = match session.index() {
+            Some(_) if session.network.settings.fetching.sessions == 1 => String::new(),
+            Some(index) => format!(" for session {index}"),
+            None => format!(" for the session {}", quoted(session.key().unwrap_or_default())),
+        };
+        CrawlError::failed(format!("login failed{name}: {error}"))
     }
 
     /// Fails a request that a redirect has sent to the login form.
     pub fn check_logged_in(&self, asked: &Url, target: &Url) -> Result<(), Failure> {
-        let forms = lock(&self.forms);
-        let is_form = |url| forms.iter().any(|form| is_page_of(form, url));
+        let state = lock(&self.state);
+        let is_form = |url| state.forms.iter().any(|form| is_page_of(form, url));
         let is_spelling = target.path().strip_suffix('/') == Some(asked.path());
         if is_form(target) && !is_form(asked) && !is_spelling {
             return Err(Failure::new(asked, Cause::LoggedOut, "it leads to the login form"));
@@ -55,40 +125,62 @@ impl Login {
         Ok(())
     }
 
-    /// Runs `fetch`, and once more after a new login if it finds the session over.
-    pub async fn logged_in<T, Fetch: Future<Output = NetResult<T>>>(
-        &self,
-        fetch: impl Fn() -> Fetch,
-    ) -> NetResult<T> {
-        let is_out = |result: &NetResult<T>| matches!(result, Err(NoPage::Failed(failure)) if *failure.kind() == Cause::LoggedOut);
-        let logins = || self.count.load(Ordering::Relaxed);
-        loop {
-            let before = logins();
-            let result = fetch().await;
-            if !is_out(&result) {
-                return result;
-            }
-            let mut useless = self.useless.lock().await;
-            let is_resting = useless
-                .is_some_and(|(count, then)| count >= USELESS_BEFORE_REST && then.elapsed() < REST);
-            if logins() > before {
-                continue;
-            } else if is_resting {
-                return result;
-            }
-            tracing::info!("the session has ended; logging in again");
-            let login = Box::pin(self.log_in()).await;
-            // The next run logs in afresh, and has this page still in its queue.
-            let is_stopping = self.session.network.status.control.is_stopping();
-            login.map_err(
-                |error| if is_stopping { NoPage::Stopping } else { NoPage::Fatal(error) },
-            )?;
-            let result = Box::pin(fetch()).await;
-            *useless = is_out(&result)
-                .then(|| (useless.map_or(1, |(count, _)| count + 1), Instant::now()));
-            return result;
-        }
+    pub fn rounds(&self) -> Rounds<'_> {
+        Rounds { login: self, logins: 0, count: 0, has_logged_in: false }
     }
+}
+
+impl Rounds<'_> {
+    /// Call it before each try. It waits for the login.
+    pub async fn begin(&mut self) -> NetResult<()> {
+        let session = &self.login.session;
+        self.count += 1;
+        self.logins = self.login.ready().await.map_err(|error| {
+            // The next run logs in afresh, and has this page still in its queue.
+            if session.network.status.control.is_stopping() {
+                NoPage::Stopping
+            } else if session.is_retired() {
+                NoPage::again()
+            } else {
+                NoPage::Fatal(error)
+            }
+        })?;
+        Ok(())
+    }
+
+    /// Whether to try again, since `result` is a guest's and a login may mend that.
+    pub fn goes_on<T>(&mut self, result: &NetResult<T>) -> bool {
+        let is_out = is_logged_out(result);
+        if !is_out && (self.count == 1 || matches!(result, Err(NoPage::Later(_)))) {
+            return false;
+        }
+        let session = &self.login.session;
+        let state = &mut *lock(&self.login.state);
+        if !is_out {
+            state.useless = None;
+            return false;
+        }
+        if self.count >= MOST_ROUNDS || session.network.settings.inspection.offline {
+            return false;
+        } else if state.count > self.logins || !state.is_ready {
+            return true;
+        }
+        let is_hopeless = state.useless.is_some_and(|(count, then)| {
+            self.has_logged_in || count >= USELESS_BEFORE_REST && then.elapsed() < REST
+        });
+        if is_hopeless && !session.identity.tether.is_adrift() {
+            return false;
+        }
+        tracing::info!("the session has ended; logging in again");
+        state.useless = Some((state.useless.map_or(1, |(count, _)| count + 1), Instant::now()));
+        state.is_ready = false;
+        self.has_logged_in = true;
+        true
+    }
+}
+
+fn is_logged_out<T>(result: &NetResult<T>) -> bool {
+    matches!(result, Err(NoPage::Failed(failure)) if *failure.kind() == Cause::LoggedOut)
 }
 
 /// Follows a download's redirects, unless they lead to the login form.

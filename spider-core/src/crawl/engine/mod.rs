@@ -26,6 +26,7 @@ mod router;
 mod runs;
 mod samples;
 mod seeds;
+mod sessions;
 mod sitemaps;
 mod visit;
 

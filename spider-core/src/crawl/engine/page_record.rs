@@ -35,16 +35,16 @@ pub(super) fn records_of(router: &Router, entry: &Entry, output: &PageOutput) ->
     let has_followed = first.is_some()
         && output.failures.iter().all(|failure| is_callback_failure(failure.kind()));
     let is_missing_item = state == PageState::Missing && callback.is_some();
+    let of_url = |url| Fingerprint::of_url(url).in_session(request.session());
     let record = PageRecord {
-        id: route.requested.as_deref().map_or_else(|| request.fingerprint(), Fingerprint::of_url).0
-            as u64,
+        id: route.requested.as_deref().map_or_else(|| request.fingerprint(), of_url).0 as u64,
         rule: callback
             .map_or(PageRecord::NO_CALLBACK, |rule| (router.key_of(rule) >> 32) as u32 | 1),
         hides_links: follows && !has_followed && !is_missing_item,
         state,
     };
     let moved = first.filter(|failure| *failure.url() != request.url);
-    let moved = moved.map(|failure| Fingerprint::of_url(failure.url()).0 as u64);
+    let moved = moved.map(|failure| of_url(failure.url()).0 as u64);
     [record].into_iter().chain(moved.map(|id| PageRecord { id, ..record })).collect()
 }
 

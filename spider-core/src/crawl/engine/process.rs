@@ -12,6 +12,7 @@ use url::Url;
 use super::context::Engine;
 use super::files;
 use super::links;
+use super::login::Login;
 use super::output::{PageOutput, Scraped};
 use crate::crawl::base::{Cause, CrawlError, Failure, Skip, Stuck, begin_step, lock};
 use crate::crawl::feed::{check_limits, row};
@@ -19,13 +20,12 @@ use crate::crawl::net::NoPage;
 use crate::crawl::spider::{Call, Yield};
 use crate::crawl::store::{Entry, Role};
 use crate::crawl::summary::Value;
-use crate::extract::{
-    Blocked, Error, ExtractError, LazySelector, Page, Referrer, noting_downloads,
-};
+use crate::extract::{Error, ExtractError, LazySelector, Page, Referrer, noting_downloads};
 
 /// Processes the page at which `entry` has become `moved`.
 pub(super) async fn page(
     engine: &Arc<Engine>,
+    login: &Login,
     page: Page,
     entry: &Entry,
     moved: Entry,
@@ -56,17 +56,17 @@ pub(super) async fn page(
     // Its downloads may queue behind bodies that wait for its share of memory.
     output.page = None;
     // Whatever else came of a block is not of the page that was asked for.
-    if let Some(block) = output.failures.iter().find(|failure| *failure.kind() == Cause::Blocked) {
+    if let Some(block) = output.failures.iter().find(|failure| failure.kind().is_stand_in()) {
         return Err(block.clone().into());
     }
-    engine.session.passed(&url);
+    login.session.passed(&url);
     // A callback that is stuck has taken the page's tally with it.
     if output.tally.pages == 0 {
         output.tally.page(false);
         rule.or(start).inspect(|&rule| output.tally.rule(rule, &output.failures, 0));
     }
     output.offer_early(engine).await;
-    complete(engine, output, &url).await
+    complete(engine, login, output, &url).await
 }
 
 async fn on_a_worker(
@@ -145,7 +145,7 @@ pub(super) async fn read(
     if start.map_or(is_start || rule.is_some_and(follows), follows) {
         match page.document().format() {
             Format::Html | Format::Xml => {
-                links::follow(engine, page, entry.depth.saturating_add(1), &mut output).await;
+                links::follow(engine, page, entry, &mut output).await;
             }
             Format::Json | Format::Other => output.tally.skip(Skip::NotMarkup),
         }
@@ -172,10 +172,12 @@ fn warning(page: &Page, is_dead_start: bool) -> Option<String> {
 /// Tells the spider of a request that could not be fetched.
 pub(super) async fn give_up(
     engine: &Arc<Engine>,
+    login: &Login,
     entry: &Entry,
     mut failure: Failure,
 ) -> Result<PageOutput, NoPage> {
-    failure.carried.clone_from(&entry.request.extras().carried);
+    failure.carried = entry.request.extras().carried.as_deref().map(Into::into);
+    failure.session = entry.request.session().map(Into::into);
     let work = {
         let (engine, entry, failure) = (Arc::clone(engine), entry.clone(), failure.clone());
         async move {
@@ -193,7 +195,7 @@ pub(super) async fn give_up(
     output.failures.insert(0, failure.clone());
     let rule = entry.route.rule.and_then(|key| engine.router.rule_of(key, &entry.request));
     output.tally.unfetched(rule.or(engine.router.start_rule(&entry.route)), &failure);
-    complete(engine, output, failure.url()).await
+    complete(engine, login, output, failure.url()).await
 }
 
 async fn catch_panic(
@@ -224,18 +226,18 @@ fn gather(
     for error in result.errors {
         let cause = if error.downcast_ref::<ExtractError>().is_some() {
             Cause::Extraction
-        } else if error.downcast_ref::<Blocked>().is_some() {
-            Cause::Blocked
         } else {
-            Cause::Callback
+            Cause::of_stand_in(&error).unwrap_or(Cause::Callback)
         };
         output.failures.push(Failure::new(url, cause, error));
     }
     output.tally.dropped.extend(result.dropped);
     output.has_hand_made |= !result.requests.is_empty();
+    let earlier = output.requests.len();
     for mut request in result.requests {
         let parts = &mut request.0;
         parts.referrer = parts.referrer.take().or_else(|| referrer_to(&parts.url));
+        parts.inherit_session(entry.request.extras().session.as_ref());
         match &request.0.extras().error {
             Some(reason) => output.failures.push(Failure::new(url, Cause::BadRequest, reason)),
             None => output.requests.extend(engine.router.hand_made(
@@ -245,6 +247,9 @@ fn gather(
                 &mut output.tally,
             )),
         }
+    }
+    for request in &mut output.requests[earlier..] {
+        request.entry.route.session = entry.route.session;
     }
 
     let schemas = engine.spider.schemas();
@@ -258,12 +263,13 @@ fn gather(
 /// Fetches the files that the items name, and makes their records.
 pub(super) async fn complete(
     engine: &Engine,
+    login: &Login,
     mut output: PageOutput,
     url: &Url,
 ) -> Result<PageOutput, NoPage> {
     let downloads = std::mem::take(&mut output.downloads);
     if !downloads.is_empty() && !engine.settings.is_dry {
-        Box::pin(files::download_all(&engine.files, downloads, &mut output.tally)).await?;
+        Box::pin(files::download_all(&engine.files, login, downloads, &mut output.tally)).await?;
     }
     make_records(engine, &mut output, url);
     Ok(output)

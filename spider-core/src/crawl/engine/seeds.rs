@@ -67,6 +67,7 @@ pub(super) fn offer(engine: &Engine, store: &mut dyn Store, batch: Batch) -> Cra
             }
         };
         let Some(mut candidate) = candidate else { continue };
+        engine.sessions.deal(&mut candidate.entry, place);
         let repeatable = || keys::repeatable_seed(candidate.entry.request.fingerprint(), place);
         candidate.key = Some(candidate.key.unwrap_or_else(repeatable));
         // The job notes each new origin, since a later run may meet the host before this seed.
@@ -82,6 +83,8 @@ pub(super) fn offer(engine: &Engine, store: &mut dyn Store, batch: Batch) -> Cra
         |c: &Candidate| (c.entry.route.role == Role::Start).then(|| (c.entry.clone(), c.key));
     let starts: Vec<_> = candidates.iter().map(start).collect();
     let carried = keys::carried_urls(&candidates);
+    engine.sessions.introduce(&candidates);
+    engine.sessions.save(store)?;
     let seen = store.offer(candidates)?;
     keys::count_duplicates(tally, &seen, &carried);
     // A start URL that a link reached first is queued again, since it has yet to run `start`.

@@ -6,6 +6,7 @@ use typed_spider_select::routing::Unclaimed;
 use url::Url;
 
 use super::context::Engine;
+use super::login::Login;
 use super::output::PageOutput;
 use super::process;
 use super::sitemaps;
@@ -24,38 +25,29 @@ pub(super) async fn visit(
 ) -> NetResult<PageOutput> {
     let is_seed = entry.route.is_seed;
     let tries = Tries { retries, may_leave: true, is_seed, is_redirected: false };
-    let reach = async {
-        let (page, mut moved, rule, trail) =
-            engine.login.logged_in(|| fetch(engine, entry, tries)).await?;
-        if entry.route.role == Role::Sitemap {
-            return Box::pin(sitemaps::read(engine, page, entry.route.clone())).await;
-        }
-        let is_redirected = moved.route.requested.is_some();
-        let arrival = is_redirected.then(|| engine.arrivals.block_pages.arrive(page.url()));
-        if !engine.arrivals.is_first(lease, entry, &mut moved, rule).await? {
-            return Err(NoPage::Skipped(Skip::Duplicate, page.url().clone()));
-        }
-        let rule = rule.filter(|_| moved.route.rule.is_some());
-        let result = process::page(engine, page, entry, moved, rule).await;
-        let block = match &result {
-            Err(NoPage::Failed(failure)) if *failure.kind() == Cause::Blocked => {
-                Some(failure.clone())
+    let mut tried = 0;
+    let (login, result) = loop {
+        let login = engine.sessions.of(entry);
+        let mut rounds = login.rounds();
+        let result = loop {
+            rounds.begin().await?;
+            let result = reach(engine, &login, lease, entry, tries).await;
+            if !rounds.goes_on(&result) {
+                break result;
             }
-            _ => None,
         };
-        arrival.into_iter().for_each(|arrival| arrival.conclude(block.clone()));
-        let Some(block) = block else { return result };
-        engine.arrivals.forget(Fingerprint::of_url(block.url()));
-        Err(Box::pin(engine.session.blocked(block, trail, tries)).await)
+        // Each session has a cache of its own, and another may have come to the page first.
+        let is_missing =
+            matches!(&result, Err(NoPage::Failed(failure)) if *failure.kind() == Cause::NotCached);
+        tried += 1;
+        if !(is_missing && engine.sessions.pass_on(entry, tried)) {
+            break (login, result);
+        }
     };
-    let mut result = reach.await;
-    if let Err(NoPage::Skipped(Skip::Duplicate, url)) = &result
-        && let Some(block) = Box::pin(engine.arrivals.block_pages.block_at(url)).await
-    {
-        result = Err(Box::pin(engine.session.blocked(block, Trail::default(), tries)).await);
-    }
     match result.map_err(|error| if is_seed { error.skip_as_failure() } else { error }) {
-        Err(NoPage::Failed(failure)) => Box::pin(process::give_up(engine, entry, failure)).await,
+        Err(NoPage::Failed(failure)) => {
+            Box::pin(process::give_up(engine, &login, entry, failure)).await
+        }
         Err(NoPage::Skipped(skip, url)) => {
             let mut output = PageOutput { skip: Some(skip), ..PageOutput::default() };
             match skip {
@@ -70,10 +62,51 @@ pub(super) async fn visit(
     }
 }
 
+/// One try of the page and its callbacks.
+async fn reach(
+    engine: &Arc<Engine>,
+    login: &Login,
+    lease: Lease,
+    entry: &mut Entry,
+    tries: Tries,
+) -> NetResult<PageOutput> {
+    let session = &login.session;
+    let key_of = |url: &Url| Fingerprint::of_url(url).in_session(session.key());
+    let reach = async {
+        let (page, mut moved, rule, trail) = fetch(engine, login, entry, tries).await?;
+        if entry.route.role == Role::Sitemap {
+            return Box::pin(sitemaps::read(engine, page, entry.route.clone())).await;
+        }
+        let is_redirected = moved.route.requested.is_some();
+        let arrival = is_redirected.then(|| engine.arrivals.block_pages.arrive(key_of(page.url())));
+        if !engine.arrivals.is_first(lease, entry, &mut moved, rule).await? {
+            return Err(NoPage::Skipped(Skip::Duplicate, page.url().clone()));
+        }
+        let rule = rule.filter(|_| moved.route.rule.is_some());
+        let result = process::page(engine, login, page, entry, moved, rule).await;
+        let block = match &result {
+            Err(NoPage::Failed(failure)) if failure.kind().is_stand_in() => Some(failure.clone()),
+            _ => None,
+        };
+        arrival.into_iter().for_each(|arrival| arrival.conclude(block.clone()));
+        let Some(block) = block else { return result };
+        engine.arrivals.forget(key_of(block.url()));
+        Err(Box::pin(session.reject(block, trail, tries)).await)
+    };
+    let result = reach.await;
+    if let Err(NoPage::Skipped(Skip::Duplicate, url)) = &result
+        && let Some(block) = Box::pin(engine.arrivals.block_pages.block_at(key_of(url))).await
+    {
+        return Err(Box::pin(session.reject(block, Trail::default(), tries)).await);
+    }
+    result
+}
+
 /// The page at the end of an entry's redirects, the entry as it is there, its rule, and what the
 /// cache has of it.
 pub(super) async fn fetch(
     engine: &Engine,
+    login: &Login,
     entry: &Entry,
     tries: Tries,
 ) -> NetResult<(Page, Entry, Option<usize>, Trail)> {
@@ -83,11 +116,17 @@ pub(super) async fn fetch(
         return Err(Failure::new(&entry.request.url, Cause::Skipped(Skip::NoRule), detail).into());
     }
     let mut request = entry.request.clone();
-    let mut redirects = Redirects::new(engine, entry, rule.flatten(), tries);
+    let mut redirects = Redirects::new(engine, login, entry, rule.flatten(), tries);
     let purpose = if entry.route.role == Role::Sitemap { Purpose::Sitemap } else { Purpose::Page };
-    let mut page = engine.session.fetch(&mut request, purpose, &mut redirects).await?;
+    let session = &login.session;
+    let mut page = match session.fetch(&mut request, purpose, &mut redirects).await {
+        Err(NoPage::Failed(failure)) if *failure.kind() == Cause::LoggedOut => {
+            return Err(Box::pin(session.reject(failure, redirects.trail, tries)).await);
+        }
+        fetched => fetched?,
+    };
     if let Some(render) = redirects.render().filter(|_| purpose == Purpose::Page) {
-        page = Box::pin(engine.renderer.render(page, &render)).await?;
+        page = Box::pin(engine.renderer.render(session, page, &render)).await?;
         // A script that moves the tab has made a redirect.
         if Fingerprint::of_url(page.url()) != Fingerprint::of_url(&request.url) {
             redirect::follow(&mut request, 303, page.url().clone());
@@ -98,7 +137,7 @@ pub(super) async fn fetch(
         page = page.with_requested_url(requested.clone());
     }
     Ok((
-        page,
+        session.sign(page),
         Entry { request, route: redirects.route, ..entry.clone() },
         redirects.rule,
         redirects.trail,
@@ -108,6 +147,7 @@ pub(super) async fn fetch(
 /// The route of an entry as its redirects change it.
 struct Redirects<'a> {
     engine: &'a Engine,
+    login: &'a Login,
     first: &'a Parts,
     pub route: Route,
     pub rule: Option<usize>,
@@ -118,9 +158,16 @@ struct Redirects<'a> {
 }
 
 impl<'a> Redirects<'a> {
-    pub fn new(engine: &'a Engine, entry: &'a Entry, rule: Option<usize>, tries: Tries) -> Self {
+    pub fn new(
+        engine: &'a Engine,
+        login: &'a Login,
+        entry: &'a Entry,
+        rule: Option<usize>,
+        tries: Tries,
+    ) -> Self {
         Self {
             engine,
+            login,
             first: &entry.request,
             route: entry.route.clone(),
             rule,
@@ -162,7 +209,7 @@ impl RedirectPolicy for Redirects<'_> {
         let url = &request.url;
         let router = &self.engine.router;
         let skip = |skip| Err(NoPage::Skipped(skip, url.clone()));
-        self.engine.login.check_logged_in(&self.first.url, url)?;
+        self.login.check_logged_in(&self.first.url, url)?;
         let stays_at_seed = self.route.is_seed && url.host() == self.first.url.host();
         if !(request.extras().offsite || stays_at_seed || self.engine.scope.contains(url)) {
             return skip(Skip::OutOfScope);

@@ -9,6 +9,8 @@ use crate::crawl::base::lock;
 
 /// The default number of pauses in a row. They add up to about two minutes.
 pub(super) const PAUSES: u32 = 6;
+/// A host that has had this many sessions retired in a row is paused for each further one.
+pub(super) const RETIRED_WITHOUT_PAUSE: u32 = 2;
 /// Until a page gets through again, requests go at least this far apart.
 pub(super) const PROBE_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -20,7 +22,11 @@ pub(super) enum Judge {
 }
 
 #[derive(Default)]
-pub(super) struct Blocks(Mutex<Option<Block>>);
+pub(super) struct Blocks {
+    block: Mutex<Option<Block>>,
+    /// How many sessions it has retired since a page got through, and who judged the latest.
+    retired: Mutex<Option<(u32, Judge)>>,
+}
 
 struct Block {
     judge: Judge,
@@ -49,7 +55,7 @@ pub(super) fn pause(earlier: u32) -> Duration {
 impl Blocks {
     pub fn note_block(&self, judge: Judge, most_pauses: u32) -> Outcome {
         let now = Instant::now();
-        let mut block = lock(&self.0);
+        let mut block = lock(&self.block);
         let block = block.get_or_insert(Block {
             judge,
             pauses: 0,
@@ -72,12 +78,27 @@ impl Blocks {
 
     /// A page that gets through during a pause was asked for before the block, and proves nothing.
     pub fn note_pass(&self, judge: Judge) {
-        lock(&self.0).take_if(|block| judge >= block.judge && Instant::now() >= block.paused_until);
+        lock(&self.retired).take_if(|(_, blocker)| judge >= *blocker);
+        lock(&self.block)
+            .take_if(|block| judge >= block.judge && Instant::now() >= block.paused_until);
+    }
+
+    /// Notes a block that has retired a session, unless that `is_news` no longer. Says whether so
+    /// many have gone in a row that the host is blocking the crawl, and not one session.
+    pub fn note_retirement(&self, judge: Judge, is_news: bool) -> bool {
+        let mut retired = lock(&self.retired);
+        let count = retired.map_or(0, |(count, _)| count) + u32::from(is_news);
+        *retired = Some((count, judge));
+        count > RETIRED_WITHOUT_PAUSE
+    }
+
+    pub fn is_blocking(&self) -> bool {
+        lock(&self.block).is_some()
     }
 
     /// `None` if a request may go. A redirect goes on with the probe that met it.
     pub fn holds_back(&self, is_redirected: bool) -> Option<Outcome> {
-        let mut block = lock(&self.0);
+        let mut block = lock(&self.block);
         let block = block.as_mut()?;
         let now = Instant::now();
         let until = if is_redirected { block.paused_until } else { block.next_probe };

@@ -16,6 +16,7 @@ use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::error::{FetchError, FetchResult};
+use super::identity::SessionId;
 use super::retry;
 use super::transport::{Exchange, Purpose, Trail, Transport};
 use crate::crawl::base::{Cause, lock, off_thread};
@@ -100,7 +101,13 @@ impl Cache {
         let configured = exchange.identity.configured_headers(&request, exchange.access());
         let sent = exchange.headers();
         let is_retry = exchange.tries.retries > 0;
-        let plain_key = with_headers(request.fingerprint(), &request.extras().headers);
+        // A crawl has one robots.txt, whichever session comes to it first.
+        let session = if exchange.purpose == Purpose::Robots {
+            &SessionId::FIRST
+        } else {
+            &exchange.identity.id
+        };
+        let plain_key = with_headers(session.fingerprint(&request), &request.extras().headers);
         let key = with_headers(plain_key, &configured);
         let mut stored = self.load(key, &request.url).await?;
         if stored.is_none() && key != plain_key {

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use url::Url;
 
 use super::blocks::Blocks;
+use super::challenge::challenge;
 use super::error::{FetchError, NoPage};
 use super::gate::{Gate, SharedGate};
 use super::health::Health;
@@ -120,8 +121,10 @@ impl Hosts {
     ) {
         match answer {
             Ok(page) if retry::is_transient(page.status()) => host.health.note_failure(),
-            Ok(_) => {
-                let is_repeatable = is_page && request.extras().method == http::Method::GET;
+            Ok(page) => {
+                let is_repeatable = is_page
+                    && request.extras().method == http::Method::GET
+                    && challenge(page).is_none();
                 let url = is_repeatable.then_some(&request.url);
                 if host.health.note_answer(url) | self.health.note_answer(url) {
                     tracing::info!("{} is answering", request.url.host_str().unwrap_or_default());

@@ -5,26 +5,80 @@ use std::sync::Arc;
 use http::header::{self, HeaderMap, HeaderValue};
 
 use super::cookies::{Access, Jar};
+use super::tether::Tether;
 use crate::crawl::base::Scope;
 use crate::crawl::formats::ACCEPTED;
 use crate::crawl::settings::{OwnHeader, Settings};
-use crate::extract::{ACCEPT_JSON, Parts};
+use crate::extract::{ACCEPT_JSON, Fingerprint, Parts};
+
+/// Which of a crawl's sessions one is.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum SessionId {
+    /// One of `--sessions`, which can stand in for one another.
+    Index(usize),
+    Key(Arc<str>),
+}
+
+impl SessionId {
+    /// The only session of most crawls.
+    pub const FIRST: Self = Self::Index(0);
+
+    pub fn key(&self) -> Option<&Arc<str>> {
+        if let Self::Key(key) = self { Some(key) } else { None }
+    }
+
+    pub fn index(&self) -> Option<usize> {
+        if let Self::Index(index) = self { Some(*index) } else { None }
+    }
+
+    /// What a stored answer to `request` goes by, so that no other session is given it.
+    pub(super) fn fingerprint(&self, request: &Parts) -> Fingerprint {
+        let shared = request.fingerprint_without_session();
+        match self {
+            Self::Index(0) => shared,
+            Self::Index(index) => shared.and("index").and(index.to_string()),
+            Self::Key(key) => shared.in_session(Some(key)),
+        }
+    }
+}
 
 pub(crate) struct Identity {
+    pub id: SessionId,
     pub jar: Jar,
+    pub tether: Tether,
     settings: Arc<Settings>,
     scope: Arc<Scope>,
-    default_headers: HeaderMap,
+    default_headers: Arc<HeaderMap>,
 }
 
 impl Identity {
-    pub(super) fn new(settings: Arc<Settings>, scope: Arc<Scope>) -> Self {
-        let default_headers = default_headers(&settings.fetching.user_agent);
-        Self { jar: Jar::default(), settings, scope, default_headers }
+    /// `turn` picks its proxy.
+    pub(super) fn new(
+        id: SessionId,
+        turn: usize,
+        settings: Arc<Settings>,
+        scope: Arc<Scope>,
+        default_headers: Arc<HeaderMap>,
+    ) -> Self {
+        let is_tied = id.key().is_some() || settings.fetching.sessions > 1;
+        let tether = Tether::new(turn % settings.fetching.proxies.len().max(1), is_tied);
+        Self { id, jar: Jar::default(), tether, settings, scope, default_headers }
+    }
+
+    /// One without cookies.
+    pub(super) fn stranger(&self) -> Self {
+        let Self { id, settings, scope, default_headers, .. } = self;
+        Self::new(
+            id.clone(),
+            0,
+            Arc::clone(settings),
+            Arc::clone(scope),
+            Arc::clone(default_headers),
+        )
     }
 
     pub(super) fn headers_for(&self, request: &Parts, access: Access, is_file: bool) -> HeaderMap {
-        let mut headers = self.default_headers.clone();
+        let mut headers = HeaderMap::clone(&self.default_headers);
         if is_file {
             headers.insert(header::ACCEPT, HeaderValue::from_static("*/*"));
             headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
@@ -90,7 +144,7 @@ fn sends_secrets(access: Access) -> bool {
     !matches!(access, Access::CrossSite | Access::Anonymous)
 }
 
-fn default_headers(user_agent: &str) -> HeaderMap {
+pub(super) fn default_headers(user_agent: &str) -> HeaderMap {
     let accept = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8";
     let names = [header::USER_AGENT, header::ACCEPT, header::ACCEPT_ENCODING];
     let headers = names.into_iter().zip([user_agent, accept, ACCEPTED]);

@@ -3,6 +3,7 @@
 mod address;
 mod blocks;
 mod cache;
+mod challenge;
 mod cookies;
 mod error;
 mod gate;
@@ -17,11 +18,14 @@ pub(crate) mod redirect;
 mod render;
 mod retry;
 mod robots;
+mod roster;
 mod session;
+mod tether;
 mod transport;
 mod wire;
 
 pub(crate) use error::{FetchError, FetchResult, NetResult, NoPage};
+pub(crate) use identity::SessionId;
 pub(crate) use network::Network;
 #[cfg(not(feature = "browser"))]
 pub(crate) use no_browser::Renderer;

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use http::HeaderMap;
 use tokio::sync::Semaphore;
 
 use super::cache::Cache;
 use super::hosts::Hosts;
+use super::identity::default_headers;
 use super::robots::Robots;
+use super::roster::Roster;
 use super::transport::Transport;
 use super::wire::Wire;
 use crate::crawl::base::{CrawlResult, Scope};
@@ -18,6 +21,8 @@ pub(crate) struct Network {
     pub scope: Arc<Scope>,
     pub status: Status,
     pub hosts: Arc<Hosts>,
+    pub roster: Roster,
+    pub(super) default_headers: Arc<HeaderMap>,
     pub(super) robots: Robots,
     pub(super) transport: Arc<dyn Transport>,
     /// One for each core, since a tree is much larger than its page.
@@ -40,6 +45,18 @@ impl Network {
         };
         let parsers = Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from));
         let robots = Robots::new(&settings.fetching.user_agent);
-        Ok(Arc::new(Self { settings, scope, status, hosts, robots, transport, parsers }))
+        let roster = Roster::new(settings.fetching.sessions);
+        let default_headers = Arc::new(default_headers(&settings.fetching.user_agent));
+        Ok(Arc::new(Self {
+            settings,
+            scope,
+            status,
+            hosts,
+            roster,
+            default_headers,
+            robots,
+            transport,
+            parsers,
+        }))
     }
 }

@@ -3,26 +3,27 @@
 use std::sync::Arc;
 
 use super::error::NetResult;
+use super::network::Network;
 use super::session::Session;
 use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure};
 use crate::extract::{Page, Render};
 
 const ADVICE: &str = "rendering needs the `browser` feature of typed-spider, in Cargo.toml";
 
-pub(crate) struct Renderer(Arc<Session>);
+pub(crate) struct Renderer(Arc<Network>);
 
 impl Renderer {
-    pub fn new(session: Arc<Session>) -> Self {
-        Self(session)
+    pub fn new(network: Arc<Network>) -> Self {
+        Self(network)
     }
 
     pub async fn start(&self, _has_rules: bool) -> CrawlResult {
-        let browser = &self.0.network.settings.fetching.browser;
+        let browser = &self.0.settings.fetching.browser;
         browser.as_ref().map_or(Ok(()), |_| Err(CrawlError::usage(ADVICE)))
     }
 
     /// Only a job that another build has stored can ask for this.
-    pub async fn render(&self, page: Page, _: &Render) -> NetResult {
+    pub async fn render(&self, _: &Session, page: Page, _: &Render) -> NetResult {
         Err(Failure::new(page.url(), Cause::Rendering, ADVICE).into())
     }
 

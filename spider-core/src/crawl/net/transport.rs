@@ -63,6 +63,8 @@ pub(crate) struct Attempt {
     pub under_way: Arc<()>,
     /// That of the latest response.
     pub fetched_at: Mutex<Option<Timestamp>>,
+    /// A copy of the latest response, if it is one that only a guest is meant to get.
+    pub for_guests: Mutex<Option<Page>>,
     pub trail: Mutex<Trail>,
     /// What is to be done if the spider accepts the response.
     pub on_accept: Mutex<Vec<BoxFuture<'static, Result<(), FetchError>>>>,

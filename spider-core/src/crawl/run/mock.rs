@@ -70,7 +70,8 @@ impl MockSite {
         self.respond(Request::get(url), 200, [], body)
     }
 
-    /// Answers the request that has this method, URL and body. A GET answers for any other.
+    /// Answers the request that has this method, URL and body. A GET answers for any other, and
+    /// one without a session for every session.
     pub fn respond<'h>(
         mut self,
         request: Request,
@@ -117,7 +118,9 @@ impl Transport for MockSite {
     fn send<'a>(&'a self, exchange: Exchange<'a>) -> BoxFuture<'a, FetchResult> {
         let request = exchange.request;
         lock(&self.requests).push(Request::from_parts(request.clone()));
-        let keys = [request.fingerprint(), Fingerprint::of_url(&request.url)];
+        let keys = [request.fingerprint_without_session(), Fingerprint::of_url(&request.url)];
+        let session = exchange.identity.id.key().map(|key| &**key);
+        let keys = keys.map(|key| [key.in_session(session), key]).concat();
         let found = keys.iter().find_map(|key| self.responses.get(key)).cloned();
         let (status, headers, body) = found.unwrap_or((404, HeaderMap::new(), Bytes::new()));
         Box::pin(async move { Ok(Page::from_response(request.url.clone(), status, headers, body)) })

@@ -47,7 +47,7 @@ impl FetchFlags {
         let settings = Arc::new(settings.overridden_by(&self.given).checked()?);
         let mut request = Parts::get(settings.starts.start_urls[0].clone());
         let network = Network::new(settings, Status::default(), None)?;
-        let session = Arc::new(Session::new(network, None));
+        let session = Session::new(Arc::clone(&network), None);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| CrawlError::failed(error.to_string()))?;
         NoPage::split(runtime.block_on(async {
@@ -55,8 +55,8 @@ impl FetchFlags {
             if !self.renders {
                 return Ok(page);
             }
-            let renderer = Renderer::new(session);
-            let drawn = renderer.render(page, &Render::new(None)).await;
+            let renderer = Renderer::new(network);
+            let drawn = renderer.render(&session, page, &Render::new(None)).await;
             renderer.stop().await;
             drawn
         }))

@@ -37,6 +37,9 @@ pub(crate) struct Route {
     /// The URL that was first asked for, once a redirect has led on from it.
     #[serde(skip_serializing_if = "is_default")]
     pub requested: Option<Box<Url>>,
+    /// Which of `--sessions` is to fetch it, if its request has no key.
+    #[serde(skip_serializing_if = "is_default")]
+    pub session: Option<u16>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -81,6 +84,8 @@ struct StoredExtras {
     offsite: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     render: Option<Render>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    session: Option<String>,
     carried: Option<String>,
 }
 
@@ -126,6 +131,7 @@ impl Entry {
             allow_duplicate: extras.allow_duplicate,
             offsite: extras.offsite,
             render: extras.render,
+            session: extras.session.as_deref().map(Into::into),
             carried: extras.carried,
         });
         let stored = Stored { url, route, depth, emitted, claimed, extras, from, policy };
@@ -153,6 +159,7 @@ impl Entry {
                 allow_duplicate: stored.allow_duplicate,
                 offsite: stored.offsite,
                 render: stored.render,
+                session: stored.session.map(Into::into),
                 carried: stored.carried,
                 callback: None,
                 is_link: false,

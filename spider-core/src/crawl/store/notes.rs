@@ -4,7 +4,12 @@ use crate::crawl::base::CrawlResult;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Note {
+    /// A cookie of the first session.
     Cookie,
+    /// A cookie of any other session.
+    SessionCookie,
+    /// The proxy that a session keeps to, and until when it is retired.
+    Session,
     /// An origin that start requests have put in scope.
     Origin,
     /// How far a feed has been written.
@@ -25,6 +30,8 @@ impl Note {
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Cookie => "cookie",
+            Self::SessionCookie => "session_cookie",
+            Self::Session => "session",
             Self::Origin => "origin",
             Self::Feed => "feed",
             Self::ChangeFeed => "change_feed",

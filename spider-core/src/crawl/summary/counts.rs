@@ -92,6 +92,10 @@ pub struct Summary {
     pub(crate) unfetched: u64,
     /// Those, and the pages that had a failure.
     pub(crate) failed_pages: u64,
+    /// The first block that outlasted every pause, and how many responses had come from the hosts
+    /// that were given up for one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) lasting_block: Option<(Failure, u64)>,
     /// The first page that was read.
     pub(super) start_page: Option<String>,
     /// The job's earlier runs, the oldest first. The verdict looks at the latest 30 sound ones, and
@@ -194,10 +198,18 @@ impl Summary {
         *self.answers_of_lost_hosts.get_or_insert(0) += answers;
     }
 
+    pub(crate) fn note_lasting_block(&mut self, block: Failure, answers: u64) {
+        self.lasting_block.get_or_insert((block, 0)).1 += answers;
+    }
+
+    /// Whether hosts that gave so many `answers` were most of the crawl.
+    pub(super) fn is_most(&self, answers: u64) -> bool {
+        2 * answers >= self.statuses.range(..400).map(|(_, count)| count).sum()
+    }
+
     /// Whether the hosts that were given up were most of the crawl.
     fn is_cut_off(&self) -> bool {
-        let answers: u64 = self.statuses.range(..400).map(|(_, count)| count).sum();
-        self.answers_of_lost_hosts.is_some_and(|lost| 2 * lost >= answers)
+        self.answers_of_lost_hosts.is_some_and(|lost| self.is_most(lost))
     }
 
     pub(crate) fn note_progress(&mut self, counts: Counts, elapsed: Duration) {
@@ -322,13 +334,15 @@ impl Summary {
         let [_, now] = self.job.unwrap_or_default();
         let first_failure = self.failures.values().find_map(|group| group.examples.first());
         let failed = self.failed().max(now.failed);
+        // The verdict has said so, with the site's own reason.
+        let is_shut_out = self.lasting_block.is_some() && self.verdict == Verdict::Broken;
         let message = match first_failure {
             _ if matches!(self.ending, Ending::Interrupted | Ending::OutputClosed) => return Ok(()),
             _ if self.seeds == 0 && now == Counts::default() && self.ending == Ending::Finished => {
                 let message = "there is nowhere to start: give a URL, or set `start_urls`";
                 return Err(CrawlError::usage(message));
             }
-            Some(failure) if self.pages + self.items + now.done == 0 => {
+            Some(failure) if self.pages + self.items + now.done == 0 && !is_shut_out => {
                 format!("no start page could be fetched: {failure}")
             }
             _ if self.is_cut_off() => {

@@ -29,6 +29,9 @@ impl Summary {
         self.unfetched += other.unfetched;
         self.latency_seconds += other.latency_seconds;
         self.start_page = self.start_page.take().or_else(|| other.start_page.clone());
+        if let Some((block, answers)) = other.lasting_block.clone() {
+            self.note_lasting_block(block, answers);
+        }
         add_up(&mut self.statuses, &other.statuses);
         add_up(&mut self.dropped, &other.dropped);
         add_up(&mut self.skipped, &other.skipped);

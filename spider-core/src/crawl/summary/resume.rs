@@ -9,6 +9,7 @@ impl Summary {
         self.failed_pages = 0;
         self.unfetched = 0;
         self.failures.clear();
+        self.lasting_block = None;
         for rule in &mut self.rules {
             rule.pages = rule.pages.saturating_sub(rule.failed);
             rule.failed = 0;

@@ -44,6 +44,28 @@ impl<T: From<u16>> FromStatus for T {
 }
 
 #[diagnostic::on_unimplemented(
+    message = "`#[page(session)]` cannot fill a `{Self}`",
+    note = "make the field a `String`"
+)]
+pub trait FromSession {
+    fn from_session(key: Option<&str>) -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl FromSession for Option<String> {
+    fn from_session(key: Option<&str>) -> Self {
+        key.map(Into::into)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl FromSession for String {
+    fn from_session(key: Option<&str>) -> Self {
+        key.unwrap_or_default().into()
+    }
+}
+
+#[diagnostic::on_unimplemented(
     message = "`#[page(fetched_at)]` cannot fill a `{Self}`",
     note = "make the field a `jiff::Timestamp`"
 )]

@@ -34,6 +34,7 @@ impl Page {
         let document = in_table.filter(|other| table_parts(other) > table_parts(&plain));
         Self {
             requested_url: self.requested_url.clone(),
+            session: self.session.clone(),
             fetched_at: Some(self.fetched_at()),
             document: document.unwrap_or(plain).into(),
             base: Some(self.base().clone()).into(),

@@ -42,6 +42,7 @@ pub struct Page {
     url: Url,
     /// Only after a redirect.
     requested_url: Option<Box<Url>>,
+    session: Option<Arc<str>>,
     made_at: Timestamp,
     fetched_at: Option<Timestamp>,
     status: u16,
@@ -76,6 +77,7 @@ impl Page {
         Self {
             url,
             requested_url: None,
+            session: None,
             // Every feed can hold a time to the microsecond.
             made_at: Timestamp::from_microsecond(now.as_microsecond()).unwrap_or(now),
             fetched_at: None,
@@ -107,6 +109,17 @@ impl Page {
     #[must_use]
     pub fn with_requested_url(self, url: Url) -> Self {
         Self { requested_url: Some(url.into()), ..self }
+    }
+
+    /// The key of the [session](crate::Request::session) that fetched it, if that has one.
+    pub fn session(&self) -> Option<&str> {
+        self.session.as_deref()
+    }
+
+    /// The page, as if the session with this key had fetched it.
+    #[must_use]
+    pub fn with_session(self, key: impl Into<Arc<str>>) -> Self {
+        Self { session: Some(key.into()), ..self }
     }
 
     /// When the site last gave or confirmed the page. One from the cache keeps the time at which

@@ -27,6 +27,11 @@ impl Fingerprint {
         hasher.update(part.as_ref());
         Self(hasher.digest128())
     }
+
+    /// That of the same request in the session with this key, which may get another answer.
+    pub(crate) fn in_session(self, key: Option<&str>) -> Self {
+        key.map_or(self, |key| self.and("session").and(key))
+    }
 }
 
 impl fmt::Display for Fingerprint {

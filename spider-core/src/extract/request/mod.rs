@@ -5,6 +5,7 @@ pub(crate) mod referrer;
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use http::Method;
@@ -18,6 +19,7 @@ use self::referrer::Referrer;
 use super::error::{quoted, redacted, without_password};
 
 pub(crate) const MAX_URL_LEN: usize = 16 << 10;
+const MAX_SESSION_KEY_LEN: usize = 1 << 10;
 /// Anything else is still welcome, since a server that has no JSON would otherwise answer 406.
 pub(crate) const ACCEPT_JSON: HeaderValue = HeaderValue::from_static("application/json, */*;q=0.1");
 
@@ -60,6 +62,8 @@ pub struct Extras {
     pub allow_duplicate: bool,
     pub offsite: bool,
     pub render: Option<Render>,
+    /// The key of its session.
+    pub session: Option<Arc<str>>,
     /// As JSON.
     pub carried: Option<String>,
     /// The label of the `named` rule that is to take it. Routing takes this out.
@@ -126,7 +130,22 @@ impl Parts {
         self.referrer.as_ref()?.told_to(&self.url)
     }
 
+    pub fn session(&self) -> Option<&str> {
+        self.extras.as_ref()?.session.as_deref()
+    }
+
+    /// Puts it in the session with this key, unless it has one.
+    pub fn inherit_session(&mut self, key: Option<&Arc<str>>) {
+        if let Some(key) = key {
+            self.extras_mut().session.get_or_insert_with(|| Arc::clone(key));
+        }
+    }
+
     pub fn fingerprint(&self) -> Fingerprint {
+        self.fingerprint_without_session().in_session(self.session())
+    }
+
+    pub fn fingerprint_without_session(&self) -> Fingerprint {
         let of_url = Fingerprint::of_url(&self.url);
         match self.extras() {
             Extras { method: Method::GET, body, .. } if body.is_empty() => of_url,
@@ -257,6 +276,25 @@ impl<T> Request<T> {
         self.with(|extras| extras.allow_duplicate = true)
     }
 
+    /// Sends this request in the session with this key, such as an account's name. The session has
+    /// its own cookies, proxy and login, and the page's links and requests stay in it.
+    ///
+    /// Each session fetches a URL once, since each may be shown another page.
+    ///
+    /// ```
+    /// # use typed_spider::prelude::*;
+    /// let [ann, bob] = ["ann", "bob"].map(|name| Request::get("https://shop.example/").session(name));
+    /// assert_ne!(ann.fingerprint(), bob.fingerprint());
+    /// ```
+    pub fn session(self, key: impl ToString) -> Self {
+        let key = key.to_string();
+        if key.len() > MAX_SESSION_KEY_LEN || key.contains(char::is_control) {
+            let error = "the key of a session must be at most 1 KiB, without control characters";
+            return self.invalid(error.into());
+        }
+        self.with(|extras| extras.session = Some(key.into()))
+    }
+
     /// Lets this request, and its redirects, leave the spider's domains.
     pub fn offsite(self) -> Self {
         self.with(|extras| extras.offsite = true)
@@ -314,8 +352,9 @@ impl<T> Request<T> {
         &self.parts.extras().body
     }
 
-    /// The key by which duplicates are found: the method, the body, and the URL without its
-    /// fragment, needless escapes or order of query names. The URL is still fetched as written.
+    /// The key by which duplicates are found: the method, the body, the session's key, and the URL
+    /// without its fragment, needless escapes or order of query names. The URL is still fetched as
+    /// written.
     ///
     /// ```
     /// # use typed_spider::prelude::*;

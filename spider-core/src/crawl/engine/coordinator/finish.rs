@@ -47,7 +47,7 @@ impl Coordinator<'_> {
             next =
                 (is_batched && size < MOST_AT_ONCE).then(|| self.visits.try_join_next()).flatten();
         }
-        self.note_cookies()?;
+        self.engine.sessions.save(self.store)?;
         for (accepted, rest) in self.store.finish_each(pages)?.into_iter().zip(uncounted) {
             if let Some(accepted) = accepted {
                 self.count(accepted, rest);
@@ -72,11 +72,14 @@ impl Coordinator<'_> {
         }
         let Taken { lease, mut entry, .. } = taken;
         self.frontier.finished(host);
-        let output = match result {
+        let mut output = match result {
             Ok(output) if self.items.left > 0 => output,
             Err(NoPage::Fatal(error)) => return Err(error),
             _ => return Ok(None),
         };
+        for failure in output.failures.iter_mut().chain(&mut output.tally.failed_files) {
+            failure.session = entry.request.session().map(Into::into);
+        }
         let has_job = self.store.job_id().is_some();
         let pages =
             if has_job { records_of(&self.engine.router, &entry, &output) } else { Vec::new() };
@@ -106,6 +109,7 @@ impl Coordinator<'_> {
                 summary.note_item(item.schema, &item.record, &item.filled, &tally)
             });
         }
+        self.engine.sessions.introduce(&requests);
         let carried = keys::carried_urls(&requests);
         let mut page = Finished {
             requests,

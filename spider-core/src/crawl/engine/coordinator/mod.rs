@@ -226,6 +226,8 @@ impl<'a> Coordinator<'a> {
             Message::Offer { candidates, reply } => {
                 let mut tally = Tally::default();
                 let carried = keys::carried_urls(&candidates);
+                self.engine.sessions.introduce(&candidates);
+                self.engine.sessions.save(self.store)?;
                 keys::count_duplicates(&mut tally, &self.store.offer(candidates)?, &carried);
                 self.engine.status.summary().add(tally, &[]);
                 let _ = reply.send(());
@@ -239,13 +241,6 @@ impl<'a> Coordinator<'a> {
             }
         }
         Ok(())
-    }
-
-    fn note_cookies(&mut self) -> CrawlResult {
-        let mut changes = self.engine.session.identity.jar.take_changes().into_iter();
-        changes.try_for_each(|(name, cookie)| {
-            self.store.put_note(Note::Cookie, &name, cookie.as_deref())
-        })
     }
 
     /// Call it before each commit, so that a page is stored with its counts.
@@ -267,7 +262,7 @@ impl<'a> Coordinator<'a> {
     }
 
     fn commit(&mut self) -> CrawlResult {
-        self.note_cookies()?;
+        self.engine.sessions.save(self.store)?;
         let counts = self.store.counts()?;
         self.save_counts()?;
         self.store.commit()?;

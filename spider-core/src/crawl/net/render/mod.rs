@@ -26,7 +26,7 @@ use crate::extract::{Page, Render};
 const MAX_TABS: usize = 4;
 
 pub(crate) struct Renderer {
-    session: Arc<Session>,
+    network: Arc<Network>,
     running: Mutex<Option<Arc<Browser>>>,
     tabs: Semaphore,
     scripts: Scripts,
@@ -47,14 +47,14 @@ impl From<chromiumoxide::error::CdpError> for RenderError {
 }
 
 impl Renderer {
-    pub fn new(session: Arc<Session>) -> Self {
+    pub fn new(network: Arc<Network>) -> Self {
         let tabs = Semaphore::new(MAX_TABS);
-        Self { session, running: Mutex::default(), tabs, scripts: Scripts::default() }
+        Self { network, running: Mutex::default(), tabs, scripts: Scripts::default() }
     }
 
     /// If a rule renders, a missing browser is found out before the first request.
     pub async fn start(&self, has_rules: bool) -> CrawlResult {
-        let Network { transport, settings, .. } = &*self.session.network;
+        let Network { transport, settings, .. } = &*self.network;
         if transport.is_live() && (has_rules || settings.fetching.browser.is_some()) {
             self.browser().await?;
         }
@@ -67,8 +67,8 @@ impl Renderer {
         }
     }
 
-    pub async fn render(&self, page: Page, render: &Render) -> NetResult {
-        let network = &self.session.network;
+    pub async fn render(&self, session: &Session, page: Page, render: &Render) -> NetResult {
+        let network = &self.network;
         if !network.transport.is_live() || page.document().format() != Format::Html {
             return Ok(page);
         }
@@ -87,7 +87,7 @@ impl Renderer {
         loop {
             let browser = self.browser().await.map_err(NoPage::Fatal)?;
             let drawn = tokio::select! {
-                drawn = self.draw(&browser, &page, until.as_ref()) => drawn,
+                drawn = self.draw(session, &browser, &page, until.as_ref()) => drawn,
                 () = browser.exit() => Err(RenderError::Crash("it has exited".into())),
             };
             match drawn {
@@ -109,10 +109,16 @@ impl Renderer {
         }
     }
 
-    /// A context of its own leaves a page nothing from earlier ones but the crawl's cookies.
-    async fn draw(&self, browser: &Browser, page: &Page, until: Option<&Selector>) -> Drawn {
+    /// A context of its own leaves a page nothing from earlier ones but its session's cookies.
+    async fn draw(
+        &self,
+        session: &Session,
+        browser: &Browser,
+        page: &Page,
+        until: Option<&Selector>,
+    ) -> Drawn {
         let context = browser.new_context().await?;
-        let drawn = tab::load(&self.session, &self.scripts, &context, page, until).await;
+        let drawn = tab::load(session, &self.scripts, &context, page, until).await;
         context.dispose().await?;
         drawn
     }
@@ -129,7 +135,7 @@ impl Renderer {
         let status = page.status();
         let headers = page.headers().clone();
         drop(page);
-        let control = &self.session.network.status.control;
+        let control = &self.network.status.control;
         let Some(Ok(tab)) = control.unless_stopping(self.tabs.acquire()).await else {
             return Err(NoPage::Stopping);
         };
@@ -142,7 +148,7 @@ impl Renderer {
         if let Some(browser) = running.as_ref().filter(|browser| !browser.has_exited()) {
             return Ok(Arc::clone(browser));
         }
-        let launched = Browser::launch(&self.session.network.settings).await.map_err(|reason| {
+        let launched = Browser::launch(&self.network.settings).await.map_err(|reason| {
             CrawlError::failed(format!(
                 "cannot start a browser: {reason}; install Chromium, or name one with --browser"
             ))

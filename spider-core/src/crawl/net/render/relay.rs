@@ -22,6 +22,7 @@ use super::{RenderError, markers};
 use crate::crawl::base::{Failure, lock, site_of};
 use crate::crawl::net::cookies::Access;
 use crate::crawl::net::error::{NetResult, NoPage};
+use crate::crawl::net::identity::SessionId;
 use crate::crawl::net::retry;
 use crate::crawl::net::session::{FollowAll, Session};
 use crate::crawl::net::transport::Purpose;
@@ -37,8 +38,8 @@ const MAX_SCRIPT_BYTES: usize = 32 << 20;
 #[derive(Default)]
 pub(super) struct Scripts(Mutex<(usize, HashMap<ScriptKey, Answer>)>);
 
-/// A script may differ by the credentials and the Origin that it was asked for with.
-type ScriptKey = (Url, Access, Option<HeaderValue>);
+/// A script may differ by the session, the credentials and the Origin that it was asked for with.
+type ScriptKey = (Url, SessionId, Access, Option<HeaderValue>);
 
 #[derive(Clone)]
 struct Answer {
@@ -210,7 +211,9 @@ impl<'a> Relay<'a> {
         }
         let url = &request.url;
         let scripts = self.scripts;
-        let key = (url.clone(), access, request.extras().headers.get(header::ORIGIN).cloned());
+        let session = self.session.identity.id.clone();
+        let key =
+            (url.clone(), session, access, request.extras().headers.get(header::ORIGIN).cloned());
         let known = match kind {
             ResourceType::Document => lock(&self.state).first.take(),
             ResourceType::Script => lock(&scripts.0).1.get(&key).cloned(),

@@ -6,7 +6,8 @@ use super::{RedirectPolicy, Session};
 use crate::crawl::base::{Failure, Scope, Skip, lock, opaque_debug};
 use crate::crawl::net::error::{NetResult, NoPage};
 use crate::crawl::net::transport::Purpose;
-use crate::extract::{LazySelector, Page, Parts, Request, Result};
+use crate::crawl::settings::parse_proxy;
+use crate::extract::{Error, LazySelector, Page, Parts, Request, Result};
 
 #[derive(Default)]
 pub(super) struct LoginState {
@@ -23,6 +24,23 @@ impl Session {
     /// The pages of the latest login that had a password field.
     pub(crate) fn take_forms(&self) -> Vec<Url> {
         std::mem::take(&mut lock(&self.login).forms)
+    }
+
+    /// Whether a 401 from `url` means that its login has lapsed.
+    pub(super) fn has_login_for(&self, url: &Url, purpose: Purpose) -> bool {
+        matches!(purpose, Purpose::Page | Purpose::Sitemap | Purpose::File(_))
+            && self.identity.tether.has_login()
+            && self.network.scope.contains(url)
+    }
+
+    /// Sends all of this session's requests through this proxy, and never through another. Call it
+    /// at the start of [`Spider::login`](crate::Spider::login), to pair an account with its address.
+    ///
+    /// # Errors
+    /// If it is not a proxy as `--proxy` takes it.
+    pub fn use_proxy(&self, proxy: impl AsRef<str>) -> Result<()> {
+        self.identity.tether.set_own(parse_proxy(proxy.as_ref()).map_err(Error::new)?);
+        Ok(())
     }
 
     /// Fetches a URL.
@@ -44,6 +62,7 @@ impl Session {
         if !std::mem::replace(&mut lock(&self.login).has_sent, true) {
             scope.add_own(&request.url);
         }
+        self.identity.tether.note_login_request();
         let mut policy = BodiesStayHome { first: request.url.clone(), scope };
         let fetched = self.fetch(&mut request, Purpose::Login, &mut policy).await;
         let page = NoPage::split(fetched)?.map_err(Failure::without_query)?;
@@ -51,7 +70,7 @@ impl Session {
         if !page.select(PASSWORD.get()).is_empty() {
             lock(&self.login).forms.push(page.url().clone());
         }
-        Ok(page)
+        Ok(self.sign(page))
     }
 }
 

@@ -3,19 +3,21 @@
 mod blocked;
 mod login;
 pub(crate) mod next;
+mod note;
 mod outage;
 mod robots;
 
 use std::sync::{Arc, Mutex};
 
+use foldhash::HashMap;
 use tokio::time::Instant;
 use url::Url;
 
 use self::login::LoginState;
 use self::next::Hook;
-use super::blocks::Judge;
+use super::blocks::{Blocks, Judge};
 use super::error::{FetchError, NetResult, NoPage};
-use super::identity::Identity;
+use super::identity::{Identity, SessionId};
 use super::network::Network;
 use super::redirect;
 use super::retry::{self, Tries};
@@ -53,21 +55,77 @@ pub(crate) struct FollowAll;
 
 impl RedirectPolicy for FollowAll {}
 
-/// What [`Spider::login`](crate::Spider::login) sends its requests with.
+/// One visitor of a site: a cookie jar, a proxy and a login, which stay together.
 ///
-/// They share the crawl's politeness and retries, give it their cookies, and follow redirects. They
-/// skip the rules, robots.txt and the duplicate filter, and are never stored.
+/// A crawl has one session, or as many as [`Settings::sessions`](crate::Settings::sessions) says,
+/// and one more for each key given to [`Request::session`](crate::Request::session).
+///
+/// [`Spider::login`](crate::Spider::login) sends its requests with it. They share the crawl's
+/// politeness and retries, give the session their cookies, and follow redirects. They skip the
+/// rules, robots.txt and the duplicate filter, and are never stored.
+///
+/// ```
+/// # use typed_spider::prelude::*;
+/// # #[derive(Item, serde::Serialize)]
+/// # struct Tea { name: String }
+/// # struct Shop { passwords: std::collections::HashMap<String, String> }
+/// # impl Spider for Shop { type Item = Tea; fn settings(&self) -> Settings { Settings::new("shop") }
+/// fn starts(&self) -> Starts<'_, Self> {
+///     Starts::new(self.passwords.keys().map(|user| Request::get("https://shop.example/").session(user)))
+/// }
+///
+/// async fn login(&self, session: &Session) -> Result<()> {
+///     let Some(user) = session.key() else { return Ok(()) };
+///     let form = [("user", user), ("password", &self.passwords[user])];
+///     session.send(Request::post("https://shop.example/login").form(form)).await.map(drop)
+/// }
+/// # }
+/// ```
 pub struct Session {
     pub(crate) network: Arc<Network>,
     pub(crate) identity: Identity,
     hook: Option<Arc<dyn Hook>>,
     login: Mutex<LoginState>,
+    /// If it has a key, the hosts that have blocked it, whatever they do to other sessions.
+    blocks: Mutex<HashMap<Box<str>, Arc<Blocks>>>,
+    /// Its note as the job has it.
+    saved: Mutex<Option<note::Note>>,
 }
 
 impl Session {
+    /// The first session.
     pub(crate) fn new(network: Arc<Network>, hook: Option<Arc<dyn Hook>>) -> Self {
-        let identity = Identity::new(Arc::clone(&network.settings), Arc::clone(&network.scope));
-        Self { network, identity, hook, login: Mutex::default() }
+        Self::with_id(network, hook, SessionId::FIRST, 0)
+    }
+
+    /// `turn` picks its proxy.
+    pub(crate) fn with_id(
+        network: Arc<Network>,
+        hook: Option<Arc<dyn Hook>>,
+        id: SessionId,
+        turn: usize,
+    ) -> Self {
+        let Network { settings, scope, default_headers, .. } = &*network;
+        let headers = Arc::clone(default_headers);
+        let identity = Identity::new(id, turn, Arc::clone(settings), Arc::clone(scope), headers);
+        let (login, blocks, saved) = Default::default();
+        Self { network, identity, hook, login, blocks, saved }
+    }
+
+    /// The key that [`Request::session`](crate::Request::session) gave it. A session for requests
+    /// without a key has an [`index`](Self::index) instead.
+    pub fn key(&self) -> Option<&str> {
+        self.identity.id.key().map(|key| &**key)
+    }
+
+    /// Which of the [`Settings::sessions`](crate::Settings::sessions) it is, from 0.
+    pub fn index(&self) -> Option<usize> {
+        self.identity.id.index()
+    }
+
+    /// Marks a page as this session's.
+    pub(crate) fn sign(&self, page: Page) -> Page {
+        self.identity.id.key().cloned().into_iter().fold(page, Page::with_session)
     }
 
     /// The page at the end of all redirects, with `request` changed to the one that fetched it.
@@ -85,6 +143,9 @@ impl Session {
             let status = page.status();
             let target = match redirect::location(&page) {
                 _ if policy.accepts(status) => None,
+                Ok(None) if status == 401 && self.has_login_for(page.url(), purpose) => {
+                    return Err(Failure::new(page.url(), Cause::LoggedOut, "HTTP 401").into());
+                }
                 Ok(None) if !(200..300).contains(&status) => {
                     return Err(Failure::of_status(page.url(), status).into());
                 }
@@ -142,8 +203,9 @@ impl Session {
                 Err(FetchError::Failed(Cause::Blocked, reason)) => {
                     let failure = Failure::new(url, Cause::Blocked, reason);
                     let trail = std::mem::take(trail);
-                    let later =
-                        Box::pin(self.note_block(failure, Judge::Fetch, trail, tries)).await?;
+                    let may_retire = tries.may_leave || purpose == Purpose::Login;
+                    let block = self.note_block(failure, Judge::Fetch, trail, tries, may_retire);
+                    let later = Box::pin(block).await?;
                     if tries.may_leave {
                         return Err(NoPage::Later(later));
                     }
@@ -153,7 +215,7 @@ impl Session {
                 }
                 // A redirect may yet lead to a block, and sites seldom guard robots.txt.
                 Ok(page) if !(300..400).contains(&page.status()) && purpose != Purpose::Robots => {
-                    host.blocks.note_pass(Judge::Fetch);
+                    self.note_pass(url, Judge::Fetch);
                 }
                 _ => {}
             }

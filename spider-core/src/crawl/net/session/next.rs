@@ -8,10 +8,11 @@ use futures_util::future::BoxFuture;
 
 use super::Session;
 use crate::crawl::base::{Cause, lock, opaque_debug};
+use crate::crawl::net::challenge::challenge;
 use crate::crawl::net::error::FetchError;
 use crate::crawl::net::retry::Tries;
-use crate::crawl::net::transport::{Attempt, Exchange, Purpose, Trail, Transport};
-use crate::extract::{Blocked, Error, Page, Parts, Request, Result};
+use crate::crawl::net::transport::{Attempt, Exchange, Purpose, Trail};
+use crate::extract::{Error, LoggedOut, Page, Parts, Request, Result};
 
 /// What stands between a session and its transport.
 pub(crate) trait Hook: Send + Sync {
@@ -21,11 +22,16 @@ pub(crate) trait Hook: Send + Sync {
 /// The rest of the way to the server, as [`Spider::fetch`](crate::Spider::fetch) is given it.
 #[derive(Clone, Copy)]
 pub struct Next<'a> {
-    transport: &'a dyn Transport,
+    session: &'a Session,
     exchange: Exchange<'a>,
 }
 
 impl Next<'_> {
+    /// The session that sends the request, for a spider that keeps a token for each.
+    pub fn session(&self) -> &Session {
+        self.session
+    }
+
     /// Waits for the host's turn, sends `request`, and gives the response whatever its status.
     ///
     /// # Errors
@@ -35,10 +41,15 @@ impl Next<'_> {
             return Err(FetchError::Failed(Cause::BadRequest, error.clone()).into());
         }
         let _under_way = Arc::clone(&self.exchange.attempt.under_way);
-        let page =
-            self.transport.send(Exchange { request: &request.parts, ..self.exchange }).await?;
+        let exchange = Exchange { request: &request.parts, ..self.exchange };
+        let page = self.session.network.transport.send(exchange).await?;
+        if matches!(exchange.purpose, Purpose::Login | Purpose::Robots) {
+            let (url, headers) = (page.url().clone(), page.headers().clone());
+            let copy = Page::from_response(url, page.status(), headers, page.body().clone());
+            *lock(&exchange.attempt.for_guests) = Some(copy);
+        }
         *lock(&self.exchange.attempt.fetched_at) = Some(page.fetched_at());
-        Ok(page)
+        Ok(self.session.sign(page))
     }
 }
 
@@ -57,7 +68,7 @@ impl Session {
         let attempt = Attempt::default();
         let exchange =
             Exchange { request, purpose, tries, identity: &self.identity, attempt: &attempt };
-        let next = Next { transport: &*self.network.transport, exchange };
+        let next = Next { session: self, exchange };
         let request = Request::from_parts(request.clone());
         let mut call = match &self.hook {
             Some(hook) => hook.fetch(request, next),
@@ -77,15 +88,20 @@ impl Session {
             Poll::Ready(Err(FetchError::Failed(Cause::Stuck, detail).into()))
         });
         let refusal = |error: &Error| {
-            let is_block = error.downcast_ref::<Blocked>().is_some();
-            FetchError::Failed(
-                if is_block { Cause::Blocked } else { Cause::Refused },
-                error.to_string(),
-            )
+            let cause = Cause::of_stand_in(error).unwrap_or(Cause::Refused);
+            FetchError::Failed(cause, error.to_string())
         };
         let answer = answer.await;
         trail.extend(std::mem::take(&mut lock(&attempt.trail)));
+        // A spider that looks at every response would otherwise never get past its login form.
+        let answer = answer.or_else(|error| {
+            let is_out = error.downcast_ref::<LoggedOut>().is_some();
+            lock(&attempt.for_guests).take().filter(|_| is_out).ok_or(error)
+        });
         let page = answer.map_err(|e| e.downcast_ref().cloned().unwrap_or(refusal(&e)))?;
+        if let Some(reason) = challenge(&page).filter(|_| self.minds_challenge(&page, purpose)) {
+            return Err(FetchError::Failed(Cause::Blocked, reason));
+        }
         let steps = std::mem::take(&mut *lock(&attempt.on_accept));
         for step in steps {
             step.await?;
@@ -93,5 +109,15 @@ impl Session {
         // The spider may have made a new page of one from the cache.
         let fetched_at = *lock(&attempt.fetched_at);
         Ok(page.or_fetched_at(fetched_at))
+    }
+
+    /// A robots.txt that is refused is none, whatever the reason, and a page may do without what
+    /// it loads from other sites.
+    fn minds_challenge(&self, page: &Page, purpose: Purpose) -> bool {
+        match purpose {
+            Purpose::Robots => !matches!(page.status(), 401..=405),
+            Purpose::Resource(..) => self.network.scope.contains(page.url()),
+            _ => true,
+        }
     }
 }

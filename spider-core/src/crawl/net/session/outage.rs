@@ -75,7 +75,7 @@ impl Session {
     }
 
     /// The status that `url` gives now, if it gives any.
-    async fn probe(&self, url: Url) -> NetResult<Option<u16>> {
+    pub(super) async fn probe(&self, url: Url) -> NetResult<Option<u16>> {
         let request = &Parts::get(url);
         let identity = &self.identity;
         // As a retry, it gets a new connection.

@@ -3,6 +3,7 @@
 mod body;
 mod budget;
 mod clients;
+mod failover;
 mod file;
 mod proxy;
 mod spare;
@@ -31,8 +32,6 @@ use crate::crawl::base::{Cause, CrawlResult, Scope};
 use crate::crawl::settings::{Mirror, Settings};
 use crate::crawl::summary::Status;
 use crate::extract::Page;
-
-const WRONG_PASSWORD: &str = "it wants another user or password";
 
 pub(super) struct Wire {
     settings: Arc<Settings>,
@@ -122,39 +121,6 @@ impl Wire {
                 Ok(()) => Ok(url.clone()),
                 Err(private) => Err(FetchError::Failed(Cause::PrivateAddress, private.to_string())),
             },
-        }
-    }
-
-    /// A proxy's failure is not the page's, so it costs no retry while another proxy is awake.
-    async fn send_by_any_proxy(&self, exchange: Exchange<'_>, target: &Url) -> FetchResult {
-        let is_fresh = exchange.tries.retries > 0;
-        let direct = Route { url: &exchange.request.url, target, proxy: None, is_fresh };
-        let Some(pool) = self.proxies.pool_for(target) else {
-            return self.send_by(exchange, direct).await;
-        };
-        let mut untried = pool.urls.len();
-        loop {
-            let index = pool.pick();
-            let route = Route { proxy: Some(&pool.urls[index]), ..direct };
-            let answer = self.send_by(exchange, route).await;
-            let (error, was_refused) = match &answer {
-                Ok(page) if page.status() == 407 => (WRONG_PASSWORD.into(), true),
-                Err(FetchError::Failed(Cause::Network, text)) => {
-                    (text.clone(), text.contains("auth") || text.contains("credentials"))
-                }
-                Err(error @ FetchError::Timeout) => (error.to_string(), false),
-                _ => {
-                    pool.note_success(index);
-                    return answer;
-                }
-            };
-            untried -= 1;
-            if !pool.note_error(index, was_refused).await {
-                return answer;
-            }
-            if untried == 0 || !pool.any_awake() {
-                return Err(FetchError::Failed(Cause::Proxy, error));
-            }
         }
     }
 

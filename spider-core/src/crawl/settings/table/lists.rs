@@ -118,8 +118,9 @@ impl Settings {
         self
     }
 
-    /// Adds `http`, `https`, `socks5` or `socks5h` proxies, which take turns. One that fails is
-    /// rested. Without any, `HTTP_PROXY`, `HTTPS_PROXY`, `ALL_PROXY` and `NO_PROXY` apply.
+    /// Adds `http`, `https`, `socks5` or `socks5h` proxies, which take turns, except that a
+    /// [`Session`](crate::Session) with a key or a login keeps to one. One that fails is rested.
+    /// Without any, `HTTP_PROXY`, `HTTPS_PROXY`, `ALL_PROXY` and `NO_PROXY` apply.
     pub fn proxies(mut self, urls: impl IntoIterator<Item: AsRef<str>>) -> Self {
         let proxies = self.parse_all("proxies", urls, parse_proxy);
         self.fetching.proxies.extend(proxies);

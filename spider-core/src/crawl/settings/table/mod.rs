@@ -130,7 +130,7 @@ settings! {
         headers: Vec<OwnHeader> = Vec::new(), ["header", "headers"] Many("[DOMAIN=]NAME: VALUE"), lists::headers;
         /// Fetches an origin's pages from another, and contacts no origin that has no mirror.
         mirrors: Vec<Mirror> = Vec::new(), ["mirror", "mirrors"] Many("ORIGIN=ORIGIN"), lists::mirrors;
-        /// An http, https or SOCKS proxy. Several take turns.
+        /// An http, https or SOCKS proxy. Several take turns, but a session with a key or a login keeps to one.
         proxies: Vec<Url> = Vec::new(), ["proxy", "proxies"] Many("URL"), lists::proxies;
         /// Also trusts the certificates in this PEM file.
         ca_certs: Vec<PathBuf> = Vec::new(), ["ca-cert"] Many("FILE"), lists::ca_certs;
@@ -148,6 +148,11 @@ settings! {
         /// How often to try again after a transient error. With 0, no outage is waited out. Default: 4
         /// for a page, and 2 for a file, a login or a start URL whose host has never answered.
         retries(u32): Option<u32> = None, some, One("N"), from_str;
+        /// How many sessions share the start URLs, each with its own cookies, proxy and login. One that
+        /// is blocked hands its pages to another. Default: 1.
+        sessions(usize): usize = 1, count, One("N"), from_str;
+        /// Lets proxies take turns in every session, for a site that ties no login to an address.
+        rotate_proxies(bool): bool = false, Ok, Switch, from_str;
         /// Whether to obey robots.txt. Default: true.
         obey_robots(bool): bool = true, Ok, One("BOOL"), from_str;
         /// The User-Agent. The first of its words that a robots.txt has a group for picks the rules.

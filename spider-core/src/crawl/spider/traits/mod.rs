@@ -44,11 +44,15 @@ pub trait Spider: Sized + Send + Sync + 'static {
         Starts::new(std::iter::empty::<Request>())
     }
 
-    /// Runs before the crawl, whenever a job resumes, and when a page is redirected to where it met
-    /// a password field. That page is then fetched again, or else fails as "logged out". After
-    /// three logins in a row that did not help, none is tried for five minutes.
+    /// Logs in a [`Session`]: the first before the crawl, any other before its first page, and each
+    /// again whenever a job resumes. [`Session::key`] and [`Session::index`] say which it is.
     ///
-    /// It starts without cookies. Those that it gets serve the whole crawl, and what it sends is
+    /// It also runs when a page answers 401, is redirected to where it met a password field, or is
+    /// refused with [`Error::logged_out`](crate::Error::logged_out). That page is then fetched
+    /// again, or else fails as "logged out". After three logins in a row that did not help, the
+    /// session tries none for five minutes.
+    ///
+    /// It starts without cookies. Those that it gets serve that session alone, and what it sends is
     /// never stored. An error ends the crawl.
     fn login(&self, session: &Session) -> impl Future<Output = Result<()>> + Send {
         let _ = session;

@@ -10,6 +10,24 @@ use crate::crawl::summary::counts::Summary;
 use crate::crawl::summary::rules::{Examples, RuleCount};
 use crate::crawl::summary::verdict::Reason;
 
+/// A host that was most of the crawl has blocked it for good. What lies behind its pages is unknown,
+/// so their number does not matter, unless the user has set a limit.
+pub(super) fn blocked(case: &Case) -> Vec<Reason> {
+    let Case { run, limits, .. } = case;
+    let Some((block, answers)) = &run.lasting_block else { return Vec::new() };
+    let count = run.failures.get(&Cause::Blocked).map_or(0, |group| group.count);
+    if count == 0 || !run.is_most(*answers) || limits.max_failed.is_some() {
+        return Vec::new();
+    }
+    let host = block.url().host_str().unwrap_or_default();
+    let whom = block.session().map_or("the crawl".into(), |key| format!("the session {key:?}"));
+    let message = format!(
+        "{host} still blocked {whom} after every pause. Failed as \"blocked\": {count}.\n{:.300}",
+        block.detail()
+    );
+    vec![Reason::new(message, Some(block.url().as_str())).allowed_by("--max-failed PERCENT")]
+}
+
 /// Most pages of an item rule have failed, or more of all pages than the user allows.
 pub(super) fn failed(case: &Case) -> Vec<Reason> {
     let run = case.run;

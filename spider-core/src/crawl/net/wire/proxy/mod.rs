@@ -51,7 +51,7 @@ struct Health {
 }
 
 impl Pool {
-    fn new(urls: &[Url]) -> Arc<Self> {
+    pub fn new(urls: &[Url]) -> Arc<Self> {
         let health = Health { errors_in_a_row: 0, rests_until: Instant::now() };
         Arc::new(Self { urls: urls.to_vec(), state: Mutex::new((0, vec![health; urls.len()])) })
     }
@@ -64,6 +64,13 @@ impl Pool {
         let picked = in_turn.min_by_key(|&index| health[index].rests_until.max(now)).unwrap_or(0);
         *next = picked + 1;
         picked
+    }
+
+    /// Those that are not resting, from the one after `index` on, without itself.
+    pub fn awake_after(&self, index: usize) -> Vec<usize> {
+        let health = &lock(&self.state).1;
+        let others = (index + 1..health.len()).chain(0..index);
+        others.filter(|&other| health[other].rests_until <= Instant::now()).collect()
     }
 
     pub fn any_awake(&self) -> bool {
