@@ -23,6 +23,13 @@ fn both_syntaxes_are_one_graph() {
         MICRODATA.into(),
         json_ld(r#"{"@type": "Product", "name": "Pot"}"#) + MICRODATA,
         json_ld(&format!(
+            r#"{{"type": "Product", "name": "Pot", "brand": "Hill", "offers": {offer}}}"#
+        )),
+        "<p id=more itemprop=isRelatedTo itemscope itemtype=http://schema.org/Product>\
+         <b itemprop=name>Spoon</b></p>"
+            .to_owned()
+            + &MICRODATA.replacen("<div", "<div itemref=more", 1),
+        json_ld(&format!(
             r#"{{"@type": "vehicle", "Name": "Pot", "brand": "Hill", "offers": [{offer}]}}"#
         )),
         json_ld(&format!(
@@ -37,6 +44,25 @@ fn both_syntaxes_are_one_graph() {
             "{html}"
         );
     }
+}
+
+#[test]
+fn a_link_gives_the_address_that_its_text_does_not_show() {
+    #[derive(Item, Serialize)]
+    struct Contact {
+        #[schema("Store", "/email")]
+        email: Vec<String>,
+        #[schema("Store", "/telephone")]
+        telephone: Vec<String>,
+    }
+    let html = "<p itemscope itemtype=https://schema.org/Store>\
+        <a itemprop=email href='mailto:a@tea.example?subject=Hello'>Write to us</a>\
+        <a itemprop=email href=mailto:b@tea.example>B@tea.example</a>\
+        <a itemprop=telephone href=tel:+44%20113>Call</a><a itemprop=telephone href=tel:12>(1) 2</a>";
+    assert_eq!(
+        item::<Contact>(&page(html)),
+        json!({"email": ["a@tea.example", "B@tea.example"], "telephone": ["+44 113", "(1) 2"]})
+    );
 }
 
 #[test]

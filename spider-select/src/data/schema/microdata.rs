@@ -8,7 +8,7 @@ use super::{Role, Statements, Thing, local_name};
 use crate::Document;
 use crate::data::json::{Json, Kind, Node};
 use crate::data::literal::MAX_DEPTH;
-use crate::tree::{NameId, NodeId, Tree};
+use crate::tree::{NameId, NodeId, Omitted, Tree};
 
 /// Properties that are never an address, so on a link they mean its text, as search engines read them.
 const TEXTS: &[&str] = &[
@@ -84,9 +84,12 @@ impl Statements {
             }
             let around = item.parent.map(|parent| roles[parent]);
             let names = data.attribute(item.element, "itemprop").unwrap_or_default();
-            let role = around.and_then(|(role, _)| {
+            let role_in = |role: Role| {
                 names.split_ascii_whitespace().map(|name| role.of_property(name)).max()
-            });
+            };
+            // Through `itemref`, a related thing may stand outside the item that it belongs to.
+            let apart = || role_in(Role::Top).filter(|&role| role < Role::Part);
+            let role = around.map_or_else(apart, |(role, _)| role_in(role));
             let role = role.unwrap_or(Role::Top);
             let mut parent = around.and_then(|(_, thing)| thing);
             if data.attribute(item.element, "itemtype").is_some() {
@@ -218,6 +221,9 @@ impl<'t> Microdata<'t> {
     }
 
     fn value(&self, element: u32, name: &str, json: &mut Json) -> Node {
+        if let Some(address) = self.unshown_address(element, name) {
+            return json.scalar(Kind::String, &address);
+        }
         let stated = match self.tree.name(NodeId::new(element)) {
             "a" if TEXTS.contains(&name) => None,
             "a" | "area" | "link" => Some("href"),
@@ -235,6 +241,20 @@ impl<'t> Microdata<'t> {
             _ if matches!(stated, Some("href" | "src" | "data")) => Node::null(),
             _ => Node::element(element),
         }
+    }
+
+    /// The address of a link whose text, such as "Call us", does not show it.
+    fn unshown_address(&self, element: u32, name: &str) -> Option<String> {
+        let (scheme, is_sign): (_, fn(char) -> bool) = match name {
+            "email" => ("mailto:", |c| c == '@'),
+            "telephone" => ("tel:", char::is_numeric),
+            _ => return None,
+        };
+        let href = self.attribute(element, "href")?.trim().strip_prefix(scheme)?;
+        let is_shown = self.attribute(element, "content").is_some()
+            || self.tree.shown_text(element, &Omitted::default(), true).contains(is_sign);
+        let address = href.split('?').next()?.replace("%20", " ").replace("%2B", "+");
+        (!is_shown).then(|| address.replace("%40", "@"))
     }
 }
 

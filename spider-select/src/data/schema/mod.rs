@@ -181,8 +181,11 @@ pub fn is_reference(node: Value) -> bool {
 
 /// The names of a node's types, without their vocabulary's address.
 pub fn types_of(node: Value<'_>) -> impl Iterator<Item = &str> {
-    let types = node.get("@type").or_else(|| node.get("@Type")).into_iter().flat_map(Value::each);
-    types.filter_map(Value::as_str).map(local_name)
+    // schema.org's context has `type` for `@type`. Other data has that key too, with other words.
+    let is_known = |name: &Value| name.as_str().is_some_and(vocabulary::has_exactly);
+    let types = node.get("@type").or_else(|| node.get("@Type"));
+    let types = types.or_else(|| node.get("type").filter(is_known));
+    types.into_iter().flat_map(Value::each).filter_map(Value::as_str).map(local_name)
 }
 
 pub fn has_type(node: Value, type_name: &str) -> bool {

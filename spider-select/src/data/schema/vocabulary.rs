@@ -20,6 +20,10 @@ fn line_of(type_name: &str) -> Option<&'static str> {
     LINES.binary_search_by(compare).ok().map(|at| LINES[at])
 }
 
+pub(super) fn has_exactly(type_name: &str) -> bool {
+    line_of(type_name).is_some_and(|line| name(line) == type_name)
+}
+
 /// Refuses a name that is not in the vocabulary, unless it has a prefix or an address of its own.
 ///
 /// # Errors
