@@ -6,6 +6,7 @@ use clap::Parser;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 use typed_spider::{Page, Selector, SelectorError};
+use typed_spider_suggest::Source;
 
 use crate::Fault;
 use crate::data::Listing;
@@ -14,10 +15,12 @@ use crate::select::{self, Answer};
 use crate::source::SourceFlags;
 
 const SHOWN_MATCHES: usize = 10;
+const SHOWN_SOURCES: usize = 5;
 const SHOWN_CHARACTERS: usize = 200;
 const HELP: &str = "Type a CSS selector or an XPath. Start with `css` or `xpath` to say which.
 Flags may follow it, as in `.price --as price`, or name another source, as in `--schema Product /name`.
-`--help` lists them, `data` shows the page's structured data, and Ctrl-D ends.";
+`--help` lists them. `find TEXT` proposes selectors for a text, `data` shows the page's structured data,
+and Ctrl-D ends.";
 
 /// What a field would get
 #[derive(Parser)]
@@ -47,8 +50,11 @@ pub fn run(page: &Page) -> Result<(), Fault> {
             line => {
                 let _ = editor.add_history_entry(line);
                 let _ = history.as_ref().map(|file| editor.append_history(file));
-                let answer =
-                    answer(page, line).unwrap_or_else(|Fault(_, error)| format!("error: {error}"));
+                let answer = match line.strip_prefix("find ") {
+                    Some(text) => find(page, text.trim()),
+                    None => answer(page, line),
+                };
+                let answer = answer.unwrap_or_else(|Fault(_, error)| format!("error: {error}"));
                 write(|out| writeln!(out, "{answer}"))?;
             }
         }
@@ -57,6 +63,19 @@ pub fn run(page: &Page) -> Result<(), Fault> {
 
 fn history_file() -> Option<PathBuf> {
     Some(std::env::home_dir()?.join(".typed_spider_history"))
+}
+
+/// Quotes around the text are no part of it, unless the page has them.
+fn find(page: &Page, text: &str) -> Result<String, Fault> {
+    let find = |text| typed_spider_suggest::find(page, text, SHOWN_SOURCES);
+    let bare = ['"', '\''].into_iter().find_map(|mark| text.strip_prefix(mark)?.strip_suffix(mark));
+    let sources =
+        find(text).or_else(|error| bare.map_or(Err(error), find)).map_err(Fault::failed)?;
+    let line = |source: &Source| match source.texts(page).len() {
+        0 | 1 => source.attribute(),
+        count => format!("{}  // the first of {count}", source.attribute()),
+    };
+    Ok(sources.iter().map(line).collect::<Vec<_>>().join("\n"))
 }
 
 fn answer(page: &Page, line: &str) -> Result<String, Fault> {

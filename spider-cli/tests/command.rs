@@ -224,7 +224,7 @@ fn the_shell_tries_selectors_and_prints_the_attribute() {
     std::fs::write(folder.path().join("a.html"), "<ul><li class=a>Tea<li>Coffee</ul>").unwrap();
     std::fs::write(
         folder.path().join("typed"),
-        "li\n//li[@class=\"a\"]\nul > li.b a\n//li[\nhtml css li.a\n",
+        "li\n//li[@class=\"a\"]\nul > li.b a\n//li[\nhtml css li.a\nfind 'Tea'\nfind Cofee\n",
     )
     .unwrap();
     let mut shell = Command::new(env!("CARGO_BIN_EXE_typed-spider"));
@@ -238,6 +238,8 @@ fn the_shell_tries_selectors_and_prints_the_attribute() {
         "`ul > li` has 2, and then `.b` has none",
         "error: ",
         "<li class=\"a\">Tea</li>",
+        "#[css(\"li\")]  // the first of 2",
+        "\"Coffee\"",
     ] {
         assert!(shown.contains(part), "no {part:?} in:\n{shown}");
     }
