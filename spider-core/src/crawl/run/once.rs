@@ -35,6 +35,10 @@ impl FetchFlags {
         self.given.first().map(|given| &*given.label).or(self.renders.then_some("--render"))
     }
 
+    pub fn renders(&self) -> bool {
+        self.renders
+    }
+
     /// Fetches a page as a crawl would. A person asked for it by name, so robots.txt is not consulted.
     pub fn fetch(&self, url: &str) -> Result<Result<Page, Failure>, CrawlError> {
         if self.renders && !cfg!(feature = "browser") {

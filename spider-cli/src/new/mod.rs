@@ -1,28 +1,37 @@
 //! `typed-spider new`: a project that builds and runs at once.
 
+mod learned;
+
 use std::path::PathBuf;
 use std::{fs, io};
 
 use clap::Args;
 use serde_json::Value;
+use typed_spider::__private::FetchFlags;
 use typed_spider::Url;
 
-use crate::Fault;
+use self::learned::{Learned, SAMPLE};
+use crate::{Fault, examples};
 
 #[derive(Args)]
 pub struct New {
     /// The project's folder, whose last part names the spider
     #[arg(value_name = "NAME")]
     folder: PathBuf,
-    /// The page to start from
+    /// The page to start from or, with values, a page that has them
     #[arg(default_value = "https://example.com/")]
     url: Url,
+    /// What a field should get from that page. The item and the rules are then written for you
+    #[arg(value_name = "FIELD=VALUE", value_parser = examples::value)]
+    values: Vec<(String, String)>,
     /// Take typed-spider from this git repository
     #[arg(long, value_name = "URL", conflicts_with = "path")]
     git: Option<String>,
     /// Take typed-spider from this checkout
     #[arg(long, value_name = "DIR")]
     path: Option<PathBuf>,
+    #[command(flatten)]
+    fetching: FetchFlags,
 }
 
 impl New {
@@ -33,31 +42,45 @@ impl New {
                 "the start URL must be http or https, and without a password",
             ));
         }
-        let manifest = include_str!("template/Cargo.toml.in")
+        let taken = || Fault::usage(format!("{folder} already exists; choose another name"));
+        if self.folder.exists() {
+            return Err(taken());
+        }
+        let features = if self.fetching.renders() { ", features = [\"browser\"]" } else { "" };
+        let manifest = include_str!("Cargo.toml.in")
             .replace("{{name}}", name)
-            .replace("{{source}}", &self.source()?);
-        let program = include_str!("template/main.rs.in")
-            .replace("{{name}}", name)
-            .replace("{{url}}", &format!("{:?}", self.url.as_str()));
+            .replace("{{source}}", &(self.source()? + features));
+        let mut files = vec![("Cargo.toml", manifest.into()), (".gitignore", "/target\n".into())];
+        files.extend(self.program(name)?);
         let create = || {
             self.folder.parent().map_or(Ok(()), fs::create_dir_all)?;
             fs::create_dir(&self.folder)?;
             fs::create_dir(self.folder.join("src"))?;
-            let files = [
-                ("Cargo.toml", &*manifest),
-                ("src/main.rs", &program),
-                (".gitignore", "/target\n"),
-            ];
-            files.into_iter().try_for_each(|(file, text)| fs::write(self.folder.join(file), text))
+            files.into_iter().try_for_each(|(file, bytes)| fs::write(self.folder.join(file), bytes))
         };
         create().map_err(|error| match error.kind() {
-            io::ErrorKind::AlreadyExists => {
-                Fault::usage(format!("{folder} already exists; choose another name"))
-            }
+            io::ErrorKind::AlreadyExists => taken(),
             _ => Fault::failed(format!("cannot create {folder}: {error}")),
         })?;
         eprintln!("Created {folder}. In it, try `cargo run -- --max-pages 10` and `cargo test`.");
         Ok(())
+    }
+
+    /// The files that depend on the site.
+    fn program(&self, name: &str) -> Result<Vec<(&str, Vec<u8>)>, Fault> {
+        const MAIN: &str = "src/main.rs";
+        if !self.values.is_empty() {
+            let Learned { program, sample } =
+                Learned::from(name, &self.url, &self.values, &self.fetching)?;
+            return Ok(vec![(MAIN, program.into()), (SAMPLE, sample)]);
+        }
+        if let Some(flag) = self.fetching.first() {
+            return Err(Fault::usage(format!("{flag} does nothing without a FIELD=VALUE")));
+        }
+        let program = include_str!("main.rs.in")
+            .replace("{{name}}", name)
+            .replace("{{url}}", &format!("{:?}", self.url.as_str()));
+        Ok(vec![(MAIN, program.into())])
     }
 
     fn name(&self) -> Result<&str, Fault> {

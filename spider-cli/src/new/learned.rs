@@ -1,0 +1,109 @@
+//! A project's program, from the values that are wanted of one page.
+
+use std::time::Duration;
+
+use typed_spider::__private::{FetchFlags, RobotsTxt};
+use typed_spider::{Page, Url};
+use typed_spider_suggest::{Example, Rows, Rules, Suggestion, suggest, type_name};
+
+use crate::{Fault, input};
+
+/// A spider's own default.
+const DELAY: Duration = Duration::from_secs(1);
+pub const SAMPLE: &str = "sample.html";
+
+pub struct Learned {
+    pub program: String,
+    pub sample: Vec<u8>,
+}
+
+impl Learned {
+    pub fn from(
+        name: &str,
+        url: &Url,
+        values: &[(String, String)],
+        fetching: &FetchFlags,
+    ) -> Result<Self, Fault> {
+        let page = fetching.fetch(url.as_str())?.map_err(Fault::failed)?;
+        let example = Example::new(page.url().path().to_owned(), page);
+        let example = values.iter().fold(example, |page, (name, value)| page.with(name, value));
+        let mut examples = vec![example];
+        let mut item = checked(suggest(&examples, Rows::Detect))?;
+        let page = &examples[0].page;
+        let mut rules = match item.each {
+            Some(_) => Rules::to_rows_of(page),
+            None => explore(name, page, &item, fetching)?,
+        };
+        let sample = as_saved(page);
+        if !rules.siblings.is_empty() {
+            let siblings = rules.siblings.drain(..);
+            examples.extend(siblings.map(|page| Example::new(page.url().path().to_owned(), page)));
+            item = checked(suggest(&examples, Rows::Never))?;
+        }
+        item.notes().iter().for_each(|note| eprintln!("note: {note}"));
+
+        let item_type =
+            Some(type_name(name)).filter(|name| !["Site", "ExitCode"].contains(&&**name));
+        let item_type = item_type.unwrap_or("Record".into());
+        let starts: Vec<_> = rules.starts.iter().map(|url| format!("{:?}", url.as_str())).collect();
+        let program = format!(
+            include_str!("learned.rs.in"),
+            name = name,
+            item = with_sample(&item, &item_type),
+            item_type = item_type,
+            starts = starts.join(", "),
+            rules = rules.to_rust(&item_type, fetching.renders()),
+        );
+        Ok(Self { program, sample })
+    }
+}
+
+fn checked(item: Suggestion) -> Result<Suggestion, Fault> {
+    let errors = item.errors();
+    if errors.is_empty() { Ok(item) } else { Err(Fault::failed(errors.join("\nerror: "))) }
+}
+
+/// Nobody has named these pages, so they are fetched as a crawl would: slowly, and if allowed.
+fn explore(
+    name: &str,
+    page: &Page,
+    item: &Suggestion,
+    fetching: &FetchFlags,
+) -> Result<Rules, Fault> {
+    eprintln!("Looking for the pages that link to such pages…");
+    let robots = RobotsTxt::parse(&input::robots_txt(page.url(), None, fetching)?, name);
+    if !robots.allows(page.url()) {
+        eprintln!("warning: the site's robots.txt forbids this page, so a crawl will skip it");
+    }
+    let mut fetch = |url: &Url| {
+        robots.allows(url).then(|| std::thread::sleep(DELAY))?;
+        fetching.fetch(url.as_str()).ok()?.ok()
+    };
+    // A sibling may lack a field, which then becomes an `Option`.
+    let has_item = |page: &Page| {
+        let found = item.fields.iter().filter(|field| field.read(page).is_some());
+        2 * found.count() > item.fields.len()
+    };
+    Ok(Rules::to_pages_like(page, &mut fetch, &has_item))
+}
+
+/// The item with its sample and, if it stands for a whole page, that page's URL as its key.
+fn with_sample(item: &Suggestion, item_type: &str) -> String {
+    let has_url = item.fields.iter().any(|field| field.name.eq_ignore_ascii_case("url"));
+    let name = if has_url { "page_url" } else { "url" };
+    let key = format!("    #[item(key)]\n    #[page(url)]\n    {name}: Url,\n");
+    let key = if item.each.is_none() { &key } else { "" };
+    let start = format!("\nstruct {item_type} {{\n");
+    item.to_rust(item_type).replacen(
+        &start,
+        &format!("\n#[item(sample = {SAMPLE:?})]{start}{key}"),
+        1,
+    )
+}
+
+/// A file has no header to name its encoding, so a page that needed one is saved as marked UTF-8.
+fn as_saved(page: &Page) -> Vec<u8> {
+    let saved = Page::new(page.url().clone(), None, page.body().clone());
+    let is_whole = saved.text() == page.text();
+    if is_whole { page.body().to_vec() } else { format!("\u{feff}{}", page.text()).into() }
+}
