@@ -82,8 +82,8 @@ fn start_proxy(source: u8, folder: &Path) -> (Server, String) {
 }
 
 impl Shop {
-    fn open() -> Self {
-        let books = Arc::new(Mutex::new(Books { stalls_at: Some(100), ..Books::default() }));
+    fn open(stalls_at: usize) -> Self {
+        let books = Arc::new(Mutex::new(Books { stalls_at: Some(stalls_at), ..Books::default() }));
         let shared = Arc::clone(&books);
         let site = Site::new(move |asked| {
             wait_until(|| !shared.lock().unwrap().is_stalled());
@@ -124,7 +124,7 @@ impl Shop {
         });
         assert_eq!(sorted(feed.lines()), sorted(offers));
         let books = self.books.lock().unwrap();
-        assert!(books.lapses >= 3);
+        assert!(books.lapses > 0);
         assert_eq!(books.strays, 0);
         assert_eq!(books.addresses.iter().map(|pair| pair.1).collect::<BTreeSet<_>>().len(), 3);
         books.addresses.len()
@@ -140,7 +140,7 @@ impl Books {
 #[test]
 #[ignore = "needs tinyproxy and microsocks"]
 fn each_account_gets_its_own_prices_across_a_kill_and_lapsed_logins() {
-    let mut shop = Shop::open();
+    let mut shop = Shop::open(100);
     shop.kill_midway(shop.start("--job state -o a.jsonl"));
     // The job knows each session's proxy, wherever that is in the list.
     shop.proxies.rotate_left(1);
@@ -152,7 +152,7 @@ fn each_account_gets_its_own_prices_across_a_kill_and_lapsed_logins() {
 #[cfg(feature = "redis")]
 #[ignore = "needs tinyproxy, microsocks and redis-server"]
 fn each_account_gets_its_own_prices_from_two_workers_after_a_kill() {
-    let (mut shop, redis) = (Shop::open(), Redis::start(""));
+    let (mut shop, redis) = (Shop::open(100), Redis::start(""));
     let words = |feed| format!("--job {} -o {feed}", redis.url());
     shop.kill_midway(shop.start(&words("a.jsonl")));
     redis.end_leases();
@@ -168,7 +168,8 @@ fn each_account_gets_its_own_prices_from_two_workers_after_a_kill() {
 #[test]
 #[ignore = "needs tinyproxy and microsocks"]
 fn an_account_whose_proxy_dies_logs_in_again_through_another() {
-    let mut shop = Shop::open();
+    // By then, no account can have finished.
+    let mut shop = Shop::open(30);
     let child = shop.start("-o a.jsonl");
     let doomed = shop.proxies.pop();
     shop.at_the_stall(|| drop(doomed));

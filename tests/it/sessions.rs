@@ -267,6 +267,46 @@ async fn a_login_that_never_sticks_is_given_up_and_the_run_is_broken() {
 }
 
 #[tokio::test]
+async fn a_late_answer_to_a_lapsed_login_does_not_replace_the_new_cookie() {
+    let step = AtomicUsize::new(0);
+    let site = club(items(2), move |asked| {
+        let wait_for = |number| wait_until(|| step.load(Ordering::SeqCst) == number);
+        match (&*asked.path, asked.attempt) {
+            ("/item/1", 0) => {
+                step.store(1, Ordering::SeqCst);
+                wait_for(2);
+                return Some(reply(401, &["Set-Cookie: user=guest"], ""));
+            }
+            ("/item/2", 0) => {
+                wait_for(1);
+                return Some(status(401));
+            }
+            ("/item/2", _) => step.store(2, Ordering::SeqCst),
+            _ => {}
+        }
+        None
+    });
+    assert_eq!(Visitor::new(&site.origin, &[]).crawl().await.0, [":0"; 2]);
+    assert_eq!(logins(&site), 2);
+}
+
+#[tokio::test]
+async fn a_block_at_the_login_is_waited_out_or_breaks_the_run() {
+    let crawl = async |keys: &[&str], blocks: usize| {
+        let site = club(items(2), move |asked| {
+            let is_blocked = asked.path.contains("/login") && asked.attempt < blocks;
+            is_blocked.then(|| reply(403, &["cf-mitigated: challenge"], ""))
+        });
+        let spider = Visitor::new(&site.origin, keys).with(|settings| settings.retries(1));
+        let (seen, summary) = spider.crawl().await;
+        (seen.len(), summary.verdict)
+    };
+    let runs = tokio::join!(crawl(&[], 1), crawl(&["ann"], 1), crawl(&[], 99), crawl(&["ann"], 99));
+    let [sound, broken] = [(2, Verdict::Sound), (0, Verdict::Broken)];
+    assert_eq!(runs, (sound, sound, broken, broken));
+}
+
+#[tokio::test]
 async fn without_a_login_a_401_is_an_ordinary_failure() {
     let site = club(items(2), |asked| (asked.path == "/item/1").then(|| status(401)));
     assert_eq!(causes(&walk(from(&site.origin)).await.1), [("HTTP 401", 1)]);

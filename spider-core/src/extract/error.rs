@@ -27,7 +27,7 @@ impl Error {
     }
 
     /// Says that the site has answered with a block, such as a robot check, and not with the page.
-    /// Return it from `Spider::fetch` or a callback.
+    /// Return it from `Spider::fetch`, `Spider::login` or a callback.
     ///
     /// The page goes back in the queue and out of the cache, nothing that came of it is kept, and
     /// its host is paused: for 2 s, and twice as long each time that the block is still there. After

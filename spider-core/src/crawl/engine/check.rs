@@ -57,12 +57,11 @@ impl Engine {
             entry.route.rule = Some(self.router.key_of(rule));
             entry.request.extras_mut().carried = Some(json.into());
         }
-        let login = if saved.is_none() {
+        if saved.is_none() {
             self.start_browser().await?;
-            self.sessions.log_in_first().await?
-        } else {
-            self.sessions.of(&mut entry)
-        };
+        }
+        self.sessions.deal(&mut entry, 0);
+        let login = self.sessions.of(&mut entry);
         let checked = self.look_at(&login, entry, saved).await;
         self.renderer.stop().await;
         NoPage::split(checked)?.map_err(|failure| CrawlError::failed(failure.to_string()))
@@ -81,6 +80,7 @@ impl Engine {
                 (Page::new(entry.request.url.clone(), None, bytes), rule)
             }
             None => {
+                login.ready().await?;
                 let (page, moved, rule, _) =
                     visit::fetch(self, login, &entry, Default::default()).await?;
                 entry = moved;

@@ -173,7 +173,7 @@ impl Crawl<'_> {
             job.join(runs, checked)?;
             job.introduce(runs, &mut status.summary())?;
         }
-        if self.is_over()? { Ok(()) } else { sessions.log_in_first().await.map(drop) }
+        if self.is_over()? { Ok(()) } else { sessions.log_in_first().await }
     }
 
     fn is_over(&mut self) -> CrawlResult<bool> {

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use url::Url;
 
-use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure, lock};
-use crate::crawl::net::{NetResult, NoPage, RedirectPolicy, Session};
+use crate::crawl::base::{Cause, CrawlError, Failure, lock};
+use crate::crawl::net::{NetResult, Network, NoPage, RedirectPolicy, Session};
 use crate::crawl::spider::Handler;
-use crate::extract::{Parts, quoted};
+use crate::extract::{Error, Parts, quoted};
 
 /// Logins rest after this many that did not help. A page may be closed to this user for good, and a
 /// site may lock an account that keeps logging in.
@@ -36,7 +36,7 @@ struct State {
     /// How many logins in a row are not known to have helped, and when the last was.
     useless: Option<(u32, Instant)>,
     /// Why its login has failed, for the pages that waited for it.
-    error: Option<CrawlError>,
+    error: Option<NoPage>,
 }
 
 /// One page's tries, between which its session may log in again.
@@ -53,8 +53,8 @@ impl Login {
         Self { session, spider, state: Mutex::default(), turn: Default::default() }
     }
 
-    /// Logs in unless it has, and gives the number of logins so far.
-    pub async fn ready(&self) -> CrawlResult<u64> {
+    /// Logs in unless it has, and gives the number of logins so far. `NoPage::Failed` is a block.
+    pub async fn ready(&self) -> NetResult<u64> {
         let count =
             || Some(lock(&self.state)).filter(|state| state.is_ready).map(|state| state.count);
         if let Some(count) = count() {
@@ -67,34 +67,36 @@ impl Login {
         }
     }
 
-    async fn log_in(&self) -> CrawlResult<u64> {
+    async fn log_in(&self) -> NetResult<u64> {
+        let Network { settings, status, .. } = &*self.session.network;
         // A wrong password is sent once, and not once for each page.
-        let error = lock(&self.state).error.clone();
-        if let Some(error) = error {
+        let is_over =
+            |error: &NoPage| matches!(error, NoPage::Fatal(_)) || self.session.is_retired();
+        let earlier = lock(&self.state).error.clone();
+        if let Some(error) = earlier.filter(is_over) {
             return Err(error);
-        } else if self.session.is_retired() {
-            return Err(self.failure("it is retired"));
         }
-        let settings = &self.session.network.settings;
         let tether = &self.session.identity.tether;
-        let mut result = Ok(());
+        let mut result = Ok(Vec::new());
         // A login that changes its proxy halfway is made again.
         for _ in (0..=settings.fetching.proxies.len()).filter(|_| !settings.inspection.offline) {
             let moves = tether.moves();
             self.session.begin_login();
-            result = self.spider.login(&self.session).await;
+            let error = self.spider.login(&self.session).await.err();
+            result = match (self.session.end_login(error.as_ref()), error) {
+                // The next run logs in afresh, and has the pages that waited still in its queue.
+                (_, Some(_)) if status.control.is_stopping() => Err(NoPage::Stopping),
+                (Ok(_), Some(error)) => Err(NoPage::Fatal(self.failure(error))),
+                (ended, _) => ended.map_err(NoPage::Failed),
+            };
             tether.note_login(moves);
             if tether.moves() == moves {
                 break;
             }
         }
         let state = &mut *lock(&self.state);
-        if let Err(error) = result {
-            let error = self.failure(error);
-            state.error = Some(error.clone()).filter(|_| !self.session.is_retired());
-            return Err(error);
-        }
-        for form in self.session.take_forms() {
+        state.error = result.as_ref().err().cloned();
+        for form in result? {
             if !state.forms.contains(&form) {
                 state.forms.push(form);
             }
@@ -104,7 +106,7 @@ impl Login {
         Ok(state.count)
     }
 
-    fn failure(&self, error: impl std::fmt::Display) -> CrawlError {
+    fn failure(&self, error: Error) -> CrawlError {
         let session = &self.session;
         let name = match session.index() {
             Some(_) if session.network.settings.fetching.sessions == 1 => String::new(),
@@ -131,20 +133,10 @@ impl Login {
 }
 
 impl Rounds<'_> {
-    /// Call it before each try. It waits for the login.
+    /// Call it before each try. It waits for the login, and fails as [`Login::ready`] does.
     pub async fn begin(&mut self) -> NetResult<()> {
-        let session = &self.login.session;
         self.count += 1;
-        self.logins = self.login.ready().await.map_err(|error| {
-            // The next run logs in afresh, and has this page still in its queue.
-            if session.network.status.control.is_stopping() {
-                NoPage::Stopping
-            } else if session.is_retired() {
-                NoPage::again()
-            } else {
-                NoPage::Fatal(error)
-            }
-        })?;
+        self.logins = self.login.ready().await?;
         Ok(())
     }
 

@@ -1,12 +1,13 @@
 //! The crawl's sessions: which one fetches an entry, and what a job keeps of them.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 
 use super::login::Login;
 use crate::crawl::base::{CrawlResult, lock};
-use crate::crawl::net::{Network, Session, SessionId};
+use crate::crawl::net::{Network, NoPage, Session, SessionId, Trail, Tries};
 use crate::crawl::spider::Handler;
 use crate::crawl::store::{Candidate, Entry, Note, Store};
 
@@ -22,7 +23,7 @@ pub(super) struct Sessions {
 struct Others {
     all: HashMap<SessionId, Arc<Login>>,
     /// Those that may have changes to save, so that saving does not look at all.
-    used: HashMap<SessionId, Arc<Login>>,
+    used: BTreeMap<SessionId, Arc<Login>>,
     /// How many of them have a key. They are given the proxies in turn.
     keys: usize,
 }
@@ -91,15 +92,15 @@ impl Sessions {
         }
     }
 
-    /// Logs in the session that takes the first start URL, or the next that is not blocked.
-    pub async fn log_in_first(&self) -> CrawlResult<Arc<Login>> {
-        loop {
-            let login = self.get(SessionId::Index(self.network.roster.pick(0)));
-            match login.ready().await {
-                Err(_) if login.session.is_retired() => {}
-                result => return result.map(|_| login),
-            }
+    /// Logs in the session that takes the first start URL. A block is left to the pages to wait out.
+    pub async fn log_in_first(&self) -> CrawlResult {
+        let login = self.get(SessionId::Index(self.network.roster.pick(0)));
+        let mut result = login.ready().await;
+        if let Err(NoPage::Failed(block)) = result {
+            let tries = Tries { may_leave: true, ..Tries::default() };
+            result = Err(login.session.reject(block, Trail::default(), tries).await);
         }
+        if let Err(NoPage::Fatal(error)) = result { Err(error) } else { Ok(()) }
     }
 
     /// Gives the store what has changed.

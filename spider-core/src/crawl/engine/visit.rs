@@ -30,7 +30,12 @@ pub(super) async fn visit(
         let login = engine.sessions.of(entry);
         let mut rounds = login.rounds();
         let result = loop {
-            rounds.begin().await?;
+            match rounds.begin().await {
+                Err(NoPage::Failed(block)) => {
+                    break Err(Box::pin(login.session.reject(block, Trail::default(), tries)).await);
+                }
+                ready => ready?,
+            }
             let result = reach(engine, &login, lease, entry, tries).await;
             if !rounds.goes_on(&result) {
                 break result;

@@ -3,11 +3,10 @@
 use std::error::Error;
 use std::fmt;
 
-use tokio::time::Instant;
 use url::Url;
 
 use super::address::PrivateAddress;
-use super::retry::{Later, Tries};
+use super::retry::Later;
 use crate::crawl::base::{Cause, CrawlError, Failure, Skip};
 use crate::extract::{Page, with_causes};
 
@@ -107,11 +106,6 @@ impl From<Failure> for NoPage {
 }
 
 impl NoPage {
-    /// The request goes back to the queue, for another session to take at once.
-    pub fn again() -> Self {
-        Self::Later(Tries::default().wait_alone(Instant::now()))
-    }
-
     /// For a request that was wanted by name, where being passed over is a failure too.
     pub fn skip_as_failure(self) -> Self {
         match self {

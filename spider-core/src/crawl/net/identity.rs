@@ -12,7 +12,7 @@ use crate::crawl::settings::{OwnHeader, Settings};
 use crate::extract::{ACCEPT_JSON, Fingerprint, Parts};
 
 /// Which of a crawl's sessions one is.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum SessionId {
     /// One of `--sessions`, which can stand in for one another.
     Index(usize),

@@ -334,8 +334,8 @@ impl Summary {
         let [_, now] = self.job.unwrap_or_default();
         let first_failure = self.failures.values().find_map(|group| group.examples.first());
         let failed = self.failed().max(now.failed);
-        // The verdict has said so, with the site's own reason.
-        let is_shut_out = self.lasting_block.is_some() && self.verdict == Verdict::Broken;
+        // That is no error, but makes the run broken.
+        let is_shut_out = self.lasting_block.is_some();
         let message = match first_failure {
             _ if matches!(self.ending, Ending::Interrupted | Ending::OutputClosed) => return Ok(()),
             _ if self.seeds == 0 && now == Counts::default() && self.ending == Ending::Finished => {

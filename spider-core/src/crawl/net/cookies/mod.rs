@@ -72,12 +72,28 @@ struct State {
     /// By the key of their note. `None` is a cookie that has gone.
     changes: BTreeMap<String, Option<String>>,
     last_created: i64,
+    logins: u64,
+    is_logging_in: bool,
 }
 
 impl Jar {
+    /// Until the login ends, other workers neither hear of its cookies nor replace them. Two that
+    /// log in at once would otherwise each send one's form with the other's cookie.
     pub fn begin_login(&self) {
         let state = &mut *write(&self.0);
+        state.logins += 1;
+        state.is_logging_in = true;
         state.domains.values_mut().flatten().for_each(|cookie| cookie.is_from_login = false);
+    }
+
+    pub fn end_login(&self) {
+        write(&self.0).is_logging_in = false;
+    }
+
+    /// How many logins there have been, or `None` during one.
+    pub fn logins(&self) -> Option<u64> {
+        let state = read(&self.0);
+        (!state.is_logging_in).then_some(state.logins)
     }
 
     /// The Cookie header for `url`, given the one that was set by hand.
@@ -154,13 +170,17 @@ impl Jar {
     }
 
     pub fn take_changes(&self) -> BTreeMap<String, Option<String>> {
-        std::mem::take(&mut write(&self.0).changes)
+        let state = &mut *write(&self.0);
+        if state.is_logging_in { BTreeMap::new() } else { std::mem::take(&mut state.changes) }
     }
 
     /// Applies a change that a job has stored.
     pub fn restore(&self, key: &str, stored: Option<&str>) {
         let Some((domain, cookie)) = note::read(key, stored) else { return };
         let state = &mut *write(&self.0);
+        if state.is_logging_in {
+            return;
+        }
         // A note under an old key moves, or it would outlast the deletion of its cookie.
         let own_key = note::key(domain, &cookie);
         if own_key != key && stored.is_some() {

@@ -15,12 +15,12 @@ use crate::crawl::net::retry::{self, Later, Tries};
 use crate::crawl::net::transport::Trail;
 
 impl Session {
-    /// What becomes of a page that a callback has taken for a block, or for a guest's.
+    /// What becomes of a page whose callback or login has met a block, or that is a guest's.
     pub(crate) async fn reject(&self, failure: Failure, trail: Trail, tries: Tries) -> NoPage {
         if *failure.kind() == Cause::LoggedOut {
             return self.evict(&failure, trail).await.err().unwrap_or(failure.into());
         }
-        let later = self.note_block(failure, Judge::Callback, trail, tries, true).await;
+        let later = self.note_block(failure, Judge::Callback, trail, tries).await;
         later.map_or_else(|end| end, NoPage::Later)
     }
 
@@ -60,7 +60,6 @@ impl Session {
         judge: Judge,
         trail: Trail,
         tries: Tries,
-        may_retire: bool,
     ) -> NetResult<Later> {
         let is_stale = trail.is_from_cache;
         self.evict(&failure, trail).await?;
@@ -73,7 +72,7 @@ impl Session {
         // What the cache kept says nothing of the host as it is now.
         if retries > 0 && !is_stale {
             let host = self.network.hosts.get(failure.url());
-            let index = self.index().filter(|_| may_retire);
+            let index = self.index().filter(|_| tries.may_leave);
             let retired = index.and_then(|index| self.network.roster.retire(index));
             if !self.network.hosts.note_a_block() {
                 let step =
@@ -86,10 +85,6 @@ impl Session {
                     return Err(failure.into());
                 };
                 until = after_other_pages(end).max(until + blocks::pause(spent));
-            }
-            // A login cannot go on in another session.
-            if retired.is_some() && !tries.may_leave {
-                return Err(failure.into());
             }
         }
         if spent >= retries {

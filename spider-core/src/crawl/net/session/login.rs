@@ -3,15 +3,15 @@
 use url::Url;
 
 use super::{RedirectPolicy, Session};
-use crate::crawl::base::{Failure, Scope, Skip, lock, opaque_debug};
+use crate::crawl::base::{Cause, Failure, Scope, Skip, lock, opaque_debug};
 use crate::crawl::net::error::{NetResult, NoPage};
 use crate::crawl::net::transport::Purpose;
 use crate::crawl::settings::parse_proxy;
-use crate::extract::{Error, LazySelector, Page, Parts, Request, Result};
+use crate::extract::{Blocked, Error, LazySelector, Page, Parts, Request, Result};
 
 #[derive(Default)]
 pub(super) struct LoginState {
-    has_sent: bool,
+    asked: Vec<Url>,
     forms: Vec<Url>,
 }
 
@@ -21,9 +21,21 @@ impl Session {
         *lock(&self.login) = LoginState::default();
     }
 
-    /// The pages of the latest login that had a password field.
-    pub(crate) fn take_forms(&self) -> Vec<Url> {
-        std::mem::take(&mut lock(&self.login).forms)
+    /// Gives the pages of the login that had a password field, or the block that has stopped it.
+    pub(crate) fn end_login(&self, error: Option<&Error>) -> Result<Vec<Url>, Failure> {
+        self.identity.jar.end_login();
+        let LoginState { asked, forms } = std::mem::take(&mut *lock(&self.login));
+        let Some(error) = error else {
+            asked.iter().for_each(|url| self.passed(url));
+            return Ok(forms);
+        };
+        match (error.downcast_ref::<Failure>(), error.downcast_ref::<Blocked>().zip(asked.last())) {
+            (Some(failure), _) if *failure.kind() == Cause::Blocked => Err(failure.clone()),
+            (_, Some((reason, url))) => {
+                Err(Failure::new(url, Cause::Blocked, reason).without_query())
+            }
+            _ => Ok(Vec::new()),
+        }
     }
 
     /// Whether a 401 from `url` means that its login has lapsed.
@@ -59,9 +71,10 @@ impl Session {
         let mut request = request.parts;
         let scope = &self.network.scope;
         // The first URL is the user's own. A later one may come from a page.
-        if !std::mem::replace(&mut lock(&self.login).has_sent, true) {
+        if lock(&self.login).asked.is_empty() {
             scope.add_own(&request.url);
         }
+        lock(&self.login).asked.push(request.url.clone());
         self.identity.tether.note_login_request();
         let mut policy = BodiesStayHome { first: request.url.clone(), scope };
         let fetched = self.fetch(&mut request, Purpose::Login, &mut policy).await;

@@ -200,11 +200,11 @@ impl Session {
             let trail = policy.trail().unwrap_or(&mut own_trail);
             let answer = self.try_once(request, purpose, tries, trail).await;
             match &answer {
-                Err(FetchError::Failed(Cause::Blocked, reason)) => {
+                // A login starts again from its first request, perhaps in another session.
+                Err(FetchError::Failed(Cause::Blocked, reason)) if purpose != Purpose::Login => {
                     let failure = Failure::new(url, Cause::Blocked, reason);
                     let trail = std::mem::take(trail);
-                    let may_retire = tries.may_leave || purpose == Purpose::Login;
-                    let block = self.note_block(failure, Judge::Fetch, trail, tries, may_retire);
+                    let block = self.note_block(failure, Judge::Fetch, trail, tries);
                     let later = Box::pin(block).await?;
                     if tries.may_leave {
                         return Err(NoPage::Later(later));

@@ -137,13 +137,18 @@ impl Wire {
     async fn receive(&self, exchange: Exchange<'_>, route: Route<'_>) -> FetchResult {
         let Exchange { request, purpose, identity, .. } = exchange;
         let url = &request.url;
+        let logins = identity.jar.logins();
         let mut deadline = pin!(tokio::time::sleep(self.settings.fetching.timeout));
         let mut response = tokio::select! {
             biased;
             response = self.head(exchange, route) => response?,
             () = &mut deadline => return Err(FetchError::Timeout),
         };
-        identity.store_cookies(request, exchange.access(), response.headers());
+        // A late answer to a lapsed login may set a guest's cookie in place of the new one.
+        let is_current = || logins.is_some() && logins == identity.jar.logins();
+        if purpose == Purpose::Login || is_current() {
+            identity.store_cookies(request, exchange.access(), response.headers());
+        }
         let status = response.status();
         let is_file = matches!(purpose, Purpose::File(_));
         let wants_part = || !is_file && exchange.headers().contains_key(header::RANGE);

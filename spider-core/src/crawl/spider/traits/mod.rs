@@ -53,7 +53,7 @@ pub trait Spider: Sized + Send + Sync + 'static {
     /// session tries none for five minutes.
     ///
     /// It starts without cookies. Those that it gets serve that session alone, and what it sends is
-    /// never stored. An error ends the crawl.
+    /// never stored. An error ends the crawl, but a [block](crate::Error::blocked) is waited out.
     fn login(&self, session: &Session) -> impl Future<Output = Result<()>> + Send {
         let _ = session;
         async { Ok(()) }
