@@ -40,7 +40,8 @@ pub mod __private {
         ArticleOrigin, CannotFail, ColumnKind, Convert, FieldType, Fields, FromFetchTime,
         FromSession, FromStatus, FromUrl, JsOrigin, JsonOrigin, LazyRegex, LazySelector,
         ManyPerPage, OnePerPage, Options, Origin, PageData, Parsed, Probe, Query, Reading, Schema,
-        SchemaOrigin, ScriptShell, Source, Unknown, UrlOrigin, from_json, test_sample,
+        SchemaOrigin, ScriptShell, SelectorText, Source, Step, Unknown, UrlOrigin, from_json,
+        test_sample,
     };
 
     with_engine! {

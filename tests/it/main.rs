@@ -54,6 +54,10 @@ mod referers;
 mod rendering;
 #[cfg(feature = "browser")]
 mod rendering_secrets;
+#[cfg(feature = "browser")]
+mod rendering_shown;
+#[cfg(feature = "browser")]
+mod rendering_steps;
 mod requests;
 mod rules;
 mod runs;

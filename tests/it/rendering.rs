@@ -165,7 +165,7 @@ async fn a_script_that_moves_is_a_redirect_and_a_page_that_lacks_its_data_fails(
     let (titles, summary) = draw(from(site.url("/")).timeout(Duration::from_secs(15))).await;
     assert_eq!(
         (titles, causes(&summary)),
-        (sorted(["login", "stayed"]), vec![("rendering", 2)]),
+        (sorted(["login", "polls", "stayed"]), vec![("rendering", 1)]),
         "{summary}"
     );
 }

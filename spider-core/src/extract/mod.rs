@@ -35,14 +35,19 @@ pub(crate) use json::parse;
 pub use lazy::{LazyRegex, LazySelector};
 pub(crate) use matches::FieldMatches;
 pub use page::Page;
+#[cfg(feature = "browser")]
+pub(crate) use page::drawing::Drawing;
 pub use page::form::Form;
 pub use page::links::Links;
 pub(crate) use page::links::MAX_LINK_BYTES;
 pub(crate) use page::resolve::{inner_base, join};
 pub use page::script_shell::ScriptShell;
 pub use request::fingerprint::Fingerprint;
+pub(crate) use request::fingerprint::hash_route;
 pub(crate) use request::referrer::{Policy, Referrer};
+pub(crate) use request::render::Render;
+pub use request::render::{SelectorText, Step};
 pub(crate) use request::{
-    ACCEPT_JSON, Extras, MAX_URL_LEN, Parts, Render, is_web, parse_header, parse_web_url,
+    ACCEPT_JSON, Extras, MAX_URL_LEN, Parts, is_web, parse_header, parse_web_url,
 };
 pub use request::{Callback, Request};

@@ -1,5 +1,6 @@
 //! The mistakes in rules that are more than syntax: what can never fire, and examples that miss.
 
+use std::cell::OnceCell;
 use std::slice;
 
 use syn::LitStr;
@@ -20,8 +21,14 @@ struct Checker<'a> {
 }
 
 pub fn check(rules: &Rules, matcher: &Matcher, errors: &mut Errors) {
-    let checker = Checker { rules: &rules.rules, matcher, urls: Urls::new() };
+    let checkers = [(); 2].map(|()| OnceCell::new());
     for (index, rule) in rules.rules.iter().enumerate() {
+        let renders = rule.render.is_some();
+        let checker = checkers[usize::from(renders)].get_or_init(|| Checker {
+            rules: &rules.rules,
+            matcher,
+            urls: Urls::new(renders),
+        });
         let earlier_errors = errors.count();
         for (pattern, number) in rule.allow.iter().chain(&rule.deny).zip(rule.first_pattern..) {
             errors.keep(checker.check_pattern(pattern, number));
@@ -149,7 +156,9 @@ impl Checker<'_> {
         let url = url.ok_or_else(|| {
             error(example, "this is not a whole URL", "start it with https:// and the host")
         })?;
-        let url = &url[..Position::AfterQuery];
+        let has_route =
+            self.rules[index].render.is_some() && url.fragment().is_some_and(routing::is_route);
+        let url = if has_route { url.as_str() } else { &url[..Position::AfterQuery] };
         let seen_as = if url == example.value() {
             String::new()
         } else {
@@ -218,6 +227,8 @@ fn why_nothing_matches(source: &str) -> (Option<usize>, &'static str) {
             Some(at),
             r"`$` is the end of the URL: move it to the end, or write `\$` for the character",
         )
+    } else if let Some(at) = source.find("#/").or(source.find("#!")) {
+        (Some(at), "only a rule that renders sees a hash route: add `.render()`")
     } else if let Some(at) = source.find('#') {
         (Some(at), "a URL's fragment is dropped before rules see it: leave it out")
     } else if let Some(at) = source.find([' ', '"', '<', '>']).filter(|_| !source.contains("(?<")) {

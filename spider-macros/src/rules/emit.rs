@@ -136,10 +136,13 @@ fn rule(rule: &Rule) -> TokenStream {
     let renders = rule.render.is_some();
     let until = rule.render.iter().flatten().map(|selector| quote!(#selector));
     let until = static_slice(quote!(__ts::LazySelector), until.collect());
+    let steps = rule.steps.iter().map(|step| quote!(#step));
+    let steps = static_slice(quote!(__ts::Step), steps.collect());
     quote!(__ts::Rule {
         written: #written,
         renders: #renders,
         render_until: #until,
+        steps: #steps,
         label: #label,
         action: #action,
         trigger: __ts::Trigger::#trigger,

@@ -7,6 +7,7 @@ mod model;
 pub mod named;
 mod pattern;
 mod reach;
+mod step;
 #[cfg(test)]
 mod tests;
 

@@ -10,12 +10,25 @@ use syn::punctuated::Punctuated;
 use syn::{Generics, Ident, LitInt, LitStr, Token, Type};
 
 use super::pattern::Pattern;
+use super::step::Step;
 use crate::errors::{Errors, error, unknown};
 use crate::selector::SelectorLit;
 
 const URL_MODIFIERS: &[&str] = &["deny", "within", "when", "example"];
-const MODIFIERS: &[&str] =
-    &["deny", "within", "when", "example", "follow", "nofollow", "accept_status", "render"];
+const MODIFIERS: &[&str] = &[
+    "deny",
+    "within",
+    "when",
+    "example",
+    "follow",
+    "nofollow",
+    "accept_status",
+    "render",
+    "scroll",
+    "click",
+    "click_all",
+    "script",
+];
 
 pub struct Rules {
     pub generics: Generics,
@@ -39,6 +52,7 @@ pub struct Rule {
     pub nofollow: Option<Ident>,
     /// With the selector to wait for, if there is one.
     pub render: Option<Option<SelectorLit>>,
+    pub steps: Vec<Step>,
     pub action: Action,
     /// Whether a mistake in it has been reported, so that what it matches is not known.
     pub is_broken: bool,
@@ -154,6 +168,7 @@ impl Rule {
             follows: false,
             nofollow: None,
             render: None,
+            steps: Vec::new(),
             action: Action::Follow,
             is_broken: false,
         };
@@ -234,11 +249,18 @@ impl Rule {
                     ));
                 }
                 selectors.iter().try_for_each(|selector| selector.check().map(drop))?;
+                self.render = Some(selectors.pop());
                 if !cfg!(feature = "browser") {
                     let help = "add `features = [\"browser\"]` to typed-spider in Cargo.toml";
                     return Err(error(name, "`render` needs the `browser` feature", help));
                 }
-                self.render = Some(selectors.pop());
+            }
+            "scroll" | "click" | "click_all" | "script" => {
+                self.steps.push(Step::parse(name, input)?);
+                if self.render.is_none() {
+                    let message = format!("`{name}` is a step in a rendered page");
+                    return Err(error(name, message, "put `.render()` before it"));
+                }
             }
             "accept_status" => {
                 for literal in arguments::<LitInt>(input)? {
@@ -277,7 +299,8 @@ impl Rule {
         let conduct = |rule: &Self| {
             let until = |until: &Option<SelectorLit>| until.as_ref().map(|s| s.literal.value());
             let statuses: BTreeSet<u16> = rule.statuses.iter().copied().collect();
-            (rule.action.label(), rule.follows, statuses, rule.render.as_ref().map(until))
+            let steps: Vec<_> = rule.steps.iter().map(Step::written).collect();
+            (rule.action.label(), rule.follows, statuses, rule.render.as_ref().map(until), steps)
         };
         conduct(self) == conduct(other)
     }
@@ -316,6 +339,7 @@ impl Rule {
             listed("when", self.when.iter().map(Ident::to_string).collect()),
             listed("accept_status", self.statuses.iter().map(u16::to_string).collect()),
             render.unwrap_or_default(),
+            self.steps.iter().map(Step::written).collect(),
             format!("{} => {}", if is_marked { ".follow()" } else { "" }, self.action.label()),
         ]
         .concat()

@@ -8,7 +8,9 @@ use super::automaton::{Automaton, Matcher};
 use super::pattern::Pattern;
 
 /// Every URL that is routed: as the `url` crate writes it, without a fragment.
-const URL: &str = r"(?-u)^https?://(?:[!$-.0-;=A-~]*@)?[a-z0-9._:\[\]-]+/[!$-;=?-~]*$";
+const URL: &str = r"(?-u)^https?://(?:[!$-.0-;=A-~]*@)?[a-z0-9._:\[\]-]+/[!$-;=?-~]*";
+/// What may follow that, for a rule that renders.
+const ROUTE: &str = "(?:#[/!][!$-;=?-~]*)?";
 
 pub struct Urls {
     shape: Hir,
@@ -16,8 +18,9 @@ pub struct Urls {
 }
 
 impl Urls {
-    pub fn new() -> Self {
-        let shape = regex_syntax::parse(URL).expect("this is a valid regex");
+    pub fn new(has_routes: bool) -> Self {
+        let route = if has_routes { ROUTE } else { "" };
+        let shape = regex_syntax::parse(&format!("{URL}{route}$")).expect("this is a valid regex");
         Self { matcher: Matcher::new(&[&shape]), shape }
     }
 

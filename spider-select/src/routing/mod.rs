@@ -44,8 +44,14 @@ pub enum Unclaimed {
     Condition(usize),
 }
 
+/// Whether a URL's fragment names a view of an app, as `/tea/7` and `!/tea/7` do, rather than a
+/// place in a page.
+pub fn is_route(fragment: &str) -> bool {
+    fragment.starts_with(['/', '!']) && !fragment.trim_start_matches(['/', '!']).is_empty()
+}
+
 /// The first rule that allows `url`, does not deny it, and for which `holds`. The URL is absolute,
-/// and has no fragment.
+/// and has no fragment but a route.
 ///
 /// A link or a sitemap entry with a skipped extension goes to a rule that names the extension. If
 /// there is none, it is routed as usual only if it may be a page, as `/wiki/Node.js` is.

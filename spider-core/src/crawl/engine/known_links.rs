@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use typed_spider_select::routing::is_route;
 use url::{Position, Url};
 use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128_with_seed};
 
@@ -49,7 +50,8 @@ impl Base {
 
     fn href(&self, href: &str) -> Href {
         let bytes = href.as_bytes();
-        let bytes = &bytes[..memchr::memchr(b'#', bytes).map_or(bytes.len(), |at| at + 1)];
+        let anchor = memchr::memchr(b'#', bytes).filter(|&at| !is_route(&href[at + 1..]));
+        let bytes = &bytes[..anchor.map_or(bytes.len(), |at| at + 1)];
         let [anywhere, origin, folder, whole] = self.0;
         let seed = match bytes {
             _ if href.starts_with("https://") || href.starts_with("http://") => anywhere,

@@ -95,7 +95,7 @@ impl<'a> Reader<'a> {
 
     fn route(&mut self, text: &str, href: Href, output: &mut PageOutput) {
         let Self { engine, page, .. } = *self;
-        let Some(url) = page.resolve_link(text) else { return };
+        let Some(url) = link_of(engine, page, text) else { return };
         self.bytes += url.as_str().len();
         let Some(url) = engine.router.rewrite(url, &mut output.tally) else { return };
         if engine.router.admit(&url, false, &mut output.tally).is_none() {
@@ -134,12 +134,24 @@ impl<'a> Reader<'a> {
         let within = engine.router.table.rules[rule].within;
         let links_within = || {
             let regions = within.iter().map(|region| page.select(region.get()));
-            let links = regions.flat_map(|region| page.resolve_all(page.hrefs_in(&region)));
+            let hrefs = regions.flat_map(|region| page.hrefs_in(&region));
+            let mut bytes = 0;
+            let has_room = |url: &Url| {
+                bytes += url.as_str().len();
+                bytes <= MAX_LINK_BYTES
+            };
+            let links = hrefs.filter_map(|href| link_of(engine, page, &href)).take_while(has_room);
             let uncounted = &mut Tally::default();
             links.filter_map(|url| engine.router.rewrite(url, uncounted)).collect()
         };
         within.is_empty() || self.regions.entry(rule).or_insert_with(links_within).contains(url)
     }
+}
+
+fn link_of(engine: &Engine, page: &Page, href: &str) -> Option<Url> {
+    let mut url = page.resolve_route(href)?;
+    engine.router.table.trim_fragment(&mut url, false);
+    Some(url)
 }
 
 /// The part of a link up to the end of its host and port, if it names them, and those alone.

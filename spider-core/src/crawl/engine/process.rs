@@ -139,6 +139,10 @@ pub(super) async fn read(
         output.tally.rule(index, &output.failures[failures..], results);
     }
     output.tally.read(page);
+    if let Some(drawing) = page.drawing() {
+        output.is_cut_short = page.is_cut_short();
+        drawing.cut.iter().chain(&drawing.warning).for_each(|it| output.tally.warn(page.url(), it));
+    }
     output.tally.rules.extend(start.filter(is_repeat).map(|start| (start, false)));
 
     let follows = |rule: usize| table.rules[rule].follows;

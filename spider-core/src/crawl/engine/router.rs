@@ -8,7 +8,7 @@ use crate::crawl::settings::{Credential, Settings};
 use crate::crawl::spider::{HandMade, Handler, Rule, RuleTable, Trigger};
 use crate::crawl::store::{Candidate, Entry, Key, Role, Route};
 use crate::crawl::summary::Tally;
-use crate::extract::{Extras, Fingerprint, MAX_URL_LEN, Parts, is_web};
+use crate::extract::{Extras, Fingerprint, MAX_URL_LEN, Parts, hash_route, is_web};
 use typed_spider_select::routing::{Found, Unclaimed};
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
@@ -69,9 +69,10 @@ impl Router {
         if self.spider.keeps_links() {
             return Some(url);
         }
+        let has_route = hash_route(&url).is_some();
         match self.spider.link(url) {
             Some(mut url) if is_web(&url) => {
-                url.set_fragment(None);
+                self.table.trim_fragment(&mut url, has_route);
                 return Some(url);
             }
             Some(url) => tally.warn(&url, "dropped, since `Spider::link` gave no web address"),
@@ -107,7 +108,10 @@ impl Router {
             request.extras_mut().is_link = false;
             request.extras.take_if(|extras| **extras == Extras::default());
         }
-        request.url.set_fragment(None);
+        let is_rendered = request.extras().render.is_some()
+            || carrying.is_some_and(|rule| self.table.rules[rule].renders)
+            || is_seed && self.renders_starts();
+        self.table.trim_fragment(&mut request.url, is_rendered);
         if let Some(credential) = Credential::take_from(&mut request.url) {
             request.extras_mut().headers.insert(http::header::AUTHORIZATION, credential.header);
         }
@@ -137,11 +141,15 @@ impl Router {
     }
 
     pub fn start(&self, mut url: Url) -> Candidate {
-        url.set_fragment(None);
+        self.table.trim_fragment(&mut url, self.renders_starts());
         let rule = self.claim(&url, false).ok().map(|rule| self.keys[rule]);
         let key = keys::start(Fingerprint::of_url(&url));
         let route = Route { role: Role::Start, is_seed: true, rule, ..Route::default() };
         self.candidate(Parts::get(url), route, 0, Some(key), &mut Tally::default())
+    }
+
+    fn renders_starts(&self) -> bool {
+        self.table.start().is_some_and(|rule| self.table.rules[rule].renders)
     }
 
     pub fn sitemap(

@@ -34,7 +34,7 @@ fn queue_entries(engine: &Engine, page: &Page, route: &Route) -> NetResult<PageO
         let Some(mut url) = join(page.url(), &entry.location).ok().filter(is_web) else {
             continue;
         };
-        url.set_fragment(None);
+        router.table.trim_fragment(&mut url, false);
         entries += 1;
         let url = if entry.is_sitemap { Some(url) } else { router.rewrite(url, tally) };
         let Some(url) = url else { continue };

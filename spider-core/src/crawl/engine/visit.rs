@@ -14,7 +14,7 @@ use crate::crawl::base::{Cause, Failure, Skip};
 use crate::crawl::net::{NetResult, NoPage, Purpose, RedirectPolicy, Trail, Tries, redirect};
 use crate::crawl::spider::{Rule, Trigger};
 use crate::crawl::store::{Entry, Lease, Role, Route};
-use crate::extract::{Fingerprint, LazySelector, Page, Parts, Render};
+use crate::extract::{Fingerprint, Page, Parts, Render, hash_route};
 
 /// Fetches and processes an entry. `Err` is never `NoPage::Failed` or `NoPage::Skipped`.
 pub(super) async fn visit(
@@ -123,6 +123,8 @@ pub(super) async fn fetch(
     let mut request = entry.request.clone();
     let mut redirects = Redirects::new(engine, login, entry, rule.flatten(), tries);
     let purpose = if entry.route.role == Role::Sitemap { Purpose::Sitemap } else { Purpose::Page };
+    // A hash route is for the browser alone, and lasts through redirects as it does there.
+    request.url.set_fragment(None);
     let session = &login.session;
     let mut page = match session.fetch(&mut request, purpose, &mut redirects).await {
         Err(NoPage::Failed(failure)) if *failure.kind() == Cause::LoggedOut => {
@@ -130,12 +132,17 @@ pub(super) async fn fetch(
         }
         fetched => fetched?,
     };
+    if let Some(route) = hash_route(&entry.request.url) {
+        request.url.set_fragment(Some(route));
+        page = page.with_route(route);
+    }
     if let Some(render) = redirects.render().filter(|_| purpose == Purpose::Page) {
         page = Box::pin(engine.renderer.render(session, page, &render)).await?;
         // A script that moves the tab has made a redirect.
         if Fingerprint::of_url(page.url()) != Fingerprint::of_url(&request.url) {
             redirect::follow(&mut request, 303, page.url().clone());
-            redirects.hop(&request)?;
+            request.url.clone_from(page.url());
+            redirects.arrive(&request)?;
         }
     }
     if let Some(requested) = redirects.route.requested.as_deref() {
@@ -192,7 +199,8 @@ impl<'a> Redirects<'a> {
     pub fn render(&self) -> Option<Render> {
         self.first.extras().render.clone().or_else(|| {
             let rule = self.rules().find(|rule| rule.renders)?;
-            Some(Render::new(rule.render_until.first().map(LazySelector::get)))
+            let until = rule.render_until.first().map(|selector| selector.get().into());
+            Some(Render { until, steps: rule.steps.to_vec() })
         })
     }
 }
@@ -211,6 +219,15 @@ impl RedirectPolicy for Redirects<'_> {
     }
 
     fn hop(&mut self, request: &Parts) -> NetResult<()> {
+        let Some(route) = hash_route(&self.first.url) else { return self.arrive(request) };
+        let mut request = request.clone();
+        request.url.set_fragment(Some(route));
+        self.arrive(&request)
+    }
+}
+
+impl Redirects<'_> {
+    fn arrive(&mut self, request: &Parts) -> NetResult<()> {
         let url = &request.url;
         let router = &self.engine.router;
         let skip = |skip| Err(NoPage::Skipped(skip, url.clone()));

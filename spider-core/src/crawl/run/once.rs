@@ -13,7 +13,7 @@ use crate::crawl::base::{CrawlError, Failure};
 use crate::crawl::net::{FollowAll, Network, NoPage, Purpose, Renderer, Session};
 use crate::crawl::settings::{FLAGS, Flag, Given, Settings};
 use crate::crawl::summary::Status;
-use crate::extract::{Page, Parts, Render, parse_web_url};
+use crate::extract::{Page, Parts, Render, hash_route, parse_web_url};
 
 const HEADING: &str = "Fetching";
 
@@ -55,12 +55,15 @@ impl FetchFlags {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| CrawlError::failed(error.to_string()))?;
         NoPage::split(runtime.block_on(async {
+            let route = hash_route(&request.url).map(String::from);
+            request.url.set_fragment(None);
             let page = session.fetch(&mut request, Purpose::Page, &mut FollowAll).await?;
             if !self.renders {
                 return Ok(page);
             }
+            let page = route.iter().fold(page, |page, route| page.with_route(route));
             let renderer = Renderer::new(network);
-            let drawn = renderer.render(&session, page, &Render::new(None)).await;
+            let drawn = renderer.render(&session, page, &Render::default()).await;
             renderer.stop().await;
             drawn
         }))

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::referrer::{Shared, StoredUrl};
-use crate::extract::{Error, Extras, Parts, Policy, Render, Result, parse_header};
+use crate::extract::{
+    Error, Extras, Parts, Policy, Render, Result, SelectorText, Step, parse_header,
+};
 
 #[derive(Clone)]
 pub(crate) struct Entry {
@@ -83,10 +85,21 @@ struct StoredExtras {
     allow_duplicate: bool,
     offsite: bool,
     #[serde(default, skip_serializing_if = "is_default")]
-    render: Option<Render>,
+    render: Option<Until>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    steps: Vec<Step>,
     #[serde(default, skip_serializing_if = "is_default")]
     session: Option<String>,
     carried: Option<String>,
+}
+
+/// What a rendered page waits for.
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Until {
+    Settled,
+    #[serde(untagged)]
+    Match(SelectorText),
 }
 
 pub(super) fn unreadable(error: Error) -> String {
@@ -130,7 +143,9 @@ impl Entry {
             priority: extras.priority,
             allow_duplicate: extras.allow_duplicate,
             offsite: extras.offsite,
-            render: extras.render,
+            render: (extras.render.as_ref())
+                .map(|render| render.until.clone().map_or(Until::Settled, Until::Match)),
+            steps: extras.render.map(|render| render.steps).unwrap_or_default(),
             session: extras.session.as_deref().map(Into::into),
             carried: extras.carried,
         });
@@ -158,7 +173,10 @@ impl Entry {
                 priority: stored.priority,
                 allow_duplicate: stored.allow_duplicate,
                 offsite: stored.offsite,
-                render: stored.render,
+                render: stored.render.map(|until| Render {
+                    until: if let Until::Match(selector) = until { Some(selector) } else { None },
+                    steps: stored.steps,
+                }),
                 session: stored.session.map(Into::into),
                 carried: stored.carried,
                 callback: None,

@@ -8,6 +8,7 @@ use url::Url;
 
 use super::Page;
 use crate::extract::lazy::LazySelector;
+use crate::extract::request::fingerprint::hash_route;
 use crate::extract::request::{Request, is_web};
 
 /// The most bytes of a page's links. Each repeats its base, so a small page can make gigabytes.
@@ -15,7 +16,8 @@ pub(crate) const MAX_LINK_BYTES: usize = 64 << 20;
 
 impl Page {
     /// The http and https targets of `a` and `area` elements, in order and without fragments or
-    /// repeats, up to 64 MiB of them. Only HTML and XML have links.
+    /// repeats, up to 64 MiB of them. Only HTML and XML have links. Those of a rendered page keep
+    /// their hash routes, such as `#/tea/7`.
     pub fn links(&self) -> Vec<Url> {
         self.resolve_all(self.hrefs())
     }
@@ -62,8 +64,19 @@ impl Page {
 
     /// The page that a link leads to, if it is one that can be crawled.
     pub(crate) fn resolve_link(&self, href: &str) -> Option<Url> {
+        let mut url = self.resolve_route(href)?;
+        if self.drawing.is_none() {
+            url.set_fragment(None);
+        }
+        Some(url)
+    }
+
+    /// As [`resolve_link`](Self::resolve_link), but any page's link keeps its hash route.
+    pub(crate) fn resolve_route(&self, href: &str) -> Option<Url> {
         let mut url = self.resolve(href).ok().filter(is_web)?;
-        url.set_fragment(None);
+        if hash_route(&url).is_none() {
+            url.set_fragment(None);
+        }
         Some(url)
     }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod article;
 pub(crate) mod data;
+pub(crate) mod drawing;
 pub(crate) mod form;
 mod fragment;
 pub(crate) mod language;
@@ -56,6 +57,7 @@ pub struct Page {
     referrers: OnceLock<Box<referrers::Referrers>>,
     matches: Option<Arc<Mutex<Vec<FieldMatches>>>>,
     trace: Option<Arc<Trace>>,
+    drawing: Option<Box<drawing::Drawing>>,
 }
 
 impl Page {
@@ -92,6 +94,7 @@ impl Page {
             referrers: OnceLock::new(),
             trace: None,
             matches: None,
+            drawing: None,
         }
     }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use typed_spider_select::routing::is_route;
 use url::{Position, Url};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
@@ -13,7 +14,8 @@ pub struct Fingerprint(pub(crate) u128);
 impl Fingerprint {
     /// That of a plain GET.
     pub(crate) fn of_url(url: &Url) -> Self {
-        Self::of_bytes(canonical(url).as_bytes())
+        let document = Self::of_bytes(canonical(url).as_bytes());
+        hash_route(url).map_or(document, |route| document.and("#").and(route))
     }
 
     pub(crate) fn of_bytes(bytes: &[u8]) -> Self {
@@ -44,6 +46,11 @@ impl fmt::Debug for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
+}
+
+/// The fragment, if it names a view of an app. A crawl keeps it only on a URL that it will render.
+pub(crate) fn hash_route(url: &Url) -> Option<&str> {
+    url.fragment().filter(|fragment| is_route(fragment))
 }
 
 /// Without the fragment, with needless escapes decoded and query pairs sorted stably by name.

@@ -2,6 +2,7 @@
 
 pub(crate) mod fingerprint;
 pub(crate) mod referrer;
+pub(crate) mod render;
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -10,12 +11,16 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::Method;
 use http::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+#[cfg(feature = "browser")]
 use typed_spider_select::Selector;
 use url::Url;
 
 use self::fingerprint::Fingerprint;
 use self::referrer::Referrer;
+use self::render::Render;
+#[cfg(feature = "browser")]
+use self::render::Step;
 use super::error::{quoted, redacted, without_password};
 
 pub(crate) const MAX_URL_LEN: usize = 16 << 10;
@@ -90,24 +95,6 @@ impl Callback {
     #[doc(hidden)]
     pub const fn of_rule(label: &'static str) -> Self {
         Self(label)
-    }
-}
-
-/// That a page is to be rendered, and what to wait for. Jobs store it.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Render {
-    Settled,
-    XPath(String),
-    Css(String),
-}
-
-impl Render {
-    pub fn new(until: Option<&Selector>) -> Self {
-        until.map_or(Self::Settled, |selector| match selector.language() {
-            typed_spider_select::Language::XPath => Self::XPath(selector.as_str().into()),
-            typed_spider_select::Language::Css => Self::Css(selector.as_str().into()),
-        })
     }
 }
 
@@ -304,16 +291,67 @@ impl<T> Request<T> {
     /// stopped making requests.
     #[cfg(feature = "browser")]
     pub fn render(self) -> Self {
-        self.with(|extras| extras.render = Some(Render::Settled))
+        self.rendered(|render| render.until = None)
     }
 
     /// As [`render`](Self::render), but waits until `selector` has a match.
     #[cfg(feature = "browser")]
     pub fn render_until(self, selector: &Selector) -> Self {
-        if selector.has_variables() {
-            return self.invalid("the selector of `render_until` cannot have `$variables`".into());
+        self.checked("render_until", selector).rendered(|it| it.until = Some(selector.into()))
+    }
+
+    /// Renders the page, and scrolls it and each list in it until they stop growing.
+    ///
+    /// This is a step. Steps run in the order in which they are added, once the page is ready.
+    ///
+    /// ```
+    /// # use typed_spider::prelude::*;
+    /// let reviews = Request::get("https://shop.example/tea/42")
+    ///     .render_until(css!("h1"))
+    ///     .click(css!("#reviews-tab"))
+    ///     .scroll();
+    /// ```
+    #[cfg(feature = "browser")]
+    pub fn scroll(self) -> Self {
+        self.step(Step::Scroll)
+    }
+
+    /// A step that waits for a match that is shown and enabled, and clicks it.
+    #[cfg(feature = "browser")]
+    pub fn click(self, selector: &Selector) -> Self {
+        self.checked("click", selector).step(Step::Click(selector.into()))
+    }
+
+    /// A step that waits for a match, and clicks each match until the page stops growing.
+    #[cfg(feature = "browser")]
+    pub fn click_all(self, selector: &Selector) -> Self {
+        self.checked("click_all", selector).step(Step::ClickAll(selector.into()))
+    }
+
+    /// A step that runs JavaScript in the page, as the body of an async function. If that throws,
+    /// the page fails.
+    #[cfg(feature = "browser")]
+    pub fn script(self, code: impl Into<String>) -> Self {
+        self.step(Step::Script(code.into().into()))
+    }
+
+    #[cfg(feature = "browser")]
+    fn step(self, step: Step) -> Self {
+        self.rendered(|render| render.steps.push(step))
+    }
+
+    #[cfg(feature = "browser")]
+    fn rendered(self, change: impl FnOnce(&mut Render)) -> Self {
+        self.with(|extras| change(extras.render.get_or_insert_default()))
+    }
+
+    /// A job stores only a selector's text.
+    #[cfg(feature = "browser")]
+    fn checked(self, method: &str, selector: &Selector) -> Self {
+        match selector.has_variables() {
+            true => self.invalid(format!("the selector of `{method}` cannot have `$variables`")),
+            false => self,
         }
-        self.with(|extras| extras.render = Some(Render::new(Some(selector))))
     }
 
     /// The URL, or `about:invalid` if it was given a bad one.
@@ -354,7 +392,8 @@ impl<T> Request<T> {
 
     /// The key by which duplicates are found: the method, the body, the session's key, and the URL
     /// without its fragment, needless escapes or order of query names. The URL is still fetched as
-    /// written.
+    /// written. A hash route, such as `#/tea/7`, counts, but a crawl drops it from a page that it
+    /// does not render.
     ///
     /// ```
     /// # use typed_spider::prelude::*;

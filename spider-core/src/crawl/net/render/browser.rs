@@ -1,24 +1,36 @@
 //! One Chromium, cut off from the network.
 
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use chromiumoxide::Page as Tab;
-use chromiumoxide::cdp::browser_protocol::browser::BrowserContextId;
-use chromiumoxide::cdp::browser_protocol::network::Cookie;
-use chromiumoxide::cdp::browser_protocol::storage::GetCookiesParams;
-use chromiumoxide::cdp::browser_protocol::target::CreateTargetParams;
 use chromiumoxide::detection::default_executable;
-use chromiumoxide::error::CdpError;
-use chromiumoxide::handler::HandlerConfig;
-use chromiumoxide::handler::viewport::Viewport;
-use futures_util::StreamExt;
 use tokio::process::Command;
-use tokio::sync::watch;
+use tokio::time::timeout;
 
+use super::error::RenderError;
 use super::process::Process;
+use super::protocol::Connection;
+use super::tab::Tab;
+use crate::crawl::base::lock;
+use crate::crawl::net::identity::SessionId;
 use crate::crawl::settings::Settings;
 
 const LAUNCH_TIMEOUT: Duration = Duration::from_secs(60);
+/// A tab that takes longer to empty is closed, as when its page is in an endless loop.
+const EMPTYING_TIMEOUT: Duration = Duration::from_secs(2);
+/// A tab's process grows with its pages.
+const PAGES_A_TAB: usize = 100;
+
+/// Chromium reads only one such list.
+const DISABLED_FEATURES: &[&str] = &[
+    // Every tab goes where it is sent.
+    "HttpsFirstBalancedModeAutoEnable,HttpsUpgrades",
+    // A page is gone before the next one begins, in the same process and frame.
+    "BackForwardCache,PaintHolding,ProactivelySwapBrowsingInstance,RenderDocument",
+    // Each window would start processes for what nobody sees.
+    "SpareRendererForSitePerProcess,WebUIOmniboxAimPopup,WebUIOmniboxPopup",
+    "MediaRouter,OptimizationHints,Translate,TranslateUI",
+];
 
 const FLAGS: &[&str] = &[
     "--headless=new",
@@ -27,10 +39,9 @@ const FLAGS: &[&str] = &[
     "--hide-scrollbars",
     "--lang=en_US",
     "--mute-audio",
-    // Every tab runs at full speed, and goes where it is sent.
+    // Every tab runs at full speed.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
-    "--disable-features=HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,TranslateUI",
     "--disable-hang-monitor",
     "--disable-ipc-flooding-protection",
     "--disable-prompt-on-repost",
@@ -49,6 +60,7 @@ const FLAGS: &[&str] = &[
     "--disable-sync",
     "--metrics-recording-only",
     "--no-first-run",
+    "--no-startup-window",
     "--password-store=basic",
     "--use-mock-keychain",
     // These stop what cannot be intercepted: WebSockets, workers and WebRTC.
@@ -59,10 +71,18 @@ const FLAGS: &[&str] = &[
 ];
 
 pub(super) struct Browser {
-    connection: chromiumoxide::Browser,
-    /// Its sender lives as long as the connection.
-    connected: watch::Receiver<()>,
+    connection: Arc<Connection>,
+    /// The one that has waited longest is first.
+    idle: Mutex<Vec<Lent>>,
     process: Process,
+}
+
+/// A tab serves one session, since it may keep that session's scripts in memory.
+pub(super) struct Lent {
+    pub tab: Tab,
+    session: SessionId,
+    origins: Vec<String>,
+    pages: usize,
 }
 
 impl Browser {
@@ -71,72 +91,59 @@ impl Browser {
         let program = named.map_or_else(|| default_executable(Default::default()), Ok)?;
         let mut command = Command::new(program);
         command.args(FLAGS).arg(format!("--user-agent={}", settings.fetching.user_agent));
+        command.arg(format!("--disable-features={}", DISABLED_FEATURES.join(",")));
         // Chromium refuses to run its sandbox as root.
         #[cfg(unix)]
         if rustix::process::geteuid().is_root() {
             command.arg("--no-sandbox");
         }
         let mut process = Process::spawn(command).map_err(|error| error.to_string())?;
-        let config = HandlerConfig {
-            ignore_https_errors: false,
-            request_intercept: true,
-            viewport: Some(Viewport { width: 1366, height: 768, ..Viewport::default() }),
-            ..HandlerConfig::default()
-        };
         let connect = async {
             let address = process.address().await?;
-            let connected = chromiumoxide::Browser::connect_with_config(address, config).await;
-            connected.map_err(|error| error.to_string())
+            Connection::open(&address).await.map_err(|error| error.to_string())
         };
-        let (connection, mut handler) = tokio::time::timeout(LAUNCH_TIMEOUT, connect)
+        let connection = timeout(LAUNCH_TIMEOUT, connect)
             .await
             .map_err(|_| "it was not ready within a minute")??;
-        let (alive, connected) = watch::channel(());
-        tokio::spawn(async move {
-            while let Some(Ok(())) = handler.next().await {}
-            drop(alive);
-        });
-        Ok(Self { connection, connected, process })
+        Ok(Self { connection, idle: Mutex::default(), process })
     }
 
-    pub async fn new_context(&self) -> Result<Context<'_>, CdpError> {
-        let id = self.connection.create_browser_context(Default::default()).await?;
-        Ok(Context { connection: &self.connection, id })
+    /// An empty tab. One that has shown the same origin has a process ready for it.
+    pub async fn lend(&self, session: &SessionId, origin: &String) -> Result<Lent, RenderError> {
+        {
+            let mut idle = lock(&self.idle);
+            let is_own = |lent: &Lent| lent.session == *session;
+            let best = idle.iter().position(|lent| is_own(lent) && lent.origins.contains(origin));
+            if let Some(at) = best.or_else(|| idle.iter().position(is_own)) {
+                return Ok(idle.remove(at));
+            }
+        }
+        let late = |_| RenderError::Crash("no tab was ready within a minute".into());
+        let tab = timeout(LAUNCH_TIMEOUT, Tab::open(&self.connection)).await.map_err(late)??;
+        Ok(Lent { tab, session: session.clone(), origins: Vec::new(), pages: 0 })
+    }
+
+    /// Keeps a tab that has shown these origins, if it can be emptied. At most `most` are kept.
+    pub async fn take_back(&self, lent: Lent, origins: Vec<String>, most: usize) {
+        let lent = Lent { origins, pages: lent.pages + 1, ..lent };
+        let empty = timeout(EMPTYING_TIMEOUT, lent.tab.empty(lent.origins.clone()));
+        if lent.pages < PAGES_A_TAB && empty.await == Ok(Some(())) {
+            let mut idle = lock(&self.idle);
+            idle.push(lent);
+            let surplus = idle.len().saturating_sub(most);
+            idle.drain(..surplus);
+        }
     }
 
     pub fn has_exited(&self) -> bool {
-        self.connected.has_changed().is_err()
+        self.connection.is_closed()
     }
 
     pub async fn exit(&self) {
-        let _ = self.connected.clone().changed().await;
+        self.connection.closed().await;
     }
 
     pub async fn close(self) {
         self.process.end().await;
-    }
-}
-
-/// Cookies and storage of their own, as a private window has.
-pub(super) struct Context<'a> {
-    connection: &'a chromiumoxide::Browser,
-    id: BrowserContextId,
-}
-
-impl Context<'_> {
-    pub async fn new_tab(&self) -> Result<Tab, CdpError> {
-        let mut blank = CreateTargetParams::new("about:blank");
-        blank.browser_context_id = Some(self.id.clone());
-        self.connection.new_page(blank).await
-    }
-
-    /// All of them. A tab can tell only those that go to its own URL.
-    pub async fn cookies(&self) -> Result<Vec<Cookie>, CdpError> {
-        let all = GetCookiesParams { browser_context_id: Some(self.id.clone()) };
-        Ok(self.connection.execute(all).await?.result.cookies)
-    }
-
-    pub async fn dispose(self) -> Result<(), CdpError> {
-        self.connection.dispose_browser_context(self.id).await
     }
 }

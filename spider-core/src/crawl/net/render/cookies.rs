@@ -1,16 +1,16 @@
 //! Keeps the cookies that a page's scripts can see in step with the crawl's jar.
 
-use chromiumoxide::Page as Tab;
 use chromiumoxide::cdp::browser_protocol::network::{
     Cookie, CookieSameSite, DeleteCookiesParams, SetCookieParams,
 };
+use futures_util::future::join_all;
 use http::HeaderValue;
 use http::header::SET_COOKIE;
 use tokio::sync::Mutex;
 use url::Url;
 
-use super::RenderError;
-use super::browser::Context;
+use super::error::RenderError;
+use super::tab::Tab;
 use crate::crawl::net::cookies::Access;
 use crate::crawl::net::cookies::cookie::{self, SameSite};
 use crate::crawl::net::session::Session;
@@ -19,14 +19,13 @@ use crate::extract::Parts;
 pub(super) struct Cookies<'a> {
     session: &'a Session,
     tab: &'a Tab,
-    context: &'a Context<'a>,
     /// What the tab had when the two last agreed. Any difference from it is a script's doing.
     agreed: Mutex<Vec<Cookie>>,
 }
 
 impl<'a> Cookies<'a> {
-    pub fn new(session: &'a Session, tab: &'a Tab, context: &'a Context<'a>) -> Self {
-        Self { session, tab, context, agreed: Mutex::default() }
+    pub fn new(session: &'a Session, tab: &'a Tab) -> Self {
+        Self { session, tab, agreed: Mutex::default() }
     }
 
     /// Gives the tab the cookies of the document at `url`, and takes away those that have gone.
@@ -51,10 +50,11 @@ impl<'a> Cookies<'a> {
             !agreed.iter().any(|old| is_for(cookie, old) && cookie.value == old.value)
         };
         let new: Vec<_> = wanted.into_iter().filter(is_new).collect();
-        for cookie in &new {
-            // One that the browser will not take still goes with each request, from the jar.
-            let _ = self.tab.execute(cookie.clone()).await;
+        if new.is_empty() {
+            return Ok(());
         }
+        // One that the browser will not take still goes with each request, from the jar.
+        join_all(new.iter().map(|cookie| self.tab.execute(cookie.clone()))).await;
         for taken in self.in_tab().await? {
             if new.iter().any(|cookie| is_for(cookie, &taken) && cookie.value == taken.value) {
                 agreed.retain(|old| !is_same(old, &taken));
@@ -83,7 +83,7 @@ impl<'a> Cookies<'a> {
     }
 
     async fn in_tab(&self) -> Result<Vec<Cookie>, RenderError> {
-        let mut cookies = self.context.cookies().await?;
+        let mut cookies = self.tab.cookies().await?;
         cookies.retain(|cookie| !cookie.http_only);
         Ok(cookies)
     }

@@ -4,13 +4,14 @@
 //! the protocol tells. But it shows the cookies that the browser would send. So a site is given two
 //! that no script can see, one `SameSite=Strict` and one `SameSite=None`, and they are looked for.
 
-use chromiumoxide::Page as Tab;
 use chromiumoxide::cdp::browser_protocol::fetch::EventRequestPaused;
 use chromiumoxide::cdp::browser_protocol::network::{
     CookiePriority, CookieSameSite, ResourceType, SetCookieParams,
 };
+use futures_util::future::join_all;
 use url::Url;
 
+use super::tab::Tab;
 use crate::crawl::base::site_of;
 use crate::crawl::net::cookies::Access;
 
@@ -21,6 +22,7 @@ const ANY_SITE: &str = "typed-spider-any-site";
 pub(super) async fn mark(tab: &Tab, url: &Url) {
     let site = url.domain().map(|host| format!(".{}", site_of(host)));
     let markers = [(SAME_SITE, CookieSameSite::Strict), (ANY_SITE, CookieSameSite::None)];
+    let mut marking = Vec::new();
     for domain in std::iter::once(None).chain(site.map(Some)) {
         for (name, same_site) in markers.clone() {
             let marker = SetCookieParams {
@@ -33,10 +35,11 @@ pub(super) async fn mark(tab: &Tab, url: &Url) {
                 priority: Some(CookiePriority::High),
                 ..SetCookieParams::new(name, "1")
             };
-            // A marker that the browser refuses stands for cookies that it would refuse too.
-            let _ = tab.execute(marker).await;
+            marking.push(tab.execute(marker));
         }
     }
+    // A marker that the browser refuses stands for cookies that it would refuse too.
+    join_all(marking).await;
 }
 
 /// `None` if the request has no credentials, or its site had no markers when it was made.

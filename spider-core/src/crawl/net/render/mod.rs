@@ -3,27 +3,33 @@
 //! The browser has no network. Each request that a page makes is handed to the session, so the
 //! crawl's cookies, proxies, mirrors, politeness, certificates and address guard apply to it.
 
+mod answer;
 mod browser;
 mod cookies;
+mod draw;
+mod error;
 mod markers;
 mod process;
+mod protocol;
 mod relay;
+mod steps;
 mod tab;
+mod traffic;
+mod watch;
 
 use std::sync::Arc;
 
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
-use typed_spider_select::{Format, Selector};
+use typed_spider_select::Format;
 
+use self::answer::Scripts;
 use self::browser::Browser;
-use self::relay::Scripts;
+use self::error::RenderError;
 use super::error::{NetResult, NoPage};
 use super::network::Network;
 use super::session::Session;
 use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure};
 use crate::extract::{Page, Render};
-
-const MAX_TABS: usize = 4;
 
 pub(crate) struct Renderer {
     network: Arc<Network>,
@@ -32,23 +38,14 @@ pub(crate) struct Renderer {
     scripts: Scripts,
 }
 
-type Drawn = Result<Page, RenderError>;
-
-enum RenderError {
-    /// The browser is to blame, so another may do better.
-    Crash(String),
-    NoPage(NoPage),
-}
-
-impl From<chromiumoxide::error::CdpError> for RenderError {
-    fn from(error: chromiumoxide::error::CdpError) -> Self {
-        Self::Crash(error.to_string())
-    }
+/// How many pages are drawn at once.
+fn most_tabs(network: &Network) -> usize {
+    network.settings.fetching.concurrency.clamp(4, 16)
 }
 
 impl Renderer {
     pub fn new(network: Arc<Network>) -> Self {
-        let tabs = Semaphore::new(MAX_TABS);
+        let tabs = Semaphore::new(most_tabs(&network));
         Self { network, running: Mutex::default(), tabs, scripts: Scripts::default() }
     }
 
@@ -74,12 +71,6 @@ impl Renderer {
         }
         let url = page.url().clone();
         let failure = |detail: String| NoPage::from(Failure::new(&url, Cause::Rendering, detail));
-        let until = match render {
-            Render::Settled => None,
-            Render::XPath(text) => Some(Selector::xpath(text)),
-            Render::Css(text) => Some(Selector::css(text)),
-        };
-        let until = until.transpose().map_err(|error| failure(error.to_string()))?;
         let fetched_at = page.fetched_at();
         let (page, _tab) = self.wait_for_tab(page).await?;
         let retries = network.settings.fetching.retries.unwrap_or(2);
@@ -87,11 +78,12 @@ impl Renderer {
         loop {
             let browser = self.browser().await.map_err(NoPage::Fatal)?;
             let drawn = tokio::select! {
-                drawn = self.draw(session, &browser, &page, until.as_ref()) => drawn,
+                drawn = self.draw(session, &browser, &page, render) => drawn,
                 () = browser.exit() => Err(RenderError::Crash("it has exited".into())),
             };
             match drawn {
                 Ok(drawn) => return Ok(drawn.with_fetched_at(fetched_at)),
+                Err(RenderError::Page(reason)) => return Err(failure(reason)),
                 Err(RenderError::NoPage(error)) => return Err(error),
                 // A signal to all of a service's processes reaches the browser too.
                 Err(RenderError::Crash(_)) if network.status.control.is_stopping() => {
@@ -109,18 +101,22 @@ impl Renderer {
         }
     }
 
-    /// A context of its own leaves a page nothing from earlier ones but its session's cookies.
+    /// A page has nothing from earlier ones but its session's cookies.
     async fn draw(
         &self,
         session: &Session,
         browser: &Browser,
         page: &Page,
-        until: Option<&Selector>,
-    ) -> Drawn {
-        let context = browser.new_context().await?;
-        let drawn = tab::load(session, &self.scripts, &context, page, until).await;
-        context.dispose().await?;
-        drawn
+        render: &Render,
+    ) -> Result<Page, RenderError> {
+        let origin = page.url().origin().ascii_serialization();
+        let lent = browser.lend(&session.identity.id, &origin).await?;
+        let (drawn, origins) = draw::draw(session, &self.scripts, &lent.tab, page, render).await?;
+        // A step may have opened what emptying does not close, such as a window.
+        if render.steps.is_empty() {
+            browser.take_back(lent, origins, most_tabs(&self.network)).await;
+        }
+        Ok(drawn)
     }
 
     /// A page that waits for a tab gives up its share of memory, and waits on disk. Otherwise the

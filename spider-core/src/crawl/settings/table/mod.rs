@@ -164,6 +164,9 @@ settings! {
         max_file_size(u64): u64 = 1 << 30, Ok, One("SIZE"), size;
         /// The Chromium or Chrome that renders pages. Default: the one on PATH.
         browser(impl Into<PathBuf>): Option<PathBuf> = None, some_path, One("PROGRAM"), os_str;
+        /// The most screens that a `scroll` step goes down, and the most clicks of a `click_all`.
+        /// Default: 200.
+        max_repeats(usize): usize = 200, count, One("N"), from_str;
     }
 
     inspection: InspectionSettings "Looking inside" {} {

@@ -7,6 +7,7 @@ use typed_spider_select::routing::{self, Found, Patterns, Unclaimed};
 use url::{Position, Url};
 
 use self::table::{Matched, Rule, RuleTable, Trigger};
+use crate::extract::hash_route;
 
 /// A table as routing reads it.
 struct Embedded(&'static RuleTable);
@@ -32,7 +33,24 @@ impl Patterns for Embedded {
     }
 }
 
+/// What patterns are searched in.
+fn text_of(url: &Url) -> &str {
+    if hash_route(url).is_some() { url.as_str() } else { &url[..Position::AfterQuery] }
+}
+
 impl RuleTable {
+    /// Drops the fragment, unless it is a hash route and its page `is_rendered`, or is for a rule
+    /// that renders. Any other page is the same whatever its route.
+    pub(crate) fn trim_fragment(&'static self, url: &mut Url, is_rendered: bool) {
+        let is_for_rendering = |url: &Url| match self.claim(url, Found::Directly, |_| true) {
+            Ok(rule) | Err(Unclaimed::Denied(rule)) => self.rules[rule].renders,
+            Err(_) => false,
+        };
+        if !(hash_route(url).is_some() && (is_rendered || is_for_rendering(url))) {
+            url.set_fragment(None);
+        }
+    }
+
     /// The rule that takes `url`, of those for which `holds`.
     pub(crate) fn claim(
         &'static self,
@@ -40,7 +58,7 @@ impl RuleTable {
         found: Found,
         holds: impl FnMut(usize) -> bool,
     ) -> Result<usize, Unclaimed> {
-        routing::claim(&Embedded(self), &url[..Position::AfterQuery], found, holds)
+        routing::claim(&Embedded(self), text_of(url), found, holds)
     }
 
     /// The first rule whose patterns take `url`, for the benchmarks.
@@ -49,7 +67,7 @@ impl RuleTable {
     }
 
     pub(crate) fn denies(&'static self, rule: usize, url: &Url) -> bool {
-        self.scan(&url[..Position::AfterQuery]).any_of(self.rules[rule].deny.clone())
+        self.scan(text_of(url)).any_of(self.rules[rule].deny.clone())
     }
 
     pub(crate) fn start(&self) -> Option<usize> {
@@ -60,7 +78,7 @@ impl RuleTable {
 impl Rule {
     /// The text of each named group in `url`, without percent-escapes.
     pub(crate) fn groups_in(&self, url: &Url) -> Vec<Option<String>> {
-        let text = &url[..Position::AfterQuery];
+        let text = text_of(url);
         let captures = self.captures.iter().find_map(|regex| regex.get().captures(text));
         let group = |name: &&str| {
             let written = captures.as_ref()?.name(name)?.as_str();

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::extract::{LazyRegex, LazySelector};
+use crate::extract::{LazyRegex, LazySelector, Step};
 
 pub struct RuleTable {
     pub rules: &'static [Rule],
@@ -52,6 +52,7 @@ pub struct Rule {
     pub renders: bool,
     /// One selector or none.
     pub render_until: &'static [LazySelector],
+    pub steps: &'static [Step],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

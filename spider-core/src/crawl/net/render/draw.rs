@@ -1,0 +1,82 @@
+//! One page in a tab: loads it, waits for it, takes its steps and reads it.
+
+use chromiumoxide::cdp::browser_protocol::page::NavigateParams;
+use futures_util::{StreamExt, TryStreamExt, stream};
+
+use super::answer::Scripts;
+use super::error::RenderError;
+use super::relay::Relay;
+use super::steps;
+use super::tab::Tab;
+use super::watch::{Watch, parse};
+use crate::crawl::net::error::NoPage;
+use crate::crawl::net::session::Session;
+use crate::extract::{Drawing, Page, Render, without_password};
+
+/// The page as it is drawn, and the origins that the tab has shown.
+pub(super) async fn draw(
+    session: &Session,
+    scripts: &Scripts,
+    tab: &Tab,
+    page: &Page,
+    render: &Render,
+) -> Result<(Page, Vec<String>), RenderError> {
+    let has_steps = !render.steps.is_empty();
+    let relay = Relay::new(session, scripts, tab, page, has_steps);
+    let watch = Watch::new(tab, &relay, &session.network.settings);
+    let load = async {
+        let until = render.until.as_ref().map(parse).transpose()?;
+        watch.begin_wait(until.as_ref().map_or("it did not settle".into(), |selector| {
+            format!("`{}` had no match", selector.as_str())
+        }));
+        relay.prepare_for(page.url()).await?;
+        tab.execute(NavigateParams::new(page.url().as_str())).await?;
+        let mut drawing = Drawing::default();
+        let mut drawn = match &until {
+            Some(selector) => watch.until(selector).await?,
+            None => settled(&watch, &mut drawing).await?,
+        };
+        if has_steps {
+            // A button may be drawn before the script that answers it has come.
+            watch.begin_wait("it did not settle before its steps".into());
+            watch.settle().await?;
+            let cut = steps::run(&watch, &render.steps).await?;
+            let is_whole;
+            (drawn, is_whole) = watch.settled().await?;
+            let dropped = "the list dropped rows as it scrolled; read `page.replies()`";
+            let cut = cut.or((!is_whole).then(|| dropped.into()));
+            drawing.cut = cut.map(|reason| format!("the page is cut short: {reason}"));
+        }
+        relay.cookies.take_from_tab().await?;
+        let replies = relay.traffic().take_replies();
+        drawing.lacks_replies = replies.is_none();
+        drawing.replies = replies.unwrap_or_default();
+        Ok((drawn.with_drawing(drawing), relay.origins()))
+    };
+    let mut requests = tab.requests.lock().await;
+    let requests = stream::poll_fn(|context| requests.poll_recv(context));
+    let serve = requests.map(Ok).try_for_each_concurrent(None, |request| relay.answer(request));
+    // Steps may take minutes, which a crawl that is stopping does not wait for.
+    let stop = session.network.status.control.unless_stopping(std::future::pending::<()>());
+    tokio::select! {
+        drawn = load => drawn,
+        late = watch.lateness() => Err(late),
+        _ = stop, if has_steps => Err(RenderError::NoPage(NoPage::Stopping)),
+        served = serve => Err(served.map_or_else(RenderError::NoPage, |()| RenderError::Crash("the tab closed".into()))),
+    }
+}
+
+/// With no selector to go by, anything that the page still waits for casts doubt on it.
+async fn settled(watch: &Watch<'_>, drawing: &mut Drawing) -> Result<Page, RenderError> {
+    const ADVICE: &str = "give `render` a selector to wait for";
+    let (page, _) = watch.settled().await?;
+    let traffic = watch.relay.traffic();
+    if let Some(lacking) = &traffic.lacking {
+        return Err(RenderError::Page(format!("it needs {lacking}; if it does not, {ADVICE}")));
+    }
+    drawing.warning = traffic.poll.as_ref().map(|url| {
+        let url = &without_password(url)[..url::Position::AfterPath];
+        format!("it was read while it still polled {url}; to be sure that it is ready, {ADVICE}")
+    });
+    Ok(page)
+}
