@@ -54,6 +54,9 @@ pub struct SourceFlags {
     /// Run --re on the joined text
     #[arg(long, requires_all = ["re", "join"], help_heading = OPTIONS)]
     after_join: bool,
+    /// A text that stands for no value, such as N/A. It can be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with = "exists", help_heading = OPTIONS)]
+    null: Vec<String>,
     /// Trim and skip nothing
     #[arg(long, conflicts_with_all = ["squash", "readable", "markdown"], help_heading = OPTIONS)]
     raw: bool,
@@ -187,6 +190,7 @@ impl SourceFlags {
         let values = values.into_iter().filter(|(_, value)| value.is_some());
         let switches = switches.into_iter().filter(|&(_, is_on)| is_on);
         let values = values.map(|(name, value)| (name, value.as_deref()));
-        values.chain(switches.map(|(name, _)| (name, None)))
+        let null = self.null.iter().map(|text| ("null", Some(&**text)));
+        values.chain(null).chain(switches.map(|(name, _)| (name, None)))
     }
 }

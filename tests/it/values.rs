@@ -102,13 +102,13 @@ fn a_doubtful_number_names_the_option_to_add() {
         (plain::<f64>("۲۴<sup>۹۵</sup>"), "separate elements"),
         (read!(Digits<u32>, "۱۲,۵۰۰"), "only a part"),
         (plain::<f64>("10-20"), "`re`"),
-        (plain::<f64>("NaN"), "`re`"),
+        (plain::<f64>("NaN"), "`null = "),
         (plain::<f64>("$"), "`re`"),
         (plain::<u32>("1.000"), "`f64`"),
         (plain::<u8>("256"), "does not fit in `u8`"),
         (plain::<u8>("-1"), "signed"),
         (plain::<f32>("1e99"), "does not fit in `f32`"),
-        (plain::<bool>("yes"), "`exists`"),
+        (plain::<bool>("in stock"), "`exists`"),
     ] {
         assert!(found.contains(advice), "{found}");
     }

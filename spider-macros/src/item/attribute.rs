@@ -8,6 +8,8 @@ use crate::errors::{Errors, error, unknown};
 /// An option's name, and how to write it.
 pub type Known = (&'static str, &'static str);
 
+const REPEATABLE: [&str; 2] = ["sample", "null"];
+
 pub struct Options(Vec<(Ident, Option<Expr>, &'static str)>);
 
 impl Options {
@@ -21,7 +23,9 @@ impl Options {
                 input.parse::<Token![,]>()?;
             }
             match known.iter().find(|(known, _)| name == known) {
-                Some((known, _)) if *known != "sample" && options.name(known).is_some() => {
+                Some((known, _))
+                    if !REPEATABLE.contains(known) && options.name(known).is_some() =>
+                {
                     errors.add(&name, format!("`{name}` is given twice"), "keep one");
                 }
                 Some(&(_, usage)) => options.0.push((name, value, usage)),

@@ -20,6 +20,7 @@ const CONFLICTS: &[(&str, &[&str])] = &[
     ("parse", &["json", "format", "zone", "lang", "order", "decimal"]),
     ("json", &["format", "zone", "lang", "order", "decimal"]),
     ("format", &["order"]),
+    ("null", &["json", "exists"]),
     ("pairs", &["join", "json", "exists"]),
     (
         "exists",

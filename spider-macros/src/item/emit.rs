@@ -152,6 +152,7 @@ fn source(source: &Source, field: &Field, item: &Struct) -> TokenStream {
         text.as_ref().map(|text| quote!(#name: ::core::option::Option::Some(#text)))
     });
     let decimal = source.decimal.iter();
+    let null = source.null.iter().chain(&item.null);
     let has_form = ["raw", "html", "markdown"].iter().any(|form| source.has(form));
     let is_prose = source.origin.is_article() && !has_form;
     let flags =
@@ -165,6 +166,7 @@ fn source(source: &Source, field: &Field, item: &Struct) -> TokenStream {
         options: __ts::Options {
             #(#texts,)*
             #(decimal: ::core::option::Option::Some(#decimal),)*
+            null: &[#(#null),*],
             #(#flags: true,)*
             ..__ts::Options::NONE
         },

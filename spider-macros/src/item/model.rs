@@ -1,6 +1,7 @@
 //! An item struct and its attributes, as written.
 
-use syn::parse::{Parse, ParseStream};
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream, Parser};
 use syn::{Attribute, DeriveInput, Expr, FieldsNamed, Ident, LitChar, LitStr, Token, Type};
 use typed_spider_select::Language;
 
@@ -10,10 +11,13 @@ use super::shape::Shape;
 use crate::errors::{Errors, unknown};
 use crate::selector::SelectorLit;
 
+const NULL: Known = ("null", r#"null = "N/A"` or `null = ["N/A", "-"]"#);
+
 const ITEM_OPTIONS: &[Known] = &[
     ("nested", "nested"),
     ("each", "each = css(\"li.product\")"),
     ("sample", "sample = \"page.html\""),
+    NULL,
 ];
 
 const SOURCE_OPTIONS: &[Known] = &[
@@ -29,6 +33,7 @@ const SOURCE_OPTIONS: &[Known] = &[
     ("squash", "squash"),
     ("readable", "readable"),
     ("default", "default = value"),
+    NULL,
     ("exists", "exists"),
     ("parse", "parse = your_fn"),
     ("format", "format = \"%d.%m.%Y\""),
@@ -49,6 +54,8 @@ pub struct Struct<'a> {
     pub is_row: bool,
     pub each: Option<Origin>,
     pub samples: Vec<LitStr>,
+    /// The texts that stand for no value in any of its fields.
+    pub null: Vec<LitStr>,
     pub fields: Vec<Field<'a>>,
 }
 
@@ -77,12 +84,19 @@ pub struct Source {
     pub lang: Option<LitStr>,
     pub order: Option<LitStr>,
     pub decimal: Option<LitChar>,
+    pub null: Vec<LitStr>,
 }
 
 impl<'a> Struct<'a> {
     pub fn parse(input: &'a DeriveInput, fields: &'a FieldsNamed, errors: &mut Errors) -> Self {
-        let mut item =
-            Self { input, is_row: false, each: None, samples: Vec::new(), fields: Vec::new() };
+        let mut item = Self {
+            input,
+            is_row: false,
+            each: None,
+            samples: Vec::new(),
+            null: Vec::new(),
+            fields: Vec::new(),
+        };
         for attribute in &input.attrs {
             if attribute.path().is_ident("item") {
                 let Some(options) = options_of(attribute, ITEM_OPTIONS, errors) else { continue };
@@ -91,6 +105,7 @@ impl<'a> Struct<'a> {
                 let each = each.and_then(|each| errors.keep(syn::parse2(quote::quote!(#each))));
                 item.each = each.or(item.each);
                 item.samples.extend(options.values("sample", errors));
+                item.null.extend(Texts::of(&options, "null", errors));
             } else if origin::is_source(attribute) || attribute.path().is_ident("page") {
                 let help =
                     "to read one item from each element, write `#[item(each = css(\"..\"))]`";
@@ -98,6 +113,11 @@ impl<'a> Struct<'a> {
             }
         }
         item.fields.extend(fields.named.iter().filter_map(|field| Field::parse(field, errors)));
+        if item.each.as_ref().is_some_and(Origin::is_data) {
+            for field in item.fields.iter_mut().filter(|field| !field.has_attribute()) {
+                field.sources = Source::of_key(field.name, errors);
+            }
+        }
         item
     }
 
@@ -200,8 +220,18 @@ impl Source {
             format: options.value("format", errors),
             zone: options.value("zone", errors),
             decimal: options.value("decimal", errors),
+            null: Texts::of(&options, "null", errors),
             options,
         })
+    }
+
+    /// Those of a field without an attribute, in a row of data: its own name, as APIs spell it.
+    fn of_key(name: &Ident, errors: &mut Errors) -> Vec<Self> {
+        let sources = spellings(&name.unraw().to_string()).into_iter().filter_map(|key| {
+            let origin = Origin::Json { pointer: LitStr::new(&format!("/{key}"), name.span()) };
+            (|input: ParseStream| Self::parse(origin, input, errors)).parse_str("").ok()
+        });
+        sources.collect()
     }
 
     pub fn has(&self, option: &str) -> bool {
@@ -212,6 +242,39 @@ impl Source {
     pub fn starts_at_page(&self) -> bool {
         self.has("absolute")
             && !matches!(&self.origin, Origin::Selector(selector) if selector.language == Language::XPath)
+    }
+}
+
+/// `drive_thru`, `driveThru` and `DriveThru`, without repeats.
+fn spellings(name: &str) -> Vec<String> {
+    let capitalised = |word: &str| {
+        let mut letters = word.chars();
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>()
+    };
+    let (first, rest) = name.split_once('_').unwrap_or((name, ""));
+    let rest: String = rest.split('_').map(capitalised).collect();
+    let mut all = vec![name.into(), format!("{first}{rest}"), capitalised(first) + &rest];
+    all.dedup();
+    all
+}
+
+/// A string, or an array of them.
+struct Texts(Vec<LitStr>);
+
+impl Texts {
+    fn of(options: &Options, name: &str, errors: &mut Errors) -> Vec<LitStr> {
+        options.values(name, errors).into_iter().flat_map(|Self(texts)| texts).collect()
+    }
+}
+
+impl Parse for Texts {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        if input.peek(LitStr) {
+            return Ok(Self(vec![input.parse()?]));
+        }
+        let texts;
+        syn::bracketed!(texts in input);
+        Ok(Self(texts.parse_terminated(<LitStr as Parse>::parse, Token![,])?.into_iter().collect()))
     }
 }
 

@@ -4,6 +4,7 @@ mod crawl;
 mod js;
 mod json;
 mod limits;
+mod loose;
 mod options;
 mod schema;
 

@@ -15,6 +15,9 @@ use super::text::{FromText, Text};
 use crate::extract::error::{Error, Result};
 use crate::extract::json::{self, Mismatch};
 
+/// How the error of a `parse` function starts.
+pub(super) const NOT_PARSED: &str = "could not be parsed";
+
 /// Reads strict JSON. With `true`, an array stands for many values.
 type FromJson<T> = fn(&str, bool) -> Result<Vec<T>, Mismatch>;
 
@@ -129,7 +132,7 @@ impl<R> Parsed<R> {
 impl<T, E: Display> Parsed<Result<T, E>> {
     /// Its error is worded to follow the text.
     pub fn result(self) -> Result<T> {
-        self.0.map_err(|error| Error::new(format!("could not be parsed: {error:#}")))
+        self.0.map_err(|error| Error::new(format!("{NOT_PARSED}: {error:#}")))
     }
 }
 

@@ -9,6 +9,7 @@ use super::error::FieldError;
 use super::excerpt::Excerpt;
 use super::origin::{Count, Found, Scope};
 use super::page_texts::SharedTexts;
+use super::placeholder::advised;
 use super::source::{Source, Take};
 use super::text::Text;
 use super::trace;
@@ -180,17 +181,21 @@ impl<'a> Fields<'a> {
     ) -> Result<(), String> {
         self.each_excerpt(place, |fields, index, excerpt| {
             let text = fields.text(excerpt, place.source);
-            let taken = match (&*text, place.take.count) {
-                ("", Count::One) => Ok(()),
-                ("", Count::Column) => take(None),
-                ("", Count::Many) => {
-                    take(Some(&text)).or(Err(Error::new("is empty; use `Vec<Option<_>>`")))
-                }
-                _ => take(Some(&text)),
-            };
+            let taken =
+                match (&*text, place.take.count) {
+                    (text, count) if place.source.options.is_null(text) => {
+                        if count == Count::Column { take(None) } else { Ok(()) }
+                    }
+                    ("", Count::One) => Ok(()),
+                    ("", Count::Column) => take(None),
+                    ("", Count::Many) => {
+                        take(Some(&text)).or(Err(Error::new("is empty; use `Vec<Option<_>>`")))
+                    }
+                    _ => take(Some(&text)),
+                };
             if let Err(reason) = taken {
                 let value = trace::shown(&text, place.take).into_owned();
-                fields.errors.push(place.error(index, Some(value), reason.to_string()));
+                fields.errors.push(place.error(index, Some(value), advised(&text, &reason)));
             }
         })
     }

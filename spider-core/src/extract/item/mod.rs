@@ -13,6 +13,7 @@ mod options;
 pub(crate) mod origin;
 mod page_texts;
 mod pairs;
+mod placeholder;
 pub(crate) mod query;
 mod rows;
 pub(crate) mod schema;

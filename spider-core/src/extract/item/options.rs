@@ -11,6 +11,8 @@ pub struct Options {
     /// `dmy`, `mdy` or `ymd`.
     pub order: Option<&'static str>,
     pub decimal: Option<char>,
+    /// The texts that stand for no value.
+    pub null: &'static [&'static str],
     pub raw: bool,
     pub html: bool,
     pub markdown: bool,
@@ -32,6 +34,7 @@ impl Options {
         lang: None,
         order: None,
         decimal: None,
+        null: &[],
         raw: false,
         html: false,
         markdown: false,
@@ -42,7 +45,20 @@ impl Options {
         absolute: false,
     };
 
+    /// Whether the text is neither empty nor `null`.
+    pub(crate) fn is_value(&self, text: &str) -> bool {
+        !text.is_empty() && !self.is_null(text)
+    }
+
     pub(crate) fn decimal(&self) -> char {
         self.decimal.unwrap_or('.')
+    }
+
+    /// Whether `null` names the text, in any letter case.
+    pub(crate) fn is_null(&self, text: &str) -> bool {
+        fn lower(text: &str) -> impl Iterator<Item = char> {
+            text.trim().chars().flat_map(char::to_lowercase)
+        }
+        self.null.iter().any(|null| lower(null).eq(lower(text)))
     }
 }

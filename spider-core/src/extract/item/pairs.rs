@@ -7,6 +7,7 @@ use super::error::FieldError;
 use super::excerpt::Excerpt;
 use super::field::Fields;
 use super::origin::{Count, Found};
+use super::placeholder::advised;
 use super::source::{Source, Take};
 use super::trace;
 use crate::extract::error::quoted;
@@ -95,7 +96,7 @@ impl<'a> Fields<'a> {
             let values = texts.iter().map(|text| {
                 let text = text.as_ref()?;
                 let value = convert(&self.text(Some(text), source));
-                value.map_err(|reason| fail(text, reason.to_string())).ok()
+                value.map_err(|reason| fail(text, advised(text.text(), &reason))).ok()
             });
             let value = V::build(values.collect());
             read.extend(value.map(|value| (label, value)));
@@ -117,7 +118,8 @@ impl<'a> Fields<'a> {
                 entries.len() - 1
             });
             let texts = source.pick_each(std::iter::once(Some(source.text_of(self.page(), value))));
-            entries[place].1.extend(texts.map(|text| text.filter(|text| !text.text().is_empty())));
+            let is_value = |text: &Excerpt| source.options.is_value(text.text());
+            entries[place].1.extend(texts.map(|text| text.filter(is_value)));
         }
         Ok(entries)
     }

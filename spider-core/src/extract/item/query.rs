@@ -76,6 +76,7 @@ impl Query {
                 *without = Some(selector(language, text)?);
             }
             ("join", value @ Some(_)) => options.join = value,
+            ("null", Some(null)) => options.null = [options.null, &[null]].concat().leak(),
             ("format", value @ Some(_)) => options.format = value,
             ("zone", Some(zone)) => {
                 options.zone = jiff::tz::TimeZone::get(zone).map(|_| Some(zone))?

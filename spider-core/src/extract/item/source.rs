@@ -94,7 +94,8 @@ impl Source {
         let Some(separator) = join else { return Ok(self.pick_each(pieces)) };
 
         let pieces = if after_join { Box::new(pieces) } else { self.pick_each(pieces) };
-        let pieces: Vec<_> = pieces.flatten().filter(|piece| !piece.text().is_empty()).collect();
+        let pieces: Vec<_> =
+            pieces.flatten().filter(|piece| self.options.is_value(piece.text())).collect();
         let joined = pieces.iter().map(Excerpt::text).collect::<Vec<_>>().join(separator);
         let joined = self.tidy(joined.into(), self.options.raw);
         let joined = Excerpt::new(joined, Provenance::Joined(pieces));
@@ -237,6 +238,13 @@ impl Source {
         let want = Want { keeps_space: true, ..Want::new(Count::One, Leaves::Texts) };
         let found = self.origin.finder().find(start, want).into_iter().flatten().flatten().next();
         let first = found.and_then(|found| self.read(scope.page, found, Take::texts(Count::One)));
+        let picked =
+            self.texts(start, Take::texts(Count::One)).into_iter().flatten().flatten().next();
+        let null =
+            picked.filter(|text| !text.text().is_empty() && self.options.is_null(text.text()));
+        if let Some(null) = null {
+            return (Some(null.text().into()), format!("stands for no value; {MAY_BE_MISSING}"));
+        }
         let reason = match (&first, &self.re, &self.origin) {
             (Some(first), Some(re), _) => {
                 let text = first.text().trim().into();

@@ -122,11 +122,16 @@ impl FromText for char {
 
 impl FromText for bool {
     fn from_text(text: &Text) -> Result<Self> {
-        let advice = "is not `true` or `false`; add `exists` to ask whether anything matches";
+        let advice = "is not true or false, yes or no, or 1 or 0; add `parse` to say which texts \
+                      are true, or `exists` to ask whether anything matches";
         let lower = text.to_ascii_lowercase();
         let schemas = ["https://schema.org/", "http://schema.org/"];
         let word = schemas.iter().find_map(|schema| lower.strip_prefix(schema)).unwrap_or(&lower);
-        word.parse().map_err(|_| Error::new(advice))
+        match word {
+            "true" | "t" | "yes" | "y" | "on" | "1" => Ok(true),
+            "false" | "f" | "no" | "n" | "off" | "0" => Ok(false),
+            _ => Err(Error::new(advice)),
+        }
     }
 }
 

@@ -20,13 +20,18 @@ pub(super) fn describe(
 ) -> String {
     let mut found = sources.iter().zip(takes).map(|(source, &take)| {
         let texts = source.texts(source.start(scope), take).into_iter().flatten().flatten();
-        (texts.filter(|excerpt| !excerpt.text().is_empty()).collect::<Vec<_>>(), take)
+        (texts.filter(|excerpt| source.options.is_value(excerpt.text())).collect::<Vec<_>>(), take)
     });
     let Some((texts, take)) = found.find(|(texts, _)| !texts.is_empty()) else {
         let explain = |(source, &take): (&Source, _)| {
             let start = source.start(scope);
-            let unreadable = source.find(start, take).err();
-            unreadable.unwrap_or_else(|| source.origin.finder().explain_miss(start))
+            match source.texts(start, take).map(|texts| texts.flatten().next()) {
+                Err(unreadable) => unreadable,
+                Ok(Some(null)) if source.options.is_null(null.text()) => {
+                    format!("{} is `null`", quoted(null.text()))
+                }
+                Ok(_) => source.origin.finder().explain_miss(start),
+            }
         };
         let misses: Vec<_> = sources.iter().zip(takes).map(explain).collect();
         let verdict = if errors.is_empty() { "no value" } else { "error" };

@@ -200,7 +200,8 @@ impl Request {
 }
 
 impl<T> Request<T> {
-    /// Appends pairs to the URL's query, escaping them.
+    /// Appends pairs to the URL's query, escaping them. To change one that it has, use
+    /// [`set_param`](Self::set_param).
     pub fn query(
         mut self,
         pairs: impl IntoIterator<Item = (impl AsRef<str>, impl ToString)>,
@@ -210,6 +211,23 @@ impl<T> Request<T> {
         }
         self.parts.extras.iter_mut().for_each(|extras| extras.is_link = false);
         self
+    }
+
+    /// Gives the URL's query this pair, in place of any with that name. The rest stays as written.
+    ///
+    /// ```
+    /// # use typed_spider::prelude::*;
+    /// let next = Request::get("https://shop.example/api?page=1&q=green%20tea").set_param("page", 2);
+    /// assert_eq!(next.url().query(), Some("q=green%20tea&page=2"));
+    /// ```
+    pub fn set_param(mut self, name: &str, value: impl ToString) -> Self {
+        let is_other = |pair: &&str| {
+            url::form_urlencoded::parse(pair.as_bytes()).next().is_some_and(|(own, _)| own != name)
+        };
+        let pairs = self.parts.url.query().unwrap_or_default().split('&');
+        let others = pairs.filter(is_other).collect::<Vec<_>>().join("&");
+        self.parts.url.set_query(Some(&others));
+        self.query([(name, value)])
     }
 
     /// Sets a header. Any but Accept and Content-Type is dropped if a redirect leaves this scheme,

@@ -109,7 +109,14 @@ impl Want<'_> {
     }
 
     fn follow<'a>(self, from: Datum<'a>, pointer: &str) -> Result<Vec<Option<Found<'a>>>, String> {
-        let found = from.follow(pointer, self.leaves, self.is_first_enough)?;
+        let mut found = from.follow(pointer, self.leaves, self.is_first_enough)?;
+        // Loose APIs write an empty list as an empty string.
+        if let [Some(only)] = found[..]
+            && self.count == Count::Many
+            && only.value.as_str() == Some("")
+        {
+            found.clear();
+        }
         Ok(found.into_iter().map(|datum| datum.map(Found::Value)).collect())
     }
 }
