@@ -111,6 +111,19 @@ fn a_mistake_in_the_config_file_has_its_key_and_line() {
 }
 
 #[test]
+fn a_day_in_another_form_and_an_unseen_space_are_named() {
+    let folder = tempfile::tempdir().unwrap();
+    for (config, reason) in [
+        ("modified_since = '4.3.2026'", "write a day as YYYY-MM-DD"),
+        ("delay =\u{a0}1", "the line has a no-break space"),
+        ("delay\u{a0}= 1", "the line has a no-break space"),
+    ] {
+        fs::write(folder.path().join("c.toml"), config).unwrap();
+        run(&mut example("site", folder.path(), "--config c.toml")).expect(2, reason);
+    }
+}
+
+#[test]
 fn a_list_of_urls_is_read_as_people_save_it() {
     let (site, folder) = (Site::new(|asked| titled(&asked.path)), tempfile::tempdir().unwrap());
     let text = format!(

@@ -70,7 +70,7 @@ settings! {
         /// A file of URLs to start from: a list or a spreadsheet's export, or - for standard input.
         urls(impl Into<PathBuf>): Option<PathBuf> = None, some_path, One("FILE"), os_str;
         /// Skips sitemap entries last changed before this day. Entries without a date are kept.
-        modified_since(Date): Option<Date> = None, some, One("YYYY-MM-DD"), from_str;
+        modified_since(Date): Option<Date> = None, some, One("YYYY-MM-DD"), day;
     }
 
     output: OutputSettings "Output" {

@@ -76,7 +76,13 @@ impl Settings {
             |offset: usize| format!("{name}, line {}", text[..offset].matches('\n').count() + 1);
         let table = DeTable::parse(&text).map_err(|error| {
             let offset = error.span().map_or(0, |span| span.start);
-            CrawlError::usage(format!("{}: {}", at(offset), error.message()))
+            // Text from a web page may have one, and it looks like a space.
+            let reason =
+                match text[offset..].lines().next().is_some_and(|rest| rest.contains('\u{a0}')) {
+                    true => format!("{}; the line has a no-break space", error.message()),
+                    false => error.message().into(),
+                };
+            CrawlError::usage(format!("{}: {reason}", at(offset)))
         })?;
 
         let mut entries: Vec<_> = table.get_ref().iter().collect();

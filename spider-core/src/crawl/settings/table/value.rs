@@ -40,6 +40,10 @@ pub(super) fn duration(value: &OsStr) -> Result<Duration, String> {
     parsed.ok_or_else(|| forms.into())
 }
 
+pub(super) fn day(value: &OsStr) -> Result<jiff::civil::Date, String> {
+    from_str(value).or(Err("write a day as YYYY-MM-DD, such as 2026-03-04".into()))
+}
+
 pub(super) fn address(value: &OsStr) -> Result<SocketAddr, String> {
     let port = text(value)?.trim_start_matches("localhost").trim_start_matches(':').parse();
     let address = port.map(|port| (Ipv4Addr::LOCALHOST, port).into()).or_else(|_| from_str(value));
