@@ -83,6 +83,7 @@ reasons! {
         Outage "outage" "outage",
         Proxy "proxy" "proxy",
         Certificate "certificate" "bad certificate",
+        Tls "tls" "TLS handshake",
         PrivateAddress "private_address" "private address",
         IncompleteBody "incomplete_body" "incomplete body",
         TooLarge "too_large" "body too large",

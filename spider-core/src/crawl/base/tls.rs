@@ -13,10 +13,14 @@ use rustls::{
 };
 use x509_cert::der::Decode;
 use x509_cert::der::oid::db::rfc4519::COMMON_NAME;
-use x509_cert::der::oid::db::rfc5280::ID_CE_SUBJECT_ALT_NAME;
+use x509_cert::der::oid::db::rfc5280::{ID_AD_CA_ISSUERS, ID_CE_SUBJECT_ALT_NAME};
+use x509_cert::ext::pkix::AuthorityInfoAccessSyntax;
+use x509_cert::ext::pkix::name::GeneralName;
 use x509_cert::{Certificate, TbsCertificate};
 
 use super::failure::{CrawlError, CrawlResult};
+
+pub(crate) const NO_INTERMEDIATE: &str = "the server sent no intermediate certificate";
 
 type Der = CertificateDer<'static>;
 
@@ -39,12 +43,15 @@ pub(crate) fn trusting(mut config: ClientConfig, trust: impl Trust) -> ClientCon
     config
 }
 
-/// All the certificates in these PEM files.
+/// All the certificates in these files. One in DER, as authorities publish theirs, holds one.
 pub(crate) fn read_certificates(paths: &[PathBuf]) -> CrawlResult<Vec<Der>> {
     let read = |path: &PathBuf| {
         let found = Der::pem_file_iter(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
         let error = match found {
-            Ok(none) if none.is_empty() => "it holds none in PEM form".into(),
+            Ok(none) if none.is_empty() => match std::fs::read(path) {
+                Ok(der) if Certificate::from_der(&der).is_ok() => return Ok(vec![der.into()]),
+                _ => "it holds none in PEM or DER form".into(),
+            },
             Ok(certificates) => return Ok(certificates),
             Err(error) => error.to_string(),
         };
@@ -121,7 +128,9 @@ impl Trust for SystemAndGiven {
         let verdict = self.system.verify_server_cert(certificate, intermediates, name, ocsp, now);
         let Err(error) = verdict else { return Ok(()) };
         if !self.given.iter().any(|given| given[..] == certificate[..]) {
-            return Err(error);
+            let is_unknown = error == CertificateError::UnknownIssuer.into();
+            let missing = is_unknown.then(|| missing_issuer(certificate, intermediates)).flatten();
+            return Err(missing.map_or(error, Error::General));
         }
         let fields = Certificate::from_der(certificate).or(Err(error))?.tbs_certificate;
         if now.as_secs() < fields.validity.not_before.to_unix_duration().as_secs() {
@@ -134,6 +143,33 @@ impl Trust for SystemAndGiven {
             rustls::client::verify_server_name(&ParsedCertificate::try_from(certificate)?, name)
         }
     }
+}
+
+/// What to do, if the certificate's issuer is not among those that came with it. Browsers fetch
+/// the issuer by themselves, so such a server's owner never sees the fault.
+fn missing_issuer(certificate: &[u8], intermediates: &[CertificateDer]) -> Option<String> {
+    let fields_of = |der: &[u8]| Some(Certificate::from_der(der).ok()?.tbs_certificate);
+    let own = fields_of(certificate)?;
+    let mut others = intermediates.iter().filter_map(|other| fields_of(other));
+    if own.subject == own.issuer || others.any(|other| other.subject == own.issuer) {
+        return None;
+    }
+    let access = own.get::<AuthorityInfoAccessSyntax>().ok().flatten();
+    let address =
+        access.into_iter().flat_map(|(_, all)| all.0).find_map(|one| match one.access_location {
+            GeneralName::UniformResourceIdentifier(url)
+                if one.access_method == ID_AD_CA_ISSUERS =>
+            {
+                Some(format!(", which is at {:.200},", url.as_str()))
+            }
+            _ => None,
+        });
+    Some(format!(
+        "{NO_INTERMEDIATE}, and its issuer {:.200} is not a known authority; \
+         get the issuer's certificate{} and pass it with --ca-cert",
+        own.issuer.to_string(),
+        address.unwrap_or_default()
+    ))
 }
 
 /// The common name counts only in a certificate with no alternative names, as in curl and libpq.

@@ -7,8 +7,17 @@ use url::Url;
 
 use super::address::PrivateAddress;
 use super::retry::Later;
-use crate::crawl::base::{Cause, CrawlError, Failure, Skip};
+use crate::crawl::base::{Cause, CrawlError, Failure, NO_INTERMEDIATE, Skip};
 use crate::extract::{Page, with_causes};
+
+/// What rustls says when it shares no cipher or version of TLS with a server.
+const NOTHING_IN_COMMON: [&str; 4] = [
+    "alert: HandshakeFailure",
+    "alert: InsufficientSecurity",
+    "alert: ProtocolVersion",
+    "peer is incompatible",
+];
+const OLD_SERVER: &str = "the server may be an old one, with only CBC ciphers or TLS before 1.2";
 
 pub(crate) type FetchResult<T = Page> = Result<T, FetchError>;
 
@@ -49,6 +58,12 @@ impl FetchError {
         // rustls's error arrives inside several `io::Error`s, each of which hides its type.
         match (error.is_builder(), describe(error)) {
             (true, text) => Self::Failed(Cause::BadRequest, text),
+            (_, text) if let Some(start) = text.find(NO_INTERMEDIATE) => {
+                Self::Failed(Cause::Certificate, text[start..].into())
+            }
+            (_, text) if NOTHING_IN_COMMON.iter().any(|sign| text.contains(sign)) => {
+                Self::Failed(Cause::Tls, format!("{text}; {OLD_SERVER}"))
+            }
             (_, text) if text.contains("invalid peer certificate") => Self::certificate(text),
             (_, text) => Self::Failed(Cause::Network, text),
         }

@@ -127,7 +127,7 @@ impl Settings {
         self
     }
 
-    /// Trusts the certificates in a PEM file, besides the system's.
+    /// Trusts the certificates in a PEM or DER file, besides the system's.
     pub fn ca_cert(mut self, path: impl Into<PathBuf>) -> Self {
         self.fetching.ca_certs.push(path.into());
         self

@@ -132,7 +132,7 @@ settings! {
         mirrors: Vec<Mirror> = Vec::new(), ["mirror", "mirrors"] Many("ORIGIN=ORIGIN"), lists::mirrors;
         /// An http, https or SOCKS proxy. Several take turns, but a session with a key or a login keeps to one.
         proxies: Vec<Url> = Vec::new(), ["proxy", "proxies"] Many("URL"), lists::proxies;
-        /// Also trusts the certificates in this PEM file.
+        /// Also trusts the certificates in this PEM or DER file.
         ca_certs: Vec<PathBuf> = Vec::new(), ["ca-cert"] Many("FILE"), lists::ca_certs;
     } {
         /// The least time between requests to a host. A longer Crawl-delay wins. Default: 1 s.
