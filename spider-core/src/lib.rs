@@ -27,7 +27,7 @@ with_engine! {
     pub use crawl::run::{Args, Crawl, MockCrawl, MockSite, crawl, run, run_with};
     pub use crawl::settings::Settings;
     pub use crawl::spider::{Carried, Carries, Json, Output, Pipeline, Returned, Rules, Spider, Starts};
-    pub use crawl::summary::{Changes, Examples, FieldCount, ItemCount, Reason, RuleCount, Summary, Verdict, count};
+    pub use crawl::summary::{Changes, Examples, FieldCount, ItemCount, Reason, RuleCount, Summary, Trap, Verdict, count};
     pub use {clap, futures_util::Stream};
 }
 

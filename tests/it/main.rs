@@ -39,6 +39,8 @@ mod long_tables;
 mod markdown;
 mod migration;
 mod named;
+#[cfg(unix)]
+mod old_servers;
 mod outages;
 mod page_facts;
 mod pairs;
@@ -72,6 +74,7 @@ mod tables;
 mod texts;
 mod tls;
 mod tracking;
+mod traps;
 mod url_lists;
 mod values;
 mod verdict;

@@ -28,6 +28,7 @@ mod samples;
 mod seeds;
 mod sessions;
 mod sitemaps;
+mod traps;
 mod visit;
 
 pub(crate) use check::Checked;

@@ -32,6 +32,8 @@ pub(crate) struct PageOutput {
     pub(super) is_dead_end: bool,
     /// Whether a callback has made requests.
     pub(super) has_hand_made: bool,
+    /// Whether some of its requests have been queued ahead of it.
+    pub(super) has_offered: bool,
     pub(super) sample: Option<Box<Sample>>,
     /// Items that are not yet in `items`, each with its record unless it waits for a download.
     pub(super) drafts: Vec<Draft>,
@@ -59,6 +61,7 @@ impl PageOutput {
             return;
         }
         self.links.clear();
+        self.has_offered = true;
         let mut filtered = self.requests.extract_if(.., |request| request.key.is_some()).peekable();
         while filtered.peek().is_some() {
             let candidates = filtered.by_ref().take(MOST_AT_ONCE).collect();

@@ -30,6 +30,9 @@ pub(crate) struct Route {
     /// Whether the user named it, rather than a page.
     #[serde(skip_serializing_if = "is_default")]
     pub is_seed: bool,
+    /// Whether it is in a trap, and so waits for all other entries of its host.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_last: bool,
     /// The key of the rule that claimed it.
     #[serde(skip_serializing_if = "is_default")]
     pub rule: Option<u64>,
@@ -116,7 +119,7 @@ impl Entry {
     }
 
     pub fn priority(&self) -> i32 {
-        self.request.extras().priority
+        if self.route.is_last { i32::MIN } else { self.request.extras().priority }
     }
 
     /// With all of it, which suits an entry that is stored alone.

@@ -119,6 +119,11 @@ impl Queue for Memory {
         Ok(entry.map(|entry| (Lease(self.leases), entry)))
     }
 
+    fn put_back(&mut self, entries: Vec<(Lease, Entry)>) -> CrawlResult {
+        self.counts.active -= entries.len() as u64;
+        entries.into_iter().try_for_each(|(_, entry)| self.enqueue(entry))
+    }
+
     fn claim(&mut self, _: Lease, key: Key, _: Entry) -> CrawlResult<Seen> {
         self.see(key, true)
     }

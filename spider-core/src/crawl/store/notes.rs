@@ -24,6 +24,8 @@ pub(crate) enum Note {
     Withheld,
     /// A long referrer, by its id. Redis has these apart, since it sends notes to every worker.
     Referrer,
+    /// The shapes of URL that a process has found to lead to items since its last such note.
+    Leads,
 }
 
 impl Note {
@@ -39,6 +41,7 @@ impl Note {
             Self::Deaths => "deaths",
             Self::Withheld => "withheld",
             Self::Referrer => "referrer",
+            Self::Leads => "leads",
         }
     }
 }

@@ -118,6 +118,9 @@ pub(crate) trait Queue {
         hosts.iter().map(|host| self.take(host)).collect()
     }
 
+    /// Queues entries that were taken, each as it now is, without counting them as done.
+    fn put_back(&mut self, entries: Vec<(Lease, Entry)>) -> CrawlResult;
+
     /// Marks the end of a redirect as seen. If it is new, the leased entry becomes `moved`, so that
     /// a restart goes straight there.
     fn claim(&mut self, lease: Lease, key: Key, moved: Entry) -> CrawlResult<Seen>;

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::fields::{FieldCount, ItemCount, Value};
 use super::rules::{Examples, RuleCount, note_page};
 use super::tally::Tally;
+use super::trap::Trap;
 use super::verdict::{Reason, Verdict};
 use crate::crawl::base::{
     Cause, Control, CrawlError, CrawlResult, Ending, Failure, Record, Skip, lock,
@@ -82,6 +83,8 @@ pub struct Summary {
     pub skipped: BTreeMap<Skip, u64>,
     /// How many links led to each host that is out of scope.
     pub out_of_scope: BTreeMap<String, u64>,
+    /// The largest traps that this process has met.
+    pub traps: Vec<Trap>,
     /// What failed, by cause.
     pub failures: BTreeMap<Cause, Examples>,
     /// What may have been read wrongly or dropped, though nothing failed.

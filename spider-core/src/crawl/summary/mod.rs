@@ -12,6 +12,7 @@ mod rules;
 mod sketch;
 mod tally;
 mod text;
+mod trap;
 mod verdict;
 
 pub use counters::count;
@@ -22,4 +23,5 @@ pub use fields::{FieldCount, ItemCount};
 pub(crate) use judge::check_limits;
 pub use rules::{Examples, RuleCount};
 pub(crate) use tally::Tally;
+pub use trap::Trap;
 pub use verdict::{Reason, Verdict};

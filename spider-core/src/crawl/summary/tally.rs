@@ -43,6 +43,11 @@ impl Tally {
         self.matches = page.take_matches();
     }
 
+    /// The page that was read.
+    pub fn url(&self) -> Option<&Url> {
+        self.url.as_ref()
+    }
+
     /// A rule has run. Its page is lost if it had more failures than results, so one bad row loses none.
     pub fn rule(&mut self, rule: usize, failures: &[Failure], results: usize) {
         self.rules.push((rule, !failures.is_empty()));

@@ -74,6 +74,9 @@ impl Display for Summary {
         row(f, "dropped", list(dropped))?;
         row(f, "skipped", list(self.skipped.iter().map(|(reason, &count)| (reason, count))))?;
         row(f, "out of scope", list(self.top_hosts(5)))?;
+        for (index, trap) in self.traps.iter().enumerate() {
+            row(f, if index == 0 { "traps" } else { "" }, trap.to_string())?;
+        }
         for (cause, group) in &self.failures {
             write_group(f, "failed", format!("{} {cause}", group.count), group)?;
         }

@@ -12,6 +12,7 @@ use crate::crawl::engine::output::{MOST_AT_ONCE, PageOutput, Scraped};
 use crate::crawl::engine::page_record::records_of;
 use crate::crawl::engine::repeats::PageKeys;
 use crate::crawl::engine::runs::PageCounts;
+use crate::crawl::engine::traps::Barren;
 use crate::crawl::net::{Later, NoPage};
 use crate::crawl::spider::AnyItem;
 use crate::crawl::store::{Accepted, Finished, Lease, to_stored};
@@ -23,6 +24,7 @@ struct Uncounted {
     links: Vec<Href>,
     carried: Vec<(usize, Url)>,
     keys: Option<PageKeys>,
+    barren: Option<Box<Barren>>,
 }
 
 impl Coordinator<'_> {
@@ -83,6 +85,10 @@ impl Coordinator<'_> {
         let has_job = self.store.job_id().is_some();
         let pages =
             if has_job { records_of(&self.engine.router, &entry, &output) } else { Vec::new() };
+        let barren = self.traps.as_mut().and_then(|traps| {
+            output.requests.iter_mut().for_each(|link| _ = traps.put_last(&mut link.entry));
+            traps.observe(&entry, &output)
+        });
         let PageOutput { requests, links, mut items, failures, tally, sample, .. } = output;
         if let Some((mut sample, store)) = sample.zip(self.store.runs()) {
             let json = sample.json_with(items.iter().map(|item| &item.record));
@@ -126,12 +132,15 @@ impl Coordinator<'_> {
             values.extend(item.map(|item| (key, item)));
         }
         page.tally = self.store.is_shared().then(|| to_stored(&counts));
-        let rest = Uncounted { counts, links, carried, keys };
+        let rest = Uncounted { counts, links, carried, keys, barren };
         Ok(self.deliver(values).await?.then_some((lease, page, rest)))
     }
 
     fn count(&mut self, accepted: Accepted, rest: Uncounted) {
-        let Uncounted { mut counts, links, carried, keys } = rest;
+        let Uncounted { mut counts, links, carried, keys, barren } = rest;
+        if let Some((traps, barren)) = self.traps.as_mut().zip(barren) {
+            traps.count(&barren, &accepted.requests);
+        }
         links.into_iter().for_each(|href| self.engine.known_links.insert(href, Skip::Duplicate));
         keys::count_duplicates(&mut counts.tally, &accepted.requests, &carried);
         for (host, count) in counts.tally.out_of_scope.drain(..) {

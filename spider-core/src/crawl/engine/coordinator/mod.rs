@@ -17,6 +17,7 @@ use super::output::PageOutput;
 use super::process;
 use super::repeats::Repeats;
 use super::runs::Share;
+use super::traps::Traps;
 use super::{keys, seeds, visit};
 use crate::crawl::base::{CrawlError, CrawlResult, Ending, GRACE, Stage};
 use crate::crawl::feed::Feeds;
@@ -39,6 +40,8 @@ const LOW_WATER: u64 = 10_000;
 const HIGH_WATER: u64 = 1_000_000;
 /// The most entries that are taken from the store at a time.
 const MOST_TAKEN: u64 = 256;
+/// About this many entries are put behind the others at a time, so that a trap holds up no commit.
+const MOST_PUT_BACK: usize = 1000;
 const BATCHES_AHEAD: u32 = 5;
 const LOOK_AHEAD_AFTER: Duration = Duration::from_secs(1);
 
@@ -67,6 +70,8 @@ pub(super) struct Coordinator<'a> {
     /// Links to other hosts since the last commit. The summary's sorted map is too slow for each page.
     out_of_scope: foldhash::HashMap<String, u64>,
     repeats: Repeats,
+    /// Only for a spider that makes items.
+    traps: Option<Traps>,
     frontier: Frontier<Taken>,
     visits: JoinSet<Visited>,
     pages_left: u64,
@@ -88,7 +93,9 @@ impl<'a> Coordinator<'a> {
         if share.is_some() {
             engine.samples.begin(engine.router.table.rules.len());
         }
+        let makes_items = engine.status.summary().rules.iter().any(|rule| rule.makes_items);
         Ok(Self {
+            traps: makes_items.then(|| Traps::new(store.job_id().is_some())),
             share,
             has_unsaved: true,
             out_of_scope: Default::default(),
@@ -172,7 +179,8 @@ impl<'a> Coordinator<'a> {
 
     fn start_visits(&mut self) -> CrawlResult {
         self.store.woken_hosts()?.iter().for_each(|host| self.frontier.wake(host));
-        loop {
+        let mut put_back = 0;
+        while put_back < MOST_PUT_BACK {
             // Entries are taken together, so each host is counted as started before it is known to have one.
             let most =
                 self.store.counts()?.waiting.clamp(1, MOST_TAKEN).min(self.pages_left.max(1));
@@ -192,15 +200,26 @@ impl<'a> Coordinator<'a> {
             let entries = self.store.take_each(&hosts)?;
             // Another worker may have queued one, along with a cookie that it needs.
             self.engine.read_notes(self.store)?;
+            let mut trapped = Vec::new();
             for (host, entry) in hosts.into_iter().zip(entries) {
-                let Some((lease, entry)) = entry else {
+                let Some((lease, mut entry)) = entry else {
                     self.frontier.exhausted(host);
                     continue;
                 };
+                // It was queued before its trap was noticed.
+                if self.traps.as_ref().is_some_and(|traps| traps.put_last(&mut entry)) {
+                    self.frontier.exhausted(host);
+                    trapped.push((lease, entry));
+                    continue;
+                }
                 self.pages_left -= 1;
                 self.spawn(host, Taken { lease, entry, retries: 0 });
             }
+            put_back += trapped.len();
+            trapped.iter().for_each(|(_, entry)| self.frontier.wake(entry.host()));
+            self.store.put_back(trapped)?;
         }
+        Ok(())
     }
 
     fn spawn(&mut self, host: Arc<str>, mut taken: Taken) {
@@ -246,6 +265,14 @@ impl<'a> Coordinator<'a> {
     /// Call it before each commit, so that a page is stored with its counts.
     fn save_counts(&mut self) -> CrawlResult {
         self.engine.status.summary().add_out_of_scope(self.out_of_scope.drain());
+        if let Some(traps) = &mut self.traps {
+            traps.save(self.store)?;
+            // A crawl that ends with no item at all has another fault than a trap.
+            let counts = self.store.counts()?;
+            let is_telling = counts.items + counts.waiting + counts.active > 0;
+            self.engine.status.summary().traps =
+                if is_telling { traps.named() } else { Vec::new() };
+        }
         self.items.save(self.store)?;
         self.save_share()
     }

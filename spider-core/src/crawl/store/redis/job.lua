@@ -172,6 +172,12 @@ function operations.take()
   return { lease, first[1]:sub(17), id and call('HGET', 'referrers', id) or nil }, true
 end
 
+function operations.put_back()
+  if call('HDEL', leases, digits(args.lease)) == 0 then return { 'lost' } end
+  bump('active', -1)
+  return offer(args.requests), true
+end
+
 function operations.claim()
   local lease = digits(args.lease)
   local held = call('HGET', leases, lease)

@@ -282,6 +282,14 @@ impl Queue for Redis {
         entries.map_err(|error| self.client.error(unreadable(error)))
     }
 
+    fn put_back(&mut self, entries: Vec<(Lease, Entry)>) -> CrawlResult {
+        let pack = |(lease, entry): (Lease, Entry)| {
+            let requests = pack_candidates(vec![Candidate { entry, key: None, is_parked: false }]);
+            ("put_back", json!({ "lease": lease.0, "requests": requests }))
+        };
+        self.run_each(&entries.into_iter().map(pack).collect::<Vec<_>>()).map(drop)
+    }
+
     fn claim(&mut self, lease: Lease, key: Key, moved: Entry) -> CrawlResult<Seen> {
         let arguments =
             json!({ "lease": lease.0, "key": pack_key(key), "entry": pack_entry(moved) });

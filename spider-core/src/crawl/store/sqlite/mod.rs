@@ -149,6 +149,12 @@ impl Sqlite {
         Ok(store)
     }
 
+    fn end_lease(&mut self, lease: Lease) -> CrawlResult {
+        self.counts.active -=
+            self.database.run("DELETE FROM active WHERE id = ?", [lease.0 as i64])?;
+        Ok(())
+    }
+
     fn save_pages(&mut self) -> CrawlResult {
         if !self.pages.is_empty() {
             self.database.push(List::Pages(self.run), &self.pages)?;
@@ -245,8 +251,7 @@ impl Tables for Sqlite {
     }
 
     fn retire(&mut self, lease: Lease, failure: Option<(Failure, Entry)>) -> CrawlResult {
-        self.counts.active -=
-            self.database.run("DELETE FROM active WHERE id = ?", [lease.0 as i64])?;
+        self.end_lease(lease)?;
         let Some((failure, entry)) = failure else {
             self.counts.done += 1;
             return Ok(());
@@ -294,6 +299,13 @@ impl Queue for Sqlite {
         self.counts.waiting -= 1;
         self.counts.active += 1;
         Ok(Some((Lease(id as u64), self.database.entry(&json)?)))
+    }
+
+    fn put_back(&mut self, entries: Vec<(Lease, Entry)>) -> CrawlResult {
+        entries.into_iter().try_for_each(|(lease, entry)| {
+            self.end_lease(lease)?;
+            self.enqueue(entry)
+        })
     }
 
     fn claim(&mut self, lease: Lease, key: Key, moved: Entry) -> CrawlResult<Seen> {
