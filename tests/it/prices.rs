@@ -80,6 +80,12 @@ fn a_price_is_found_among_words_and_asides() {
         ("－500円", "-500 JPY"),
         ("\u{2011}5 €", "-5 EUR"),
         ("1.5E7", "15000000"),
+        ("Save 10% $18", "18 $"),
+        ("Save! $18", "18 $"),
+        ("$18 Save 10%", "18 $"),
+        ("$18 Off-white", "18 $"),
+        ("Discount price: $18", "18 $"),
+        ("Up to $18", "18 $"),
     ] {
         assert_eq!(price(text), expected, "{text}");
     }
@@ -98,6 +104,13 @@ fn what_may_be_another_price_is_an_error() {
         ("Free - $20", "several"),
         ("<del>$120</del> Free", "several"),
         ("12e5", "several"),
+        ("Save $5", "a saving"),
+        ("You save: $5.00 (20%)", "a saving"),
+        ("SAVE UP TO £5", "a saving"),
+        ("$5 off!", "a saving"),
+        ("Sie sparen 5,00 €", "a saving"),
+        ("Économisez jusqu’à 5 €", "a saving"),
+        ("5 € Rabatt", "a saving"),
         ("1.50 kg", "a measure"),
         ("4.50 stars", "a measure"),
         ("50 euro cents", "`parse`"),

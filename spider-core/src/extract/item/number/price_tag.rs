@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::affixes::{self, Affixes};
+use super::affixes::{self, Affixes, Minus};
 use super::currency::{self, Currency};
 use super::numeral::{DASHES, always_groups, is_digit, is_mark};
 use super::reader::Number;
@@ -20,6 +20,18 @@ const PER: &str = "per pro je par por for für pour voor za за";
 /// Each of these alone is a price of nothing.
 const FREE: &str =
     "free gratis grátis gratuit gratuito kostenlos zdarma бесплатно ücretsiz 無料 免费";
+
+/// Before an amount, these say that it is taken off a price.
+const SAVINGS: &str = "save saves saved saving savings discount coupon spare sparen sparst ersparnis \
+    rabatt économisez économie economisez remise réduction ahorra ahorras ahorre ahorro descuento \
+    risparmi risparmia risparmio sconto economize poupe poupa desconto bespaar bespaart korting \
+    spara spar säästä oszczędzasz rabat ušetříte sleva экономия скидка выгода";
+
+/// After an amount, these say the same.
+const OFF: &str = "off saved savings discount cashback rabatt sparen gespart günstiger korting";
+
+/// These may stand between a word of saving and its amount, as in `Save up to $5`.
+const FILLERS: &str = "up to an extra of sie du bis zu von jusqu à de hasta fino a di até tot до";
 
 /// After a number without a currency, these say that it measures something else.
 const MEASURES: &str = "mg g kg lb lbs oz fl ml cl dl gal mm cm km inch inches ft mi sq kw kwh \
@@ -114,6 +126,9 @@ pub(super) fn only_price<'a>(text: &Text<'a>) -> Result<Number<'a>> {
     if before.trim() == "—" || before.ends_with('△') || is_among(before.trim(), "minus") {
         return Err(Error::new("may be negative; read it with `parse`"));
     }
+    if is_saving(price.affixes) {
+        return Err(Error::new("is a saving, not a price; add `re` if the field is for that"));
+    }
     let looks_like_price = has_cents(price.digits) || is_among(last_word(before), LABELS);
     if currency.is_none() && (!looks_like_price || text.contains(currency::is_sign)) {
         return Err(Error::new("has no currency beside its number; add `re` if that is the price"));
@@ -128,6 +143,17 @@ fn is_also_free(price: &Number) -> bool {
     [before.strip_suffix(" to").unwrap_or(before), after]
         .iter()
         .any(|side| is_free(side.trim_matches(|c: char| !c.is_alphanumeric())))
+}
+
+/// Whether it is what comes off a price, as in `Save $5` and `$5 off`. With a minus, it says so itself.
+fn is_saving(Affixes { before, after, minus, .. }: Affixes) -> bool {
+    let lead = before.rsplit(|c: char| !c.is_alphabetic() && !is_blank(c) && !":'’".contains(c));
+    let mut words = lead.take(1).flat_map(|lead| lead.rsplit(|c: char| !c.is_alphabetic()));
+    let word = words.find(|word| !word.is_empty() && !is_among(word, FILLERS));
+    let next = after.split(is_blank).find(|word| !word.is_empty()).unwrap_or_default();
+    // In `$20 Discount 10%`, the word belongs to the share.
+    let is_off = is_among(next.trim_end_matches(['!', '*', '.', ')']), OFF) && !after.contains('%');
+    minus == Minus::None && (is_off || word.is_some_and(|word| is_among(word, SAVINGS)))
 }
 
 /// As in `5 € Mio` and `50 euro cents`. A letter there is more often a unit, as in `5 € m`.
