@@ -87,7 +87,7 @@ pub struct SourceFlags {
     /// The time zone of a date without an offset
     #[arg(long, requires = "kind", help_heading = OPTIONS)]
     zone: Option<String>,
-    /// The language of a date or a number [default: the page's]
+    /// The language of a date or a duration [default: the page's]
     #[arg(long, requires = "kind", help_heading = OPTIONS)]
     lang: Option<String>,
     /// The order of a date's numbers: dmy, mdy or ymd
@@ -121,6 +121,7 @@ impl SourceFlags {
         if self.pairs && self.is_data() {
             return Err(Fault::usage("--pairs reads tables; for an object, use --as json"));
         }
+        self.check_fit()?;
         let query = Query::new(name, &arguments);
         let with = |query: Query, (option, value)| query.with(option, value);
         query.and_then(|query| self.options().try_fold(query, with)).map_err(Fault::usage)
@@ -137,6 +138,35 @@ impl SourceFlags {
     /// Whether only a `Vec` can take what it gives.
     pub fn needs_list(&self) -> bool {
         self.all && (self.join.is_none() || self.after_join)
+    }
+
+    /// Refuses an option that the type would ignore, as the derive does.
+    fn check_fit(&self) -> Result<(), Fault> {
+        let kind = self.kind.unwrap_or(Kind::String);
+        let has_day = matches!(kind, Kind::Date | Kind::DateTime | Kind::Timestamp | Kind::Zoned);
+        let is_text = matches!(kind, Kind::String | Kind::Json) && !self.exists;
+        for (option, _) in self.options() {
+            let (fits, example) = match option {
+                "format" | "lang" => {
+                    (has_day || matches!(kind, Kind::Time | Kind::Duration), "date")
+                }
+                "order" => (has_day, "date"),
+                "zone" => (has_day, "timestamp"),
+                "decimal" => (
+                    matches!(kind, Kind::Integer | Kind::Float | Kind::Decimal | Kind::Price),
+                    "float",
+                ),
+                "html" | "markdown" => (is_text || self.re.is_some(), "string"),
+                _ => continue,
+            };
+            if !fits {
+                let name = if self.exists { "bool" } else { kind.field().0 };
+                return Err(Fault::usage(format!(
+                    "--{option} does not fit a field of type `{name}`; drop it, or use a type such as --as {example}"
+                )));
+            }
+        }
+        Ok(())
     }
 
     fn source(&self) -> Result<(&'static str, Vec<&str>), Fault> {

@@ -89,6 +89,13 @@ fn select_says_what_a_field_would_say() {
         ("--json", 2, "give one source"),
         ("--css h1 --re (", 2, "unclosed group"),
         ("--css h1 --decimal ,", 2, "--as"),
+        ("--css h1 --as string --decimal ,", 2, "--decimal does not fit a field of type `String`"),
+        ("--css .price --as float --lang de", 2, "--lang does not fit"),
+        ("--css .price --as price --format %Y", 2, "--format does not fit"),
+        ("--css time --as time --zone UTC", 2, "--zone does not fit"),
+        ("--css time --as duration --order dmy", 2, "--order does not fit"),
+        ("--css b --as int --html", 2, "--html does not fit"),
+        ("--js state /stock --as json --decimal ,", 2, "--decimal does not fit"),
         ("--css h1 --raw --markdown", 2, "cannot be used with"),
     ] {
         let words: Vec<_> = ["select"].into_iter().chain(flags.split(' ')).collect();
