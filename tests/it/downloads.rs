@@ -295,3 +295,25 @@ async fn an_endless_file_does_not_outlast_the_time_limit_for_long() {
     let (albums, summary) = try_collect(Albums(settings)).await;
     assert_eq!((albums.len(), summary.unwrap().ending), (0, typed_spider::Ending::Limit));
 }
+
+#[tokio::test]
+async fn each_run_of_a_job_asks_whether_a_file_has_changed() {
+    const OLD: &str = "Sun, 01 Mar 2020 08:00:00 GMT";
+    let site = Site::new(|asked| match (&*asked.path, asked.attempt) {
+        ("/list", 0) => reply(200, &[&format!("Last-Modified: {OLD}")], "%PDF-old"),
+        ("/list", 1) if asked.header("if-modified-since") == Some(OLD) => status(304),
+        ("/list", _) => reply(200, &["Content-Type: text/csv"], "new"),
+        _ => html("<img src=/list><img src=/list#again>"),
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let files = folder.path().join("files");
+    let settings = from(site.url("/")).job(folder.path().join("job")).again(true).files(&files);
+    for (run, expected) in (1..).zip(["%PDF-old", "%PDF-old", "new"]) {
+        let (albums, summary) = try_collect(Albums(settings.clone())).await;
+        assert_eq!((summary.unwrap().failed(), site.hits("/list")), (0, run));
+        for file in &albums[0].images {
+            assert_eq!(std::fs::read_to_string(file.path().unwrap()).unwrap(), expected);
+        }
+        assert_eq!(files.read_dir().unwrap().count(), 1);
+    }
+}

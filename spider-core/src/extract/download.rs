@@ -14,8 +14,9 @@ use super::item::text::{FromText, Text};
 ///
 /// It is fetched after the pipeline, under the same politeness and guards as a page, and may be on
 /// any domain. Its name is a hash of its URL, so one that is already in the folder is not fetched
-/// again. A `data:` URL is decoded. A web page that comes in place of the file, such as a login
-/// form, is an error. In a feed it is an object with `url`, `path`, `sha256` and `error`.
+/// again, unless a run with `--again` or `--refresh` finds that it has changed. A `data:` URL is
+/// decoded. A web page that comes in place of the file, such as a login form, is an error. In a
+/// feed it is an object with `url`, `path`, `sha256` and `error`.
 ///
 /// ```
 /// # use typed_spider::prelude::*;

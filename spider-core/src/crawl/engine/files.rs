@@ -3,10 +3,12 @@
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::{Arc, Mutex, Weak};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use data_url::DataUrl;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use futures_util::{StreamExt, stream};
+use http::header::{IF_MODIFIED_SINCE, LAST_MODIFIED};
 use sha2::{Digest, Sha256};
 use tempfile::TempPath;
 use tokio::io::AsyncReadExt;
@@ -27,12 +29,19 @@ const DRAFT_ENDING: &str = ".typed-spider.part";
 pub(super) struct Files {
     settings: Arc<Settings>,
     turns: Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>,
+    /// The hashes of the names of those that the site has given or confirmed, if the run asks again.
+    current: Mutex<HashSet<u128>>,
     swept: tokio::sync::OnceCell<()>,
 }
 
 impl Files {
     pub fn new(settings: Arc<Settings>) -> Self {
-        Self { settings, turns: Mutex::default(), swept: Default::default() }
+        Self {
+            settings,
+            turns: Mutex::default(),
+            current: Mutex::default(),
+            swept: Default::default(),
+        }
     }
 
     fn turn(&self, name: &str) -> Arc<tokio::sync::Mutex<()>> {
@@ -104,9 +113,15 @@ async fn fetch(
         NoPage::Fatal(CrawlError::failed(message))
     };
     let mut names = file_type::extensions().map(|extension| stem.with_extension(extension));
-    let path = match names.find(|path| path.exists()) {
-        Some(path) => path,
-        None => {
+    let old = names.find(|path| path.exists());
+    let asks_again = files.settings.inspection.refresh && !is_inline;
+    let hash = xxh3_128(name.as_bytes());
+    let path = match old {
+        Some(path) if !asks_again || lock(&files.current).contains(&hash) => path,
+        old => 'saved: {
+            if let Some(date) = old.as_deref().and_then(modified) {
+                request = request.header(IF_MODIFIED_SINCE.as_str(), date);
+            }
             tokio::fs::create_dir_all(folder).await.map_err(on_disk)?;
             let owned = folder.clone();
             files.swept.get_or_init(async || _ = off_thread(move || sweep(&owned)).await).await;
@@ -118,7 +133,7 @@ async fn fetch(
                 loop {
                     rounds.begin().await?;
                     let mut request = request.parts.clone();
-                    let policy = &mut StaysLoggedIn(login, url);
+                    let policy = &mut StaysLoggedIn { login, url, has_copy: old.is_some() };
                     let result =
                         login.session.fetch(&mut request, Purpose::File(&draft), policy).await;
                     if !rounds.goes_on(&result) {
@@ -131,19 +146,42 @@ async fn fetch(
             } else {
                 fetch.await?
             };
+            if let Some(old) = old.as_ref().filter(|_| response.status() == 304) {
+                break 'saved old.clone();
+            }
             // The spider's own `fetch` may answer without the network, and so without a file.
             if !response.body().is_empty() {
                 tokio::fs::write(&draft, response.body()).await.map_err(on_disk)?;
             }
             let head = read_head(&draft).await.map_err(on_disk)?;
             let path = stem.with_extension(check(url, &response, head)?);
+            date_as_served(&draft, &response);
             tokio::fs::rename(&draft, &path).await.map_err(on_disk)?;
+            if let Some(old) = old.as_ref().filter(|old| **old != path) {
+                tokio::fs::remove_file(old).await.map_err(on_disk)?;
+            }
             path
         }
     };
+    if asks_again {
+        lock(&files.current).insert(hash);
+    }
     let (sha256, path) =
         off_thread(move || (checksum(&path), path)).await.ok_or(NoPage::Stopping)?;
     Ok(Outcome { path: Some(path), sha256: Some(sha256.map_err(on_disk)?), error: None })
+}
+
+/// The file's time as an HTTP date, unless it is before 1970 or in the future.
+fn modified(path: &Path) -> Option<String> {
+    let time = path.metadata().ok()?.modified().ok()?;
+    (UNIX_EPOCH..=SystemTime::now()).contains(&time).then(|| httpdate::fmt_http_date(time))
+}
+
+/// Many servers confirm a file only for the very date that they gave it. If that cannot be kept, a
+/// later run merely fetches the file again.
+fn date_as_served(path: &Path, response: &Page) -> Option<()> {
+    let time = httpdate::parse_http_date(response.headers().get(LAST_MODIFIED)?.to_str().ok()?);
+    std::fs::File::options().write(true).open(path).ok()?.set_modified(time.ok()?).ok()
 }
 
 /// Removes the drafts that killed crawls have left. A live one holds a lock on its own.

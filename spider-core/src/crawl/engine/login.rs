@@ -176,11 +176,20 @@ fn is_logged_out<T>(result: &NetResult<T>) -> bool {
 }
 
 /// Follows a download's redirects, unless they lead to the login form.
-pub(super) struct StaysLoggedIn<'a>(pub &'a Login, pub &'a Url);
+pub(super) struct StaysLoggedIn<'a> {
+    pub login: &'a Login,
+    pub url: &'a Url,
+    /// Whether the folder has the file, so that "not modified" is an answer.
+    pub has_copy: bool,
+}
 
 impl RedirectPolicy for StaysLoggedIn<'_> {
+    fn accepts(&self, status: u16) -> bool {
+        status == 304 && self.has_copy
+    }
+
     fn hop(&mut self, request: &Parts) -> NetResult<()> {
-        Ok(self.0.check_logged_in(self.1, &request.url)?)
+        Ok(self.login.check_logged_in(self.url, &request.url)?)
     }
 }
 
