@@ -326,6 +326,25 @@ async fn two_items_with_one_key_are_reported_and_their_order_is_no_change() {
 }
 
 #[tokio::test]
+async fn two_spellings_of_an_amount_are_one_key_with_a_job_or_without() {
+    #[derive(Item, Serialize)]
+    #[item(each = css("tr"))]
+    struct Size {
+        #[item(key)]
+        #[xpath("td[1]")]
+        id: Decimal,
+    }
+    table!(Size);
+
+    let folder = tempfile::tempdir().unwrap();
+    let site = Site::new(|_| html("<table><tr><td>4.5<tr><td>4.50<tr><td>45<tr><td>450"));
+    for settings in [from(site.url("/")), from(site.url("/")).job(folder.path())] {
+        let summary = try_collect(Table::<Size>(settings, PhantomData)).await.1.unwrap();
+        assert_eq!(summary.repeated_keys, 1, "{summary}");
+    }
+}
+
+#[tokio::test]
 async fn a_run_too_large_to_compare_in_memory_has_the_same_changes() {
     let folder = tempfile::tempdir().unwrap();
     for day in 0..2 {

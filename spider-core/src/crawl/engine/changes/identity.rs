@@ -72,18 +72,8 @@ impl<'a> Identities<'a> {
         let Some((kind, fields)) = self.kind_of(record).zip(fields_of(record.row())) else {
             return Identity { key: unique, content: xxh3_128(record.json.as_bytes()) };
         };
-        let seed = xxh3_64(kind_name(kind.schema).as_bytes());
-        let mut key = u128::from(seed);
-        let mut content = key;
-        for (name, json) in &fields {
-            let column = kind.column(name);
-            let hash = kind.hash(name, column, json);
-            content = content.wrapping_add(hash);
-            if column.is_some_and(|column| column.is_key) {
-                key = key.wrapping_add(hash);
-            }
-        }
-        Identity { key: if kind.has_key { Some(key) } else { unique }, content }
+        let key = if kind.has_key { Some(kind.key(&fields)) } else { unique };
+        Identity { key, content: kind.sum(&fields, |_| true) }
     }
 
     /// A JSON object with the old value of each field that differs.
@@ -100,13 +90,27 @@ impl<'a> Identities<'a> {
     }
 
     pub fn key_text(&self, record: &Record) -> Option<String> {
-        key_text(self.kind_of(record)?.schema, record)
+        key_of(self.kind_of(record)?.schema, record).map(|key| key.text)
     }
 }
 
 impl Kind<'_> {
     fn column(&self, name: &str) -> Option<&Column> {
         self.schema.columns.iter().find(|column| column.name == name)
+    }
+
+    fn key(&self, fields: &Fields) -> u128 {
+        self.sum(fields, |column| column.is_some_and(|column| column.is_key))
+    }
+
+    /// A hash of the fields whose columns count, in any order.
+    fn sum(&self, fields: &Fields, counts: impl Fn(Option<&Column>) -> bool) -> u128 {
+        let seed = xxh3_64(kind_name(self.schema).as_bytes());
+        let hashes = fields.iter().filter_map(|(name, json)| {
+            let column = self.column(name);
+            counts(column).then(|| self.hash(name, column, json))
+        });
+        hashes.fold(seed.into(), u128::wrapping_add)
     }
 
     /// Zero for a field that is null or does not count, so that it equals one that is left out.
@@ -182,14 +186,23 @@ pub(crate) fn field_names(record: &Record) -> impl Iterator<Item = String> {
     fields_of(record.row()).into_iter().flatten().map(|(name, _)| name.into())
 }
 
-/// As `Tea with sku "T1"`, if it has an `#[item(key)]`.
-pub(crate) fn key_text(schema: &Schema, record: &Record) -> Option<String> {
+pub(crate) struct ItemKey {
+    /// The same for all spellings of one key.
+    pub hash: u128,
+    /// As `Tea with sku "T1"`.
+    pub text: String,
+}
+
+/// `None` unless it has an `#[item(key)]`.
+pub(crate) fn key_of(schema: &Schema, record: &Record) -> Option<ItemKey> {
     let _ = schema.keys().next()?;
     let fields = fields_of(record.row())?;
     let parts = schema.keys().map(|(_, Column { name, .. })| {
         format!("{name} {}", value_of(&fields, name).unwrap_or("null"))
     });
-    Some(format!("{} with {}", schema.name, parts.collect::<Vec<_>>().join(" and ")))
+    let text = format!("{} with {}", schema.name, parts.collect::<Vec<_>>().join(" and "));
+    let kind = Kind { schema, unshared: BTreeSet::new(), has_key: true, ignored: None };
+    Some(ItemKey { hash: kind.key(&fields), text })
 }
 
 fn value_of<'a>(fields: &Fields<'a>, name: &str) -> Option<&'a str> {

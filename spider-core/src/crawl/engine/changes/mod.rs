@@ -11,7 +11,7 @@ use url::Url;
 
 use self::buckets::{Buckets, Row};
 use self::identity::Identities;
-pub(super) use self::identity::{field_names, key_text, kind_name};
+pub(super) use self::identity::{ItemKey, field_names, key_of, kind_name};
 pub(super) use self::lists::for_each_item;
 use self::lists::{Appender, for_each_text};
 use self::missing::Missing;
@@ -53,7 +53,7 @@ fn change(sort: &str, item: &Record, before: &str) -> String {
     format!(r#"{{"change":"{sort}","item":{},"before":{before}}}"#, item.json)
 }
 
-/// Counts an item whose key an earlier one of the run has. `key` is its `key_text`.
+/// Counts an item whose key an earlier one of the run has. `key` is the text of its `ItemKey`.
 pub(super) fn report_repeat(summary: &mut Summary, place: &Url, key: &str) {
     summary.repeated_keys += 1;
     summary.repeated_key.get_or_insert_with(|| format!("{key:.300}"));
