@@ -212,3 +212,58 @@ async fn parquet_has_decimals_and_one_that_it_would_round_fails_alone() {
     write(vec![Amount { value: Decimal::TWO }], append).await.unwrap();
     assert_eq!(parquet_cells(&old), ["\"1.5\"", "\"2\""]);
 }
+
+#[cfg(any(feature = "parquet", feature = "postgres"))]
+mod of_pairs {
+    use super::*;
+
+    #[derive(Item, Serialize)]
+    struct Sheet {
+        #[css("table", pairs)]
+        specs: BTreeMap<String, String>,
+        #[css("table", pairs)]
+        in_order: Vec<(String, String)>,
+        #[css("table", pairs, re = r"\d+")]
+        numbers: BTreeMap<String, Vec<u32>>,
+        #[css("dl", pairs)]
+        terms: Option<BTreeMap<String, String>>,
+    }
+
+    fn sheets() -> Vec<Sheet> {
+        let html = r#"<table><tr><th>Weight:<td>50 g<tr><th>Name "茶"<td>a\b</table>"#;
+        vec![Sheet::extract(&page(html)).unwrap()]
+    }
+
+    #[track_caller]
+    fn assert_whole(cells: &[impl AsRef<str>]) {
+        let values = cells.iter().map(|cell| serde_json::from_str::<Value>(cell.as_ref()).unwrap());
+        let expected = json!([
+            {"Weight": "50 g", "Name \"茶\"": "a\\b"},
+            [["Weight", "50 g"], ["Name \"茶\"", "a\\b"]],
+            {"Weight": [50], "Name \"茶\"": []},
+        ]);
+        assert_eq!(values.collect::<Value>(), expected);
+    }
+
+    #[tokio::test]
+    #[cfg(feature = "parquet")]
+    async fn parquet_has_them_as_json() {
+        let folder = tempfile::tempdir().unwrap();
+        let feed = folder.path().join("a.parquet");
+        write(sheets(), |settings| settings.feed(&feed)).await.unwrap();
+        let cells = crate::feeds::parquet_cells(&feed);
+        assert_whole(&cells[..3]);
+        assert_eq!(cells[3..], ["null"]);
+    }
+
+    #[tokio::test]
+    #[cfg(feature = "postgres")]
+    #[ignore = "needs Postgres"]
+    async fn postgres_has_them_as_jsonb() {
+        let db = Database::postgres();
+        write(sheets(), |settings| settings.feed(db.feed())).await.unwrap();
+        let rows = db.rows("specs in_order numbers", "sheet WHERE terms IS NULL");
+        assert_whole(&rows[0].split('|').collect::<Vec<_>>());
+        assert_eq!(db.rows("specs->>'Weight' pg_typeof(in_order)", "sheet"), ["50 g|jsonb"]);
+    }
+}

@@ -66,3 +66,35 @@ async fn a_server_that_requires_http1_gets_it() {
         assert_eq!(walk(from(url).ca_cert(file.path()).retries(0)).await.0, ["HTTP/1.1"; 2]);
     }
 }
+
+#[tokio::test]
+async fn a_pooled_connection_that_goes_silent_is_dropped() {
+    let (url, file) = listen(certificate_for("127.0.0.1"), &["h2"], async |stream, count| {
+        if count > 0 {
+            return tell_version(stream).await;
+        }
+        // It answers for robots.txt, and is no longer served once it is asked for more.
+        let silence = std::sync::Arc::new(tokio::sync::Notify::new());
+        let begin = silence.clone();
+        let service = hyper::service::service_fn(move |request: hyper::Request<_>| {
+            let begin = begin.clone();
+            async move {
+                if request.uri().path() != "/robots.txt" {
+                    begin.notify_one();
+                    std::future::pending::<()>().await;
+                }
+                Ok::<_, Infallible>(hyper::Response::new(String::new()))
+            }
+        });
+        let server = http2::Builder::new(TokioExecutor::new());
+        let mut connection = server.serve_connection(TokioIo::new(stream), service);
+        tokio::select! {
+            _ = &mut connection => {}
+            () = silence.notified() => std::future::pending().await,
+        }
+    })
+    .await;
+    let settings = from(url).ca_cert(file.path()).retries(1).timeout(Duration::from_secs(5));
+    let (titles, summary) = walk(settings).await;
+    assert_eq!((titles.len(), summary.retries), (2, 1));
+}

@@ -166,3 +166,16 @@ fn a_client_certificate_is_sent() {
     let variables = format!("PGSSLROOTCERT={certificate} PGSSLCERT={certificate} PGSSLKEY={key}");
     witness.connects("postgres://", &variables, "tls/CN=rcgen self signed cert");
 }
+
+#[test]
+#[ignore = "needs Postgres"]
+fn the_variables_complete_a_url_that_has_a_host() {
+    let witness = Witness::new();
+    let url = format!("postgres://ann:{PASSWORD}@127.0.0.1:{}", witness.postgres.port);
+    witness.postgres.query("CREATE DATABASE ann");
+    witness.postgres.query("ALTER SYSTEM SET ssl = off");
+    witness.postgres.restart();
+    witness.crawl(&url, "PGSSLMODE=require").expect(1, "does not support TLS");
+    // Without PGDATABASE, the rows would go to the database that is named after the role.
+    witness.connects(&url, "PGDATABASE=postgres", "plain");
+}
