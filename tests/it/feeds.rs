@@ -233,15 +233,41 @@ async fn a_feed_that_exists_is_left_alone_unless_it_fits_and_append_is_set() {
     }
 }
 
+#[derive(Item, Serialize)]
+#[serde(rename = "Note")]
+struct Signed {
+    author: &'static str,
+    text: &'static str,
+}
+
+fn signed(text: &'static str) -> Vec<Signed> {
+    vec![Signed { author: "ann", text }]
+}
+
+#[tokio::test]
+async fn a_csv_file_gains_a_column_whatever_a_kill_has_left() {
+    let (site, folder) = (Site::new(|_| html("")), tempfile::tempdir().unwrap());
+    let feed = folder.path().join("a.csv");
+    fs::write(&feed, "text\r\nmine\r\n").unwrap();
+    let starts = ["/1", "/2", "/3", "/4"].map(|path| site.url(path));
+    let job = from(&starts[0]).start_urls(&starts).max_pages(1).job(folder.path().join("job"));
+    let settings = job.clone().feed(&feed).append(true);
+    try_collect(Giver(settings.clone(), vec![note("a")].into())).await.1.unwrap();
+    // The job has two more items, and has yet to note that the file has most of them.
+    try_collect(Giver(job, vec![note("b"), note("cut")].into())).await.1.unwrap();
+    let narrow = "text\r\nmine\r\na\r\nb\r\ncu";
+    let mut expected = "author,text\r\n,mine\r\n,a\r\n,b\r\n,cut\r\n".to_owned();
+    // The second time, the job has noted a wider file that never took this one's place.
+    for text in ["d", "e"] {
+        fs::write(&feed, narrow).unwrap();
+        try_collect(Giver(settings.clone(), signed(text).into())).await.1.unwrap();
+        expected += &format!("ann,{text}\r\n");
+        assert_eq!(fs::read_to_string(&feed).unwrap(), expected);
+    }
+}
+
 #[tokio::test]
 async fn a_file_gains_the_column_of_a_new_field() {
-    #[derive(Item, Serialize)]
-    #[serde(rename = "Note")]
-    struct Signed {
-        author: &'static str,
-        text: &'static str,
-    }
-    let signed = |text| vec![Signed { author: "ann", text }];
     for has_job in [false, true] {
         let folder = tempfile::tempdir().unwrap();
         let at = |name: &str| folder.path().join("a").with_extension(name);

@@ -37,6 +37,7 @@ pub(crate) use on_both_stores;
 on_both_stores! {
     a_finished_job_does_nothing_and_refuses_a_new_feed,
     a_broken_run_changes_nothing_until_it_is_accepted,
+    a_broken_run_makes_no_feed_that_passes_for_the_next_sound_one,
     a_run_in_several_parts_is_judged_and_compared_whole,
     a_retry_after_a_sound_run_adds_its_changes,
 }
@@ -109,6 +110,29 @@ fn a_broken_run_changes_nothing_until_it_is_accepted(job: &str) {
     assert_eq!(of_each_run(job, "verdict"), json!(["sound", "broken", "sound", "sound"]));
     let listed = JobStatus::read(job.as_ref(), 0).unwrap().to_string();
     assert!(listed.contains("Run 2 ") && listed.contains("stock"), "{listed}");
+}
+
+fn a_broken_run_makes_no_feed_that_passes_for_the_next_sound_one(job: &str) {
+    let shop = Shop::new(20);
+    let parquet = if cfg!(feature = "parquet") { "-O {run}.parquet" } else { "" };
+    let feeds = format!("-O {{run}}.jsonl -O {{run}}.db -o keyed-{{run}}.db --upsert {parquet}");
+    let crawl = |more| shop.run(&format!("--job {job} {feeds} {more}"));
+    let counts = |run: u32| {
+        let count = |name| rows(&shop.folder.path().join(name), "SELECT sku FROM product").len();
+        [format!("{run}.db"), format!("keyed-{run}.db")].map(count)
+    };
+    crawl("--again").expect(0, "");
+    shop.stock().is_redesigned = true;
+    crawl("--again").expect(3, "2.jsonl.new");
+    assert!(!shop.has("2.jsonl") && !shop.has("2.parquet"));
+    assert_eq!((shop.lines("2.jsonl.new").len(), counts(2)), (20, [0, 0]));
+
+    for (run, words) in [(2, "--accept"), (3, "--again")] {
+        crawl(words).expect(0, "");
+        assert_eq!((shop.lines(&format!("{run}.jsonl")).len(), counts(run)), (20, [20, 20]));
+        assert_eq!(shop.has(&format!("{run}.parquet")), cfg!(feature = "parquet"));
+        assert!(!shop.has("2.jsonl.new"));
+    }
 }
 
 fn a_run_in_several_parts_is_judged_and_compared_whole(job: &str) {
@@ -261,6 +285,65 @@ mod shared {
         let database = shop.folder.path().join("all.db");
         assert_eq!(rows(&database, "SELECT sku FROM product").len(), 40);
         assert_eq!(rows(&database, "SELECT change FROM changes").len(), 43);
+    }
+
+    #[test]
+    #[ignore = "needs redis-server"]
+    fn a_worker_that_was_killed_gets_that_runs_changes_in_a_later_run() {
+        let (redis, shop) = (Redis::start(""), Shop::new(20));
+        let words = |name, more| format!("--job {} --changes {name}.jsonl {more}", redis.url());
+        let kill_in_run = |run| {
+            let stock = shop.stock();
+            let mut child = start(&mut shop.command(&words("a", "--again")));
+            wait_until(|| {
+                redis.call("HGET typed-spider:job run") == run
+                    && redis.call("HGET typed-spider:job active") == "1"
+            });
+            child.kill().unwrap();
+            finish(child);
+            redis.end_leases();
+            drop(stock);
+            shop.run(&words("b", "")).expect(0, "");
+        };
+        // A first run's changes are its items.
+        kill_in_run("1");
+        shop.stock().prices.insert(100, 1);
+        shop.run(&words("b", "--again --max-pages 1")).expect(0, "");
+        for name in ["a", "a", "b"] {
+            let more = if name == "a" { "--max-pages 1" } else { "" };
+            shop.run(&words(name, more)).expect(0, "");
+            assert_eq!(shop.changes("a.jsonl").len(), 20);
+        }
+        shop.run(&words("a", "")).expect(0, "");
+
+        // They outlast a broken run too.
+        shop.stock().prices.insert(101, 1);
+        kill_in_run("3");
+        shop.stock().is_redesigned = true;
+        shop.run(&words("b", "--again")).expect(3, "");
+        shop.stock().is_redesigned = false;
+        shop.stock().prices.insert(102, 1);
+        shop.run(&words("b", "--again --max-pages 1")).expect(0, "");
+        shop.run(&words("a", "")).expect(0, "");
+        shop.run(&words("b", "")).expect(0, "");
+        assert_eq!(shop.lines("a.jsonl").len(), 23);
+        assert_eq!(shop.lines("a.jsonl"), shop.lines("b.jsonl"));
+    }
+
+    #[test]
+    #[ignore = "needs redis-server"]
+    fn workers_on_two_machines_may_add_to_files_of_one_name() {
+        let (redis, shop) = (Redis::start(""), Shop::new(20));
+        let crawl = |more| shop.run(&format!("--job {} --changes c.jsonl {more}", redis.url()));
+        let file = shop.folder.path().join("c.jsonl");
+        crawl("--again").expect(0, "");
+        let other_machines = fs::read(&file).unwrap();
+        shop.stock().prices.insert(100, 1);
+        crawl("--again").expect(0, "");
+        let whole = shop.lines("c.jsonl");
+        fs::write(&file, other_machines).unwrap();
+        crawl("--export").expect(0, "");
+        assert_eq!((whole.len(), shop.lines("c.jsonl")), (21, whole));
     }
 
     #[test]

@@ -68,7 +68,7 @@ async fn crawl(Plan { spider, settings, status, stream, transport }: Plan) -> Cr
             let (job, checked) = runs::open(runs, &settings, &*spider, &status.control)?;
             (Some(job), checked)
         }
-        None => (None, Feeds::check(&stamped, spider.schemas(), store)?),
+        None => (None, Feeds::check(&stamped, spider.schemas(), store, false)?),
     };
     status.stamp.get_or_init(|| job.as_ref().map_or(stamp, Job::stamp));
     let settings = job.as_ref().map_or(stamped, |job| job.settings.clone());

@@ -11,8 +11,16 @@ use crate::crawl::base::Record;
 use crate::extract::Schema;
 
 pub(super) struct Csv {
-    pub schema: Schema,
-    pub is_plain: bool,
+    schema: Schema,
+    is_plain: bool,
+    /// For each column of the file, its place in the schema.
+    places: Vec<usize>,
+}
+
+impl Csv {
+    pub fn new(schema: &Schema, is_plain: bool) -> Self {
+        Self { schema: schema.clone(), is_plain, places: (0..schema.columns.len()).collect() }
+    }
 }
 
 const BOM: &str = "\u{feff}";
@@ -37,8 +45,13 @@ impl Syntax for Csv {
         FeedError::unless_columns_of(&header(&mut csv::Reader::from_reader(file))?, &self.schema)
     }
 
-    fn is_outgrown(&self, file: &File) -> Result<bool> {
-        Ok(!header(&mut csv::Reader::from_reader(file))?.iter().eq(self.schema.names()))
+    fn outgrown(&self, file: &File) -> Result<Option<Self>> {
+        let found = header(&mut csv::Reader::from_reader(file))?;
+        let place_of = |found: &String| self.schema.names().position(|name| name == found);
+        Ok((!found.iter().eq(self.schema.names())).then(|| Self {
+            places: found.iter().filter_map(place_of).collect(),
+            ..Self::new(&self.schema, self.is_plain)
+        }))
     }
 
     fn widen(&self, mut old: impl BufRead, mut new: &File) -> Result {
@@ -66,8 +79,9 @@ impl Syntax for Csv {
     fn encode(&self, records: &[Record], _: bool, out: &mut Vec<u8>) -> Result {
         let mut writer = writer(out);
         for record in records.iter().filter(|record| self.schema.holds(&record.kind)) {
-            for cell in row::cells(&self.schema, record.row()).map_err(FeedError::Failed)? {
-                let text = match &cell {
+            let cells = row::cells(&self.schema, record.row()).map_err(FeedError::Failed)?;
+            for &place in &self.places {
+                let text = match &cells[place] {
                     Cell::Null => "".into(),
                     Cell::Text(text) if !self.is_plain => as_text(text),
                     Cell::Text(text) => Cow::Borrowed(&**text),

@@ -43,7 +43,7 @@ pub(super) fn check<D: Database>(
     context: &mut Context,
 ) -> Result<Checked> {
     let has_job = context.job_id.is_some();
-    let mut table = Table::new::<D>(layout, context.existing, context.job_id.clone());
+    let mut table = Table::new::<D>(layout, context);
     let found = database.transact(Purpose::Trial, &mut |database| table.find(database))?;
     columns::keep_untyped::<D>(&mut table.layout, &found.columns);
     if has_job && !found.may_keep_positions {

@@ -53,11 +53,13 @@ pub(crate) struct Feeds {
 }
 
 impl Feeds {
-    /// Touches nothing, so that no feed is changed unless all may be written.
+    /// Touches nothing, so that no feed is changed unless all may be written. `has_normal` says
+    /// whether the job has had a sound run before this one.
     pub fn check(
         settings: &Settings,
         schemas: &[Schema],
         store: &mut dyn LogAndNotes,
+        has_normal: bool,
     ) -> CrawlResult<CheckedFeeds> {
         let marks = store.new_notes(Note::Feed)?.into_iter().collect();
         let mut checked: Named<Checked> = Vec::new();
@@ -71,7 +73,8 @@ impl Feeds {
                 _ => Existing::Refuse,
             };
             let job_id = store.job_id().map(Into::into);
-            let mut context = Context { settings, existing, job_id, marks: &marks, store, own: 0 };
+            let mut context =
+                Context { settings, existing, job_id, marks: &marks, store, own: 0, has_normal };
             let feeds = check(target, schemas, &mut context);
             if context.own < feeds.len() {
                 unwritten.get_or_insert_with(|| target.to_string());
@@ -92,7 +95,7 @@ impl Feeds {
             Self { feeds: Vec::new(), batch: interface::SMALL_BATCH, count: 0, is_unwanted: false };
         for (name, open) in checked.feeds {
             let feed = open().map_err(|error| error.into_error(&name))?;
-            // The job must own a file before anything is written to it.
+            // The job must own a file before anything is written to it, or put in its place.
             save_mark(&*feed, store)?;
             store.commit()?;
             feeds.feeds.push((name, feed));
@@ -186,7 +189,7 @@ fn check(target: &Target, schemas: &[Schema], context: &mut Context) -> Named<Re
         };
         let is_plain = context.settings.output.plain_csv;
         let result = match target.format {
-            Format::Csv => file::check(&file, Csv { schema: schema.clone(), is_plain }, context),
+            Format::Csv => file::check(&file, Csv::new(schema, is_plain), context),
             Format::Sqlite => sqlite::check(target, schema, context),
             #[cfg(feature = "parquet")]
             Format::Parquet => super::parquet::check(&file, schema.clone(), context),

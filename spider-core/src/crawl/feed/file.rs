@@ -12,7 +12,7 @@ use super::interface::{Checked, Context, Existing, Feed, NewItems, SMALL_BATCH};
 use crate::crawl::base::Record;
 use crate::crawl::store::LogAndNotes;
 
-pub(super) trait Syntax: 'static {
+pub(super) trait Syntax: Sized + 'static {
     /// What follows the last item. It is written after each batch, and overwritten by the next.
     const CLOSING: &'static str = "";
 
@@ -24,9 +24,10 @@ pub(super) trait Syntax: 'static {
     /// Checks that a file holds items like ours.
     fn check_columns(&self, file: &mut BufReader<&File>) -> Result;
 
-    /// Whether such a file must be written again before our items can follow its own.
-    fn is_outgrown(&self, _file: &File) -> Result<bool> {
-        Ok(false)
+    /// The syntax that such a file was written in, if it must be written again before our items can
+    /// follow its own.
+    fn outgrown(&self, _file: &File) -> Result<Option<Self>> {
+        Ok(None)
     }
 
     /// Copies the items of an outgrown file, with the columns that ours have.
@@ -54,6 +55,10 @@ struct Mark {
     has_items: bool,
     /// A hash of the bytes just before `length`, to tell if the file has been swapped for another.
     check: u64,
+    /// Where the run went on in the file that it found. A kill may leave that file in a wider one's
+    /// place, and a worker on another machine may have its like under the same name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    found: Option<Box<Mark>>,
 }
 
 struct TextFile<S> {
@@ -65,9 +70,11 @@ struct TextFile<S> {
     end: Option<u64>,
     /// The name of its mark, if there is a job.
     name: Option<String>,
-    /// Until it replaces an old feed: the draft that `file` is, and the old feed, for its lock. A
+    /// Until it replaces an old feed: the draft that `file` is, and any old feed, for its lock. A
     /// draft has no mark, so a job writes it anew in each run.
-    beside: Option<(Draft, File)>,
+    beside: Option<(Draft, Option<File>)>,
+    /// Until the job has its mark: the wider copy that `file` is, and the outgrown file, for its lock.
+    wider: Option<(Draft, File)>,
 }
 
 pub(super) fn check(path: &Path, syntax: impl Syntax, context: &mut Context) -> Result<Checked> {
@@ -84,47 +91,58 @@ pub(super) fn check(path: &Path, syntax: impl Syntax, context: &mut Context) -> 
         mark = find_mark(file, &name, &syntax, context)?;
     }
     let name = context.job_id.is_some().then_some(name);
+    let is_held_back = context.holds_back();
     Ok(Box::new(move || {
-        let (file, beside) = match (file, &mut mark) {
-            (Some(file), Some(mark)) => (widened(file, &path, mark, &syntax)?, None),
-            (Some(old), None) => {
-                let draft = Draft::create(&path)?;
-                (draft.file.try_clone()?, Some((draft, old)))
-            }
-            (None, _) => {
+        let (mut beside, mut wider) = (None, None);
+        let file = match (file, &mut mark) {
+            (Some(file), Some(mark)) => match widen(&file, &path, mark, &syntax)? {
+                Some(draft) => wider.insert((draft, file)).0.file.try_clone()?,
+                None => file,
+            },
+            (None, _) if !is_held_back => {
                 disk::create_parent(&path)?;
                 let file = options.create_new(true).open(&path)?;
                 disk::lock(&file, &path)?;
-                (file, None)
+                file
             }
+            (old, _) => beside.insert((Draft::create(&path)?, old)).0.file.try_clone()?,
         };
         let mark = mark.unwrap_or_else(|| Mark::new(&syntax));
         if mark.length == 0 && file.metadata()?.len() > 0 {
             file.set_len(0)?;
         }
-        Ok(Box::new(TextFile { syntax, file, path, mark, end: None, name, beside }))
+        Ok(Box::new(TextFile { syntax, file, path, mark, end: None, name, beside, wider }))
     }))
 }
 
-/// The file itself, or if it is outgrown, the wider one that has taken its place.
-fn widened(mut file: File, path: &Path, mark: &mut Mark, syntax: &impl Syntax) -> Result<File> {
+/// A wider copy of the file, if it is outgrown. `mark` is then that of the copy.
+fn widen(
+    mut file: &File,
+    path: &Path,
+    mark: &mut Mark,
+    syntax: &impl Syntax,
+) -> Result<Option<Draft>> {
     file.rewind()?;
-    if mark.length == 0 || !syntax.is_outgrown(&file)? {
-        return Ok(file);
+    if mark.length == 0 || syntax.outgrown(file)?.is_none() {
+        return Ok(None);
     }
     let draft = Draft::create(path)?;
     file.rewind()?;
-    syntax.widen(BufReader::new((&file).take(mark.length)), &draft.file)?;
+    syntax.widen(BufReader::new(file.take(mark.length)), &draft.file)?;
+    mark.note_found();
     mark.length = draft.file.metadata()?.len();
     mark.check = check_before(&draft.file, mark.length)?;
     mark.lead.clear();
-    draft.publish()?;
-    Ok(draft.file.try_clone()?)
+    Ok(Some(draft))
 }
 
 impl Mark {
     fn new(syntax: &impl Syntax) -> Self {
         Self { lead: syntax.opening(), ..Self::default() }
+    }
+
+    fn note_found(&mut self) {
+        self.found = Some(Box::new(Self { found: None, ..self.clone() }));
     }
 }
 
@@ -138,10 +156,17 @@ fn find_mark(
     let new = Mark::new(syntax);
     let length = file.metadata()?.len();
     if length == 0 {
-        return Ok(Some(new));
+        return Ok((!context.holds_back()).then_some(new));
     }
     let parse = |mark: &Option<String>| serde_json::from_str::<Mark>(mark.as_ref()?).ok();
     let mut own_mark = context.marks.get(name).and_then(parse);
+    if let Some(mark) = &mut own_mark
+        && !is_as_marked(file, mark, syntax, context)?
+        && let Some(found) = mark.found.take()
+    {
+        *mark = *found;
+        mark.note_found();
+    }
     // The file may have been moved, as it is with the folder around it.
     if own_mark.is_none() && context.existing != Existing::Replace {
         for mark in context.marks.values().filter_map(parse).filter(|mark| mark.length > 0) {
@@ -174,7 +199,9 @@ fn find_mark(
             let (overwritten, lead, has_items) = syntax.end_of(&bytes_before(file, length)?)?;
             let length = length - overwritten as u64;
             let check = check_before(file, length)?;
-            Ok(Some(Mark { position: 0, length, lead: lead.into(), has_items, check }))
+            let mut mark = Mark { length, lead: lead.into(), has_items, check, ..new };
+            mark.note_found();
+            Ok(Some(mark))
         }
     }
 }
@@ -205,6 +232,9 @@ fn is_as_marked(
     if !reaches(file, mark)? {
         return Ok(false);
     }
+    file.rewind()?;
+    let outgrown = if mark.length > 0 { syntax.outgrown(file)? } else { None };
+    let syntax = outgrown.as_ref().unwrap_or(syntax);
     file.seek(SeekFrom::Start(mark.length))?;
     let mut mark = mark.clone();
     loop {
@@ -288,6 +318,9 @@ impl<S: Syntax> Feed for TextFile<S> {
     }
 
     fn write(&mut self, records: &[Record]) -> Result {
+        if let Some((draft, _outgrown)) = self.wider.take() {
+            draft.publish()?;
+        }
         self.verify()?;
         let mut mark = self.mark.clone();
         let bytes = encode(&self.syntax, &mut mark, records)?;

@@ -75,9 +75,17 @@ pub(super) struct Context<'a> {
     pub store: &'a mut dyn LogAndNotes,
     /// How many of the feeds so far were found as this run of the job left them.
     pub own: usize,
+    /// Whether the job has had a sound run before this one.
+    pub has_normal: bool,
 }
 
 impl Context<'_> {
+    /// Whether items wait for the run's verdict although there is no old feed to spare. Whoever reads
+    /// a job's sound runs would take a feed with today's name for the next of them.
+    pub fn holds_back(&self) -> bool {
+        self.has_normal && matches!(self.existing, Existing::Replace | Existing::Upsert)
+    }
+
     /// Refuses a feed that exists. `-O` and `--append` are advised only if no job has a stake in it:
     /// a job's items may be in it already, and are lost to the one and repeated by the other.
     pub fn exists(&mut self, is_of_a_job: bool) -> FeedError {

@@ -3,7 +3,7 @@
 
 use super::columns::Difference;
 use super::error::{FeedError, Result};
-use super::interface::Existing;
+use super::interface::{Context, Existing};
 use super::key_index;
 use super::layout::Layout;
 use super::position::Position;
@@ -18,6 +18,8 @@ pub(super) struct Table {
     /// Its name in the table of positions.
     feed: String,
     pub existing: Existing,
+    /// Whether its rows wait for the run's verdict even if the table has none.
+    is_held_back: bool,
     /// Whose position is kept: the job's, this run's or nobody's.
     pub owner: Option<String>,
     /// A position that the job's log no longer leads to, and that therefore does not count.
@@ -59,10 +61,11 @@ pub(super) fn create_positions() -> String {
 }
 
 impl Table {
-    pub fn new<D: Database>(layout: Layout, existing: Existing, owner: Option<String>) -> Self {
+    pub fn new<D: Database>(layout: Layout, context: &Context) -> Self {
         let name = &layout.name;
         let feed = if D::IGNORES_CASE { name.to_ascii_lowercase() } else { name.clone() };
-        Self { layout, feed, existing, owner, lost: None }
+        let (existing, owner) = (context.existing, context.job_id.clone());
+        Self { layout, feed, existing, is_held_back: context.holds_back(), owner, lost: None }
     }
 
     pub fn find<D: Database>(&self, db: &mut D) -> Result<Found> {
@@ -83,7 +86,7 @@ impl Table {
         Ok(Found { columns, has_rows, has_positions, may_keep_positions, owners, own })
     }
 
-    /// Readies the table, and gives the position to go on from. That is `None` if old rows remain.
+    /// Readies the table, and gives the position to go on from. That is `None` if the rows must wait.
     pub fn set_up<D: Database>(&self, db: &mut D, old_rows: OldRows) -> Result<Option<Position>> {
         let found = self.find(db)?;
         if self.owner.is_some() && !found.has_positions {
@@ -93,7 +96,7 @@ impl Table {
         let difference = Difference::new::<D>(&self.layout, &found.columns);
         let start = self.start::<D>(&found, &difference)?;
         let is_upsert = self.existing == Existing::Upsert;
-        let must_wait = old_rows == OldRows::Leave && found.has_rows;
+        let must_wait = old_rows == OldRows::Leave && (found.has_rows || self.is_held_back);
         match start {
             Start::Create => {
                 let columns = schema.columns.iter().map(sql::definition::<D>);
@@ -126,6 +129,9 @@ impl Table {
                 None
             }
         };
+        if must_wait && matches!(start, Start::Create) {
+            return Ok(None);
+        }
         // This fails without the right to insert.
         db.insert(&self.layout, &[])?;
         self.save_position(db, position.unwrap_or_default()).map(Some)

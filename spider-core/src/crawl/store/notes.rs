@@ -18,6 +18,9 @@ pub(crate) enum Note {
     ChangeFeed,
     /// Whether a command's feeds have had all of a sound run.
     Delivery,
+    /// What a shared job keeps of those two from the last sound run, for a worker that missed its end.
+    LateChangeFeed,
+    LateDelivery,
     /// How often a process has died on a request, by its fingerprint or else its URL.
     Deaths,
     /// The items of the log that `max_items` has kept from the feeds.
@@ -38,6 +41,8 @@ impl Note {
             Self::Feed => "feed",
             Self::ChangeFeed => "change_feed",
             Self::Delivery => "delivery",
+            Self::LateChangeFeed => "late_change_feed",
+            Self::LateDelivery => "late_delivery",
             Self::Deaths => "deaths",
             Self::Withheld => "withheld",
             Self::Referrer => "referrer",

@@ -39,6 +39,9 @@ pub(crate) struct Baseline {
     /// The part of that run's `List::Carried` that it has.
     pub carried: Range<u64>,
     pub columns: Columns,
+    /// How it differs from the one before.
+    #[serde(default)]
+    pub changes: ChangeLog,
     /// Whether it began in format 1, which kept neither `unique_by` keys nor records of pages.
     pub is_migrated: bool,
     /// As its run has it.

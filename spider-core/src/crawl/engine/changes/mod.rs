@@ -103,6 +103,7 @@ impl Comparison<'_> {
             items: self.counts.items,
             carried: carried_before..carried_before + carried,
             columns: self.columns,
+            changes: run.changes,
             is_migrated: run.is_migrated,
             drops_tracking: run.drops_tracking,
         });
@@ -143,7 +144,7 @@ impl Comparison<'_> {
         store: &mut dyn Runs,
         found: &mut Found,
     ) -> CrawlResult {
-        let Baseline { stamp, items, carried, columns, is_migrated, drops_tracking } = baseline;
+        let Baseline { stamp, items, carried, columns, is_migrated, drops_tracking, .. } = baseline;
         let ignored = (!drops_tracking).then_some(self.tracking);
         let identities = Identities::new(self.schemas, columns, !is_migrated, ignored);
         let mut rows = Buckets::new(items + (carried.end - carried.start) + self.counts.items);

@@ -43,6 +43,8 @@ pub(super) struct Noted {
     pub feeds: Marks,
     change_feeds: Marks,
     pub deliveries: Marks,
+    late_change_feeds: Marks,
+    late_deliveries: Marks,
 }
 
 impl Noted {
@@ -53,7 +55,33 @@ impl Noted {
         self.feeds.extend(store.new_notes(Note::Feed)?);
         self.change_feeds.extend(store.new_notes(Note::ChangeFeed)?);
         self.deliveries.extend(store.new_notes(Note::Delivery)?);
+        self.late_change_feeds.extend(store.new_notes(Note::LateChangeFeed)?);
+        self.late_deliveries.extend(store.new_notes(Note::LateDelivery)?);
         Ok(())
+    }
+
+    /// Writes the changes of the last sound run, if this command was killed or stopped in that run and
+    /// other workers have since begun `run`.
+    pub fn catch_up(
+        &mut self,
+        store: &mut dyn Runs,
+        run: &Run,
+        settings: &Settings,
+    ) -> CrawlResult {
+        let Some(baseline) = run.baseline.as_ref().filter(|_| !run.is_baseline()) else {
+            return Ok(());
+        };
+        let past = Run { stamp: baseline.stamp.clone(), ..run.clone() };
+        let job = Job::new(past, settings, &[], Self::default());
+        let delivery = job.delivery();
+        if self.late_deliveries.remove(&delivery) != Some(Some(OWED.into())) {
+            return Ok(());
+        }
+        let source = Source::LateChanges(baseline.changes);
+        let checked = job.check_changes_of(store, source, &self.late_change_feeds)?;
+        job.write(store, source, checked, OldFeeds::Keep)?;
+        store.put_note(Note::LateDelivery, &delivery, Some(WRITTEN))?;
+        store.commit()
     }
 }
 
@@ -108,9 +136,17 @@ impl Job {
     }
 
     pub(super) fn check_changes(&self, store: &mut dyn Runs) -> CrawlResult<CheckedFeeds> {
-        let source = Source::Changes(self.run.changes);
-        let view = &mut View::new(store, self.number(), source, &self.notes.change_feeds);
-        Feeds::check(&self.settings.for_changes(), &[changes::schema()], view)
+        self.check_changes_of(store, Source::Changes(self.run.changes), &self.notes.change_feeds)
+    }
+
+    fn check_changes_of(
+        &self,
+        store: &mut dyn Runs,
+        source: Source,
+        marks: &Marks,
+    ) -> CrawlResult<CheckedFeeds> {
+        let view = &mut View::new(store, self.number(), source, marks);
+        Feeds::check(&self.settings.for_changes(), &[changes::schema()], view, false)
     }
 
     pub(super) fn check_feeds(
@@ -120,7 +156,7 @@ impl Job {
         schemas: &[Schema],
     ) -> CrawlResult<CheckedFeeds> {
         let view = &mut View::new(store, self.number(), source, &self.notes.feeds);
-        Feeds::check(&self.settings, schemas, view)
+        Feeds::check(&self.settings, schemas, view, self.has_normal())
     }
 
     /// Call it once the queue has all that this process adds to it at its start. A run that is over

@@ -67,6 +67,7 @@ impl Opening<'_> {
             store.end_run(&run, &run)?;
         }
         let job = self.job_of(store, run)?;
+        self.notes.catch_up(store, &job.run, self.settings)?;
         let is_shared = store.is_shared();
         let is_over = job.end(store)?.is_some_and(|end| {
             end.summary.verdict != Verdict::Sound || !job.is_owed(end, is_shared)

@@ -14,6 +14,8 @@ pub(super) enum Source {
     /// This many items of an earlier run, which is the last sound one.
     Kept(u64),
     Changes(ChangeLog),
+    /// Those of an earlier run, which is the last sound one.
+    LateChanges(ChangeLog),
     /// The log of a run that has yet to begin.
     Nothing,
 }
@@ -48,7 +50,7 @@ impl Log for View<'_> {
         match self.source {
             Source::Items => self.store.item_count(),
             Source::Kept(count) => Ok(count),
-            Source::Changes(log) => Ok(log.count()),
+            Source::Changes(log) | Source::LateChanges(log) => Ok(log.count()),
             Source::Nothing => Ok(0),
         }
     }
@@ -65,7 +67,11 @@ impl Log for View<'_> {
                 let items = self.store.items(after, up_to(log.fresh))?;
                 items.iter().map(changes::as_new).map(changes::record).collect()
             }
-            Source::Changes(log) => {
+            Source::LateChanges(log) if after < log.fresh => {
+                let items = self.store.logged(true, after, up_to(log.fresh))?;
+                items.iter().map(|item| changes::record(changes::as_new(&item.record))).collect()
+            }
+            Source::Changes(log) | Source::LateChanges(log) => {
                 let list = List::Changes(self.run);
                 let texts = self.store.read_list(list, after - log.fresh, up_to(log.count()))?;
                 texts.into_iter().map(changes::record).collect()
@@ -81,6 +87,7 @@ impl Notes for View<'_> {
         match self.source {
             Source::Items => self.store.put_note(Note::Feed, name, value),
             Source::Changes(_) => self.store.put_note(Note::ChangeFeed, name, value),
+            Source::LateChanges(_) => self.store.put_note(Note::LateChangeFeed, name, value),
             Source::Kept(_) | Source::Nothing => Ok(()),
         }
     }

@@ -40,7 +40,7 @@ struct Parquet {
     key: Option<String>,
     position: Position,
     draft: Draft,
-    /// Whether there is an old feed that it has yet to replace.
+    /// Whether it has yet to replace an old feed, or else waits for the verdict.
     is_beside: bool,
     has_items: bool,
     has_failed: bool,
@@ -57,6 +57,7 @@ pub(super) fn check(path: &Path, mut schema: Schema, context: &mut Context) -> R
     let key = context.job_id.as_ref().map(|id| format!("{KEY_PREFIX}{id}"));
     let exists = path.metadata().is_ok_and(|file| file.len() > 0);
     let kept = if exists { find_kept(path, key.as_ref(), &mut schema, context)? } else { None };
+    let is_beside = kept.is_none() && (exists || context.holds_back());
     let path = path.to_owned();
     Ok(Box::new(move || {
         let draft = Draft::create(&path)?;
@@ -84,7 +85,7 @@ pub(super) fn check(path: &Path, mut schema: Schema, context: &mut Context) -> R
             schema,
             pending_bytes: 0,
             key,
-            is_beside: exists && kept.is_none(),
+            is_beside,
             position: kept.map(|kept| kept.position).unwrap_or_default(),
             draft,
             has_items: false,

@@ -44,7 +44,7 @@ pub(super) fn check(target: &Target, schema: &Schema, context: &mut Context) -> 
     let lock = TableLock::take(beside(&path, &layout, "lock"), context)?;
     if !path.metadata().is_ok_and(|file| file.len() > 0) {
         let has_job = context.job_id.is_some();
-        let table = Table::new::<Sqlite>(layout, context.existing, context.job_id.clone());
+        let table = Table::new::<Sqlite>(layout, context);
         return Ok(Box::new(move || database::open(Sqlite::connect(path, lock)?, table, has_job)));
     }
     let mut sqlite = Sqlite::connect(path, lock)?;

@@ -277,6 +277,21 @@ function operations.conclude()
   return {}, true
 end
 
+-- The notes that a worker needs to write the last sound run's changes later, if any has yet to.
+local function late_notes()
+  local late, is_owed = {}, false
+  for _, field in ipairs(call('HKEYS', 'notes')) do
+    local name = args.is_baseline and 'late_' .. field or field
+    local is_delivery = name:find('^late_delivery:')
+    if is_delivery or name:find('^late_change_feed:') then
+      local _, value = unpack(cmsgpack.unpack(call('HGET', 'notes', field)))
+      if value ~= '' then late[name] = value:sub(2) end
+      is_owed = is_owed or is_delivery and value == '=owed'
+    end
+  end
+  return is_owed and late
+end
+
 -- The workers of the old run may still be writing their feeds from it.
 function operations.begin()
   if bump('run', 0) ~= args.ended or bump('waiting', 0) + bump('active', 0) > 0 then return { 'wait' } end
@@ -293,10 +308,12 @@ function operations.begin()
   elseif call('EXISTS', 'items') == 1 then
     call('RENAME', 'items', caller.prefix .. 'kept_items')
   end
+  local late = late_notes()
   for _, key in ipairs({ 'seen', 'parked', 'failures', 'items', 'notes', 'changes', 'shares', 'ready', 'referrers' }) do
     call('UNLINK', key)
   end
-  call('UNLINK', of_run(args.ended, 'changes'))
+  for field, value in pairs(late or {}) do set_note(field, '', value) end
+  if not late then call('UNLINK', of_run(args.ended, 'changes')) end
   if is_given(args.past) then call('RPUSH', of_run(0, 'history'), args.past) end
   call('HSET', 'job', 'header', args.header)
   call('HDEL', 'job', 'turn')
