@@ -64,7 +64,7 @@ pub fn is_http2(stream: &TlsStream<TcpStream>) -> bool {
 
 /// Answers with pages that have their HTTP version as their title.
 pub async fn tell_version(stream: TlsStream<TcpStream>) {
-    let service = hyper::service::service_fn(async |request: hyper::Request<_>| {
+    let service = hyper::service::service_fn(|request: hyper::Request<_>| async move {
         Ok::<_, Infallible>(hyper::Response::new(format!(
             "<h1>{:?}</h1><a href=2>next</a>",
             request.version()
