@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 
 use super::error::{FeedError, Result};
-use super::file::Syntax;
 use super::row::{self, Cell};
+use super::syntax::Syntax;
 use crate::crawl::base::Record;
 use crate::extract::Schema;
 

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::error::{FeedError, Result};
-use super::file::Syntax;
 use super::interface::{Checked, Context, Feed};
+use super::syntax::Syntax;
 use crate::crawl::base::Record;
 use crate::extract::Schema;
 

@@ -12,6 +12,7 @@ mod json;
 mod key_index;
 mod layout;
 mod limits;
+mod mark;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod position;
@@ -20,6 +21,7 @@ mod postgres;
 pub(crate) mod row;
 mod sql;
 mod sqlite;
+mod syntax;
 mod table;
 mod tabular;
 
