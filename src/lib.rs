@@ -94,6 +94,20 @@ struct Readme;
 #[doc = include_str!("../docs/sessions.md")]
 struct Sessions;
 
+/// What generated code and the `typed-spider` command use. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use typed_spider_core::__private::*;
+
+    #[cfg(all(feature = "engine", not(feature = "repair")))]
+    pub const REPAIRER: Option<Repairer> = None;
+    #[cfg(feature = "repair")]
+    pub const REPAIRER: Option<Repairer> = Some(Repairer {
+        item: typed_spider_suggest::advise,
+        pattern: typed_spider_suggest::link_pattern,
+    });
+}
+
 /// What nearly every spider uses.
 pub mod prelude {
     #[cfg(feature = "engine")]

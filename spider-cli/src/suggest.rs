@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::Args;
 use typed_spider::Url;
-use typed_spider_suggest::{Line, Rows, suggest};
+use typed_spider_suggest::{Line, Rows, Suggestion, suggest};
 
 use crate::input::{Loader, is_url};
 use crate::print::{Printer, write};
@@ -64,17 +64,26 @@ impl Suggest {
             (_, true) => Rows::Never,
             _ => Rows::Detect,
         };
-        let suggestion = suggest(&examples, rows);
-        if self.printer.json {
-            self.printer.json(&suggestion)?;
-        } else if suggestion.fields.iter().any(|field| !field.sources.is_empty()) {
-            let name = self.name.as_deref().unwrap_or_else(|| stem(&examples[0].name));
-            write(|out| out.write_all(suggestion.to_rust(name).as_bytes()))?;
-        }
-        suggestion.notes().iter().for_each(|note| eprintln!("note: {note}"));
-        let errors = suggestion.errors();
-        if errors.is_empty() { Ok(()) } else { Err(Fault::failed(errors.join("\nerror: "))) }
+        print(&suggest(&examples, rows), self.name.as_deref(), &examples[0].name, &self.printer)
     }
+}
+
+/// Without a `name`, the struct is named after `page`.
+pub fn print(
+    suggestion: &Suggestion,
+    name: Option<&str>,
+    page: &str,
+    printer: &Printer,
+) -> Result<(), Fault> {
+    if printer.json {
+        printer.json(suggestion)?;
+    } else if suggestion.fields.iter().any(|field| !field.sources.is_empty()) {
+        let name = name.unwrap_or_else(|| stem(page));
+        write(|out| out.write_all(suggestion.to_rust(name).as_bytes()))?;
+    }
+    suggestion.notes().iter().for_each(|note| eprintln!("note: {note}"));
+    let errors = suggestion.errors();
+    if errors.is_empty() { Ok(()) } else { Err(Fault::failed(errors.join("\nerror: "))) }
 }
 
 /// What a saved page is of, as `tea` is of `pages/tea1.html`.

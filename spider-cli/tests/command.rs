@@ -329,3 +329,41 @@ async fn job_reads_redis() {
 fn completions_name_the_verbs() {
     assert!(typed_spider(&["completions", "bash"], "").expect(0, "").out.contains("sitemap"));
 }
+
+#[test]
+fn repair_finds_fields_on_other_pages_and_says_what_it_cannot() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| {
+        let path = folder.path().join(name);
+        std::fs::write(&path, text).unwrap();
+        path.to_str().unwrap().to_owned()
+    };
+    let repair = |fields: &str, new: &str| {
+        let line = format!(r#"{{"page": "old.html", "url": "https://", "fields": {fields}}}"#);
+        let (old, new) = (write("old.jsonl", &line), write("new.html", new));
+        typed_spider(&["repair", "--examples", &old, &new, "--json"], "")
+    };
+    let first_attribute = |ran: &Ran, name: &str| {
+        let json: serde_json::Value = serde_json::from_str(&ran.out).unwrap();
+        json[name][0]["attribute"].as_str().map(String::from)
+    };
+
+    write("old.html", "<h1>Sencha</h1><p class=byline>Ann Lee</p><i class=leaf>Steamed</i>");
+    let new = "<aside><b class=author>Ed Ray</b></aside><h1>Assam</h1><b class=writer>Bo Chan</b>";
+    let ran = repair(r#"{"name": "Sencha", "author": "Ann Lee", "leaf": "Steamed"}"#, new);
+    let ran = ran.expect(1, "leaf: no proposal");
+    assert_eq!(first_attribute(&ran, "name").unwrap(), r#"#[css("h1")]"#);
+    assert_eq!(first_attribute(&ran, "author").unwrap(), r#"#[css(".writer")]"#);
+    assert_eq!(first_attribute(&ran, "leaf"), None);
+
+    let teas = [("Sencha", "$4"), ("Assam", "$5"), ("Oolong", "$6")];
+    let listing =
+        |class| teas.map(|(tea, price)| format!("<li><b>{tea}</b> <i class={class}>{price}</i>"));
+    write("old.html", &listing("price").concat());
+    let ran =
+        repair(r#"{"name": "Assam", "price": "$5"}"#, &listing("cost").concat()).expect(0, "");
+    assert_eq!(first_attribute(&ran, "price").unwrap(), r#"#[css(".cost")]"#);
+    assert!(ran.out.contains("each"), "{}", ran.out);
+
+    repair("{}", new).expect(2, "no old page has labels");
+}

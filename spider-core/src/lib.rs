@@ -36,12 +36,14 @@ with_engine! {
 pub mod __private {
     pub use serde_json;
 
+    #[cfg(feature = "repair")]
+    pub use crate::extract::survey;
     pub use crate::extract::{
         ArticleOrigin, CannotFail, ColumnKind, Convert, FieldType, Fields, FromFetchTime,
         FromSession, FromStatus, FromUrl, JsOrigin, JsonOrigin, LazyRegex, LazySelector,
         ManyPerPage, OnePerPage, Options, Origin, PageData, Parsed, Probe, Query, Reading, Schema,
-        SchemaOrigin, ScriptShell, SelectorText, Source, Step, Unknown, UrlOrigin, from_json,
-        test_sample,
+        SchemaOrigin, ScriptShell, SelectorText, Source, Step, Unknown, UrlOrigin, Written,
+        from_json, test_sample,
     };
 
     with_engine! {
@@ -50,6 +52,7 @@ pub mod __private {
         pub use crate::crawl::spider::{Automaton, Call, Condition, Group, HasNamed, IsAsync, NothingCarried, OptionalGroup};
         pub use crate::crawl::run::FetchFlags;
         pub use crate::crawl::spider::{Rule, RuleTable, Trigger, bind, returning, yield_items};
+        pub use crate::crawl::spider::Repairer;
         pub use crate::crawl::store::JobStatus;
     }
 }

@@ -93,6 +93,7 @@ pub struct Line {
     /// The file that has the page, or its URL.
     pub page: String,
     /// Where a saved page came from.
+    #[serde(default, deserialize_with = "url")]
     pub url: Option<Url>,
     /// Each field's name and label, in the order written.
     #[serde(default, deserialize_with = "labels")]
@@ -115,6 +116,17 @@ pub fn read_lines(text: &str) -> Result<Vec<Line>> {
     let lines = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter();
     let lines: Result<_, _> = lines.collect();
     lines.map_err(|error| Error::new(format!("{error}; write each line as {FORM}")))
+}
+
+/// A URL with nothing after its scheme says that it is not known.
+fn url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Url>, D::Error> {
+    let text = Option::<String>::deserialize(deserializer)?;
+    let text = text.filter(|text| !matches!(&**text, "" | "http://" | "https://"));
+    text.map(|text| {
+        Url::parse(&text)
+            .map_err(|error| D::Error::custom(format!("{text:?} is not a URL: {error}")))
+    })
+    .transpose()
 }
 
 fn labels<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(String, Label)>, D::Error> {

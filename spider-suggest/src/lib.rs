@@ -21,6 +21,7 @@ mod kind;
 mod missing;
 mod outline;
 mod place;
+mod repair;
 mod rows;
 mod rules;
 mod rust;
@@ -32,7 +33,10 @@ mod ways;
 pub use example::{Example, Label, Line, read_lines};
 pub use field::Field;
 pub use kind::Kind;
+pub use repair::repair;
 pub use rules::Rules;
 pub use rust::type_name;
 pub use source::{Source, attribute, literal};
 pub use suggestion::{Rows, Suggestion, find, suggest};
+#[doc(hidden)]
+pub use {repair::advise, rules::link_pattern};

@@ -106,6 +106,21 @@ pub(crate) fn listing(
     Some(listing)
 }
 
+/// The selectors of the rows that may hold these values, from the smallest. A value that is not on
+/// the page is passed over.
+pub(crate) fn around(outline: &Outline, values: &[&str]) -> Vec<Source> {
+    let wanted = values.iter().map(|value| Wanted {
+        name: "",
+        values: vec![value],
+        is_list: false,
+        topic: Topic::new("", []),
+        places: places(outline, value),
+    });
+    let wanted: Vec<_> = wanted.filter(|wanted| !wanted.places.is_empty()).collect();
+    let rows = candidates(outline, &wanted).into_iter();
+    rows.filter_map(|row| Some(row_path(outline, row)?.0.source())).collect()
+}
+
 /// The elements that hold a place of every field, from the smallest.
 fn candidates(outline: &Outline, wanted: &[Wanted]) -> Vec<Id> {
     let holds_all = |&row: &Id| {

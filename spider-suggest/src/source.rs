@@ -92,12 +92,16 @@ impl Source {
     /// What a `Vec<T>` gets with it, unless that is an error. Like a field's attribute, each call's
     /// is never freed.
     pub fn read<T: FieldType>(&self, page: &Page) -> Option<Vec<T>> {
+        Some(self.query()?.read(page).ok()?.values)
+    }
+
+    pub(crate) fn query(&self) -> Option<Query> {
         let arguments: Vec<_> = self.arguments.iter().map(String::as_str).collect();
         let mut query = Query::new(self.name, &arguments).ok()?;
         for (option, value) in &self.options {
             query = query.with(option, value.as_deref()).ok()?;
         }
-        Some(query.read(page).ok()?.values)
+        Some(query)
     }
 
     pub(crate) fn is_selector(&self) -> bool {

@@ -60,6 +60,7 @@ mod rendering_secrets;
 mod rendering_shown;
 #[cfg(feature = "browser")]
 mod rendering_steps;
+mod repair;
 mod requests;
 mod rules;
 mod runs;

@@ -29,6 +29,11 @@ impl LazySelector {
         Self { language, source, template: OnceLock::new(), selector: OnceLock::new() }
     }
 
+    #[cfg(feature = "repair")]
+    pub(crate) fn copy(&self) -> Self {
+        Self::new(self.language, self.source)
+    }
+
     pub fn get(&self) -> &Selector {
         self.selector.get_or_init(|| self.bind(&[]))
     }

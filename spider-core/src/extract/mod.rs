@@ -28,7 +28,9 @@ pub use item::origin::{ArticleOrigin, JsOrigin, JsonOrigin, Origin, SchemaOrigin
 pub use item::query::{Query, Reading};
 pub(crate) use item::schema::Column;
 pub use item::schema::{ColumnKind, Probe, Schema, Unknown};
-pub use item::source::{Options, Source};
+pub use item::source::{Options, Source, Written};
+#[cfg(feature = "repair")]
+pub use item::survey;
 pub use item::text::{FromText, Text};
 pub use item::{Extract, Item};
 pub(crate) use json::parse;

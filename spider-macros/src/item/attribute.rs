@@ -1,7 +1,9 @@
 //! The options inside an attribute: `name` and `name = value`, in any order.
 
+use proc_macro2::TokenStream;
+use quote::ToTokens;
 use syn::parse::{ParseStream, Parser};
-use syn::{Expr, Ident, Token};
+use syn::{Attribute, Expr, Ident, Token};
 
 use crate::errors::{Errors, error, unknown};
 
@@ -47,6 +49,22 @@ impl Options {
         self.0.iter().map(|(name, ..)| name)
     }
 
+    /// The `Written` of the attribute that has these options, for `--repair` to print.
+    pub fn written(&self, attribute: &Attribute) -> TokenStream {
+        let text = attribute.bracket_token.span.join().source_text();
+        let text = text.filter(|text| text.starts_with('['));
+        let text = text.unwrap_or_else(|| format!("[{}]", attribute.meta.to_token_stream()));
+        let text = format!("#{text}");
+        let options = self.0.iter().map(|(name, value, _)| match value {
+            Some(value) => {
+                let tokens = value.to_token_stream().to_string();
+                format!("{name} = {}", spaced_as_in(&text, &tokens).unwrap_or(&tokens))
+            }
+            None => name.to_string(),
+        });
+        quote::quote!(__ts::Written { attribute: #text, options: &[#(#options),*] })
+    }
+
     /// Whether an option without a value is there.
     pub fn flag(&self, wanted: &str, errors: &mut Errors) -> bool {
         let Some((name, value, usage)) = self.0.iter().find(|(name, ..)| name == wanted) else {
@@ -70,7 +88,7 @@ impl Options {
     pub fn values<T: syn::parse::Parse>(&self, wanted: &str, errors: &mut Errors) -> Vec<T> {
         let given = self.0.iter().filter(|(name, ..)| name == wanted);
         let parsed = given.map(|(name, value, usage)| {
-            let tokens = quote::ToTokens::to_token_stream(value);
+            let tokens = value.to_token_stream();
             let place = if value.is_some() { tokens.clone() } else { quote::quote!(#name) };
             let message = format!(
                 "`{name}` needs {} value",
@@ -80,4 +98,18 @@ impl Options {
         });
         parsed.collect::<Vec<_>>().into_iter().filter_map(|value| errors.keep(value)).collect()
     }
+}
+
+/// The part of `text` that has these tokens, which print as `vec! [1]` where it has `vec![1]`.
+/// Spacing inside a literal matters, so the part must have the same strings.
+fn spaced_as_in<'a>(text: &'a str, tokens: &str) -> Option<&'a str> {
+    let packed = |text: &str| text.split_whitespace().collect::<String>();
+    let is_solid = |&(_, c): &(usize, char)| !c.is_whitespace();
+    let places = text.char_indices().filter(is_solid).flat_map(|(at, c)| at..at + c.len_utf8());
+    let places: Vec<_> = places.collect();
+    let wanted = packed(tokens);
+    let start = packed(text).find(&wanted).filter(|_| tokens.contains('!'))?;
+    let part = text.get(places[start]..=places[start + wanted.len() - 1])?;
+    let strings = |text: &str| text.split('"').skip(1).step_by(2).collect::<String>();
+    (strings(part) == strings(tokens)).then_some(part)
 }

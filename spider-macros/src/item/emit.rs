@@ -31,6 +31,7 @@ pub fn extract(item: &Struct) -> TokenStream {
         let each = each.emit(|_, pointer| pointer.is_empty());
         quote!({ static ROWS: __ts::Origin = #each; &ROWS })
     }));
+    let written = item.written.iter();
     let names = item.fields.iter().map(|field| field.name);
     let locals: Vec<_> =
         (0..item.fields.len()).map(|index| format_ident!("__field{index}")).collect();
@@ -39,6 +40,7 @@ pub fn extract(item: &Struct) -> TokenStream {
         quote!(::typed_spider::Extract),
         quote! {
             const NAME: &'static str = #label;
+            #(const EACH: __ts::Written = #written;)*
 
             fn rows() -> ::core::option::Option<&'static __ts::Origin> {
                 #rows
@@ -158,7 +160,9 @@ fn source(source: &Source, field: &Field, item: &Struct) -> TokenStream {
     let flags =
         FLAGS.into_iter().filter(|&flag| source.has(flag) || flag == "readable" && is_prose);
     let flags = flags.map(|flag| format_ident!("{flag}"));
+    let written = &source.written;
     quote!(__ts::Source {
+        written: #written,
         origin: #origin,
         column: #column,
         without: #without,

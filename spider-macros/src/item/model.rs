@@ -1,5 +1,6 @@
 //! An item struct and its attributes, as written.
 
+use proc_macro2::TokenStream;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::{Attribute, DeriveInput, Expr, FieldsNamed, Ident, LitChar, LitStr, Token, Type};
@@ -53,6 +54,8 @@ pub struct Struct<'a> {
     /// Whether its selectors start at a row, rather than at the page.
     pub is_row: bool,
     pub each: Option<Origin>,
+    /// The attribute that has `each`, as a `Written`.
+    pub written: Option<TokenStream>,
     pub samples: Vec<LitStr>,
     /// The texts that stand for no value in any of its fields.
     pub null: Vec<LitStr>,
@@ -75,6 +78,7 @@ pub struct Field<'a> {
 pub struct Source {
     pub origin: Origin,
     pub options: Options,
+    pub written: TokenStream,
     pub join: Option<LitStr>,
     pub re: Option<LitStr>,
     pub without: Option<SelectorLit>,
@@ -93,6 +97,7 @@ impl<'a> Struct<'a> {
             input,
             is_row: false,
             each: None,
+            written: None,
             samples: Vec::new(),
             null: Vec::new(),
             fields: Vec::new(),
@@ -103,6 +108,9 @@ impl<'a> Struct<'a> {
                 item.is_row |= options.flag("nested", errors) || options.name("each").is_some();
                 let each = options.value::<Expr>("each", errors);
                 let each = each.and_then(|each| errors.keep(syn::parse2(quote::quote!(#each))));
+                if each.is_some() {
+                    item.written = Some(options.written(attribute));
+                }
                 item.each = each.or(item.each);
                 item.samples.extend(options.values("sample", errors));
                 item.null.extend(Texts::of(&options, "null", errors));
@@ -153,7 +161,12 @@ impl<'a> Field<'a> {
                     let fact = page_fact(input)?;
                     let is_url = fact == "url" || fact == "requested_url";
                     if fact == "article" || is_url && !(input.is_empty() && sources.is_empty()) {
-                        sources.push(Source::parse(Origin::Page(fact), input, errors)?);
+                        sources.push(Source::parse(
+                            Some(attribute),
+                            Origin::Page(fact),
+                            input,
+                            errors,
+                        )?);
                     } else if input.is_empty() {
                         fixed.push(fact);
                     } else {
@@ -166,7 +179,12 @@ impl<'a> Field<'a> {
                 errors.keep(read);
             } else if origin::is_source(attribute) {
                 let source = attribute.parse_args_with(|input: ParseStream| {
-                    Source::parse(Origin::parse_arguments(name, input)?, input, errors)
+                    Source::parse(
+                        Some(attribute),
+                        Origin::parse_arguments(name, input)?,
+                        input,
+                        errors,
+                    )
                 });
                 sources.extend(errors.keep(source));
             }
@@ -204,13 +222,20 @@ impl<'a> Field<'a> {
 }
 
 impl Source {
-    fn parse(origin: Origin, input: ParseStream, errors: &mut Errors) -> syn::Result<Self> {
+    fn parse(
+        attribute: Option<&Attribute>,
+        origin: Origin,
+        input: ParseStream,
+        errors: &mut Errors,
+    ) -> syn::Result<Self> {
         let options = Options::parse(input, SOURCE_OPTIONS, errors)?;
         for (flag, _) in SOURCE_OPTIONS.iter().filter(|(name, usage)| name == usage) {
             options.flag(flag, errors);
         }
         Ok(Self {
             origin,
+            written: attribute
+                .map_or(quote::quote!(__ts::Written::NONE), |own| options.written(own)),
             join: options.value("join", errors),
             re: options.value("re", errors),
             without: options.value("without", errors).map(|Without(selector)| selector),
@@ -229,7 +254,7 @@ impl Source {
     fn of_key(name: &Ident, errors: &mut Errors) -> Vec<Self> {
         let sources = spellings(&name.unraw().to_string()).into_iter().filter_map(|key| {
             let origin = Origin::Json { pointer: LitStr::new(&format!("/{key}"), name.span()) };
-            (|input: ParseStream| Self::parse(origin, input, errors)).parse_str("").ok()
+            (|input: ParseStream| Self::parse(None, origin, input, errors)).parse_str("").ok()
         });
         sources.collect()
     }

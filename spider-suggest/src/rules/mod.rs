@@ -106,3 +106,10 @@ fn follow_patterns(found: &Findings) -> Vec<Pattern> {
     }
     patterns
 }
+
+/// For `--repair`: a pattern, as a literal, that takes most of `wanted` and none of `others`.
+pub fn link_pattern(wanted: &[Url], others: &[Url]) -> Option<String> {
+    let pattern = Pattern::of(wanted.first()?, wanted, others);
+    let takes = |urls: &[Url]| urls.iter().take(200).filter(|url| pattern.takes(url)).count();
+    (2 * takes(wanted) > wanted.len().min(200) && takes(others) == 0).then(|| pattern.to_rust())
+}

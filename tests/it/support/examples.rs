@@ -10,12 +10,13 @@ use serde_json::Value;
 
 use super::run;
 
-const FEATURES: [(&str, bool); 6] = [
+const FEATURES: [(&str, bool); 7] = [
     ("browser", cfg!(feature = "browser")),
     ("metrics", cfg!(feature = "metrics")),
     ("parquet", cfg!(feature = "parquet")),
     ("postgres", cfg!(feature = "postgres")),
     ("redis", cfg!(feature = "redis")),
+    ("repair", cfg!(feature = "repair")),
     ("scraper", cfg!(feature = "scraper")),
 ];
 

@@ -22,6 +22,8 @@ mod output;
 mod page_record;
 mod process;
 mod repeats;
+#[cfg(feature = "repair")]
+mod revisit;
 mod router;
 mod runs;
 mod samples;
@@ -34,3 +36,5 @@ mod visit;
 pub(crate) use check::Checked;
 pub(crate) use context::Engine;
 pub(crate) use lifecycle::{Plan, start};
+#[cfg(feature = "repair")]
+pub(crate) use revisit::Kept;

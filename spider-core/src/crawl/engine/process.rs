@@ -45,7 +45,7 @@ pub(super) async fn page(
             make_records(&owned, &mut output, page.url());
         }
         if let Some(rule) = rule.or(start).filter(|_| output.failures.is_empty()) {
-            output.sample = owned.samples.take(&owned.router, rule, &page);
+            output.sample = owned.samples.take(&owned.router, rule, &moved.request, &page);
         }
         // The page goes back, since the threads that parse reuse the arrays of their trees.
         output.page = Some(page);

@@ -4,13 +4,13 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::router::Router;
 use crate::crawl::base::Record;
 use crate::crawl::store::to_stored;
-use crate::extract::{Page, without_password};
+use crate::extract::{Page, Parts, without_password};
 
 const PAGES_A_RULE: u32 = 3;
 const LARGEST_BODY: usize = 4 << 20;
@@ -21,13 +21,20 @@ const ITEM_BYTES: usize = 32 << 10;
 #[derive(Default)]
 pub(super) struct Samples(OnceLock<Vec<AtomicU32>>);
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct Sample {
     /// The rule's key and a number. Every process uses the same names, which bounds what a job keeps.
     #[serde(skip)]
     pub name: String,
-    rule: &'static str,
-    url: Url,
+    /// As it is written.
+    pub rule: String,
+    /// Its key. A job from before these were kept has none.
+    pub key: Option<u64>,
+    pub url: Url,
+    /// Whether a plain GET of its URL may give another page.
+    #[serde(default)]
+    pub is_form: bool,
+    pub carried: Option<String>,
     content_type: Option<String>,
     /// As zstd, in Base64.
     body: String,
@@ -41,16 +48,26 @@ impl Samples {
     }
 
     /// The page as a sample, if its rule wants another.
-    pub fn take(&self, router: &Router, rule: usize, page: &Page) -> Option<Box<Sample>> {
+    pub fn take(
+        &self,
+        router: &Router,
+        rule: usize,
+        request: &Parts,
+        page: &Page,
+    ) -> Option<Box<Sample>> {
         let taken = self.0.get()?.get(rule).filter(|_| page.body().len() <= LARGEST_BODY)?;
         let another = |count| (count < PAGES_A_RULE).then_some(count + 1);
         let number = taken.fetch_update(Ordering::Relaxed, Ordering::Relaxed, another).ok()?;
         let body = zstd::bulk::compress(page.body(), 3).ok()?;
         let content_type = page.headers().get(http::header::CONTENT_TYPE);
+        let carried = request.extras().carried.as_deref();
         (body.len() <= LARGEST_COMPRESSED).then(|| {
             Box::new(Sample {
                 name: format!("{:016x}.{number}", router.key_of(rule)),
-                rule: router.table.rules[rule].written,
+                rule: router.table.rules[rule].written.into(),
+                key: Some(router.key_of(rule)),
+                is_form: request.extras().method != http::Method::GET,
+                carried: carried.filter(|json| json.len() <= ITEM_BYTES).map(Into::into),
                 url: without_password(page.url()),
                 content_type: content_type.and_then(|value| value.to_str().ok()).map(Into::into),
                 body: BASE64_STANDARD.encode(body),
@@ -61,6 +78,14 @@ impl Samples {
 }
 
 impl Sample {
+    /// `None` if it is damaged.
+    #[cfg(feature = "repair")]
+    pub fn page(&self) -> Option<Page> {
+        let packed = BASE64_STANDARD.decode(&self.body).ok()?;
+        let body = zstd::bulk::decompress(&packed, LARGEST_BODY).ok()?;
+        Some(Page::new(self.url.clone(), self.content_type.as_deref(), body))
+    }
+
     pub fn json_with<'a>(&mut self, records: impl Iterator<Item = &'a Record>) -> String {
         let mut bytes = 0;
         let first = records.take_while(|record| {

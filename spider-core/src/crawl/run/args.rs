@@ -33,6 +33,10 @@ pub struct Args {
     /// Prints the rules, or which of them takes this URL
     #[arg(long, value_name = "URL", num_args = 0..=1, default_missing_value = "", conflicts_with = "check", help_heading = "Looking inside")]
     pub(super) routes: Option<String>,
+    /// Compares today's pages with those of the job's last sound run, and prints the attributes to
+    /// change. It needs the feature `repair`
+    #[arg(long, conflicts_with_all = ["check", "routes"], help_heading = "Looking inside")]
+    pub(super) repair: bool,
 }
 
 impl Args {

@@ -159,6 +159,6 @@ fn section(text: &mut String, mut heading: &str, entries: impl IntoIterator<Item
 }
 
 /// A reader that stops early, such as `head`, is no error.
-fn print(text: &str) {
+pub(super) fn print(text: &str) {
     let _ = std::io::Write::write_all(&mut std::io::stdout(), text.as_bytes());
 }

@@ -10,6 +10,8 @@ mod once;
 mod program;
 mod progress;
 mod records;
+#[cfg(feature = "repair")]
+mod repair;
 mod report;
 mod timeline;
 mod watch;

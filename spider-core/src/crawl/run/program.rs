@@ -9,10 +9,15 @@ use futures_util::future::BoxFuture;
 use super::args::Args;
 use super::progress::Progress;
 use super::{inspect, watch};
+use crate::crawl::base::CrawlError;
 use crate::crawl::engine::Engine;
 use crate::crawl::settings::Settings;
-use crate::crawl::spider::{Handler, Rules, handler};
+use crate::crawl::spider::{Handler, Repairer, Rules, handler};
 use crate::crawl::summary::Status;
+
+const NEEDS_THE_FEATURE: &str = "this spider was built without --repair; in its project, run\n    \
+    cargo run --features typed-spider/repair -- --job JOB --repair\n\
+    with the job and the other options that you gave here";
 
 /// Runs a spider as the whole program, with the command line that `--help` describes.
 ///
@@ -50,7 +55,8 @@ pub async fn run<S: Rules>(spider: S) -> ExitCode {
 /// ```
 pub async fn run_with<S: Rules>(spider: S, args: Args) -> ExitCode {
     let status = Status::default();
-    run_erased(spider.settings(), handler::erase(spider, status.clone()), status, args).await
+    run_erased(spider.settings(), handler::erase(spider, status.clone()), S::REPAIRER, status, args)
+        .await
 }
 
 fn parse_args(name: &str) -> Args {
@@ -63,6 +69,7 @@ fn parse_args(name: &str) -> Args {
 fn run_erased(
     settings: Settings,
     spider: Arc<dyn Handler>,
+    repairer: Option<Repairer>,
     status: Status,
     args: Args,
 ) -> BoxFuture<'static, ExitCode> {
@@ -74,6 +81,12 @@ fn run_erased(
                 inspect::routes(&*Engine::for_inspection(spider, settings)?, url)?;
             } else if let Some(url) = &args.check {
                 inspect::check(&*Engine::for_inspection(spider, settings)?, url, &args).await?;
+            } else if args.repair {
+                return match repairer {
+                    #[cfg(feature = "repair")]
+                    Some(repairer) => super::repair::run(spider, settings, repairer).await,
+                    _ => Err(CrawlError::usage(NEEDS_THE_FEATURE)),
+                };
             } else {
                 return watch::crawl(spider, settings, status, progress).await;
             }

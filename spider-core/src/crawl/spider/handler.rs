@@ -34,6 +34,9 @@ pub(crate) trait Handler: Hook {
     fn starts(&self) -> LocalBoxStream<'_, Result<HandMade>>;
     fn login<'a>(&'a self, session: &'a Session) -> BoxFuture<'a, Result<()>>;
     fn call<'a>(&'a self, rule: usize, call: &'a Call<'a>) -> BoxFuture<'a, Yield>;
+    /// Runs the rule's action, and drops what it makes before the pipeline sees it.
+    #[cfg(feature = "repair")]
+    fn rehearse<'a>(&'a self, rule: usize, call: &'a Call<'a>) -> BoxFuture<'a, ()>;
     fn gave_up<'a>(&'a self, failure: &'a Failure) -> BoxFuture<'a, Yield>;
     fn closed<'a>(&'a self, summary: &'a Summary) -> BoxFuture<'a, ()>;
 }
@@ -177,6 +180,13 @@ impl<S: Rules> Handler for Typed<S> {
             let bound = self.spider.call(rule, Some(call), &mut output).await;
             output.errors.extend(bound.err());
             self.refine(output).await
+        }))
+    }
+
+    #[cfg(feature = "repair")]
+    fn rehearse<'a>(&'a self, rule: usize, call: &'a Call<'a>) -> BoxFuture<'a, ()> {
+        Box::pin(self.status.counting(async move {
+            let _ = self.spider.call(rule, Some(call), &mut Output::new()).await;
         }))
     }
 

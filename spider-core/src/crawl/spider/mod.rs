@@ -12,4 +12,4 @@ pub use traits::callback::{
 pub use traits::output::{Carries, HasNamed, Output, Returned, returning};
 pub use traits::pipeline::Pipeline;
 pub use traits::starts::Starts;
-pub use traits::{Condition, Rules, Spider};
+pub use traits::{Condition, Repairer, Rules, Spider};

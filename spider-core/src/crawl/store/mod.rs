@@ -27,6 +27,8 @@ pub(crate) use journal::{Journal, Written};
 pub(crate) use log::{Log, LogAndNotes, Logged};
 pub(crate) use notes::{Note, Notes};
 pub(crate) use open::open_store;
+#[cfg(feature = "repair")]
+pub(crate) use open::read_samples;
 pub(crate) use page::{PageRecord, PageState};
 pub(crate) use queue::{Accepted, Candidate, Finished, Key, Lease, Seen, Tag};
 pub(crate) use run::{Baseline, ChangeLog, Columns, End, PastRun, Run};

@@ -25,6 +25,16 @@ pub(crate) fn open_store(settings: &Settings) -> CrawlResult<Box<dyn Store>> {
     })
 }
 
+/// The pages that a job has kept of its last sound run. This changes nothing in it.
+#[cfg(feature = "repair")]
+pub(crate) fn read_samples(job: &Location, settings: &Settings) -> CrawlResult<Vec<String>> {
+    match job {
+        Location::Folder(folder) => Sqlite::samples(folder, &settings.name),
+        #[cfg(feature = "redis")]
+        Location::Redis(url) => Redis::samples(url, &settings.name, &settings.fetching.ca_certs),
+    }
+}
+
 impl JobStatus {
     /// Reads the job at a folder or URL, with its first `failures`.
     pub fn read(job: &OsStr, failures: u32) -> CrawlResult<Self> {

@@ -146,6 +146,10 @@ impl Summary {
         let mut lines = vec![format!("{} {title}:", printable(&self.name))];
         let reasons = self.reasons.iter().map(|reason| reason.to_string().replace('\n', "\n    "));
         lines.extend(reasons.map(|reason| format!("  - {reason}")));
+        // Only a job's later runs can have a sound one before them.
+        if self.verdict == Verdict::Broken && self.run.is_some_and(|run| run > 1) {
+            lines.push("If the site has changed, --repair proposes what to edit.".into());
+        }
         lines.extend(Some(self.ways_to_allow()).filter(|advice| !advice.is_empty()));
         lines.join("\n") + "\n"
     }

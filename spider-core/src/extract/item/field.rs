@@ -23,6 +23,8 @@ pub struct Fields<'a> {
     shared: &'a dyn SharedTexts,
     pub(super) errors: Vec<FieldError>,
     pub(super) matches: ItemMatches,
+    #[cfg(feature = "repair")]
+    pub(super) survey: Option<Box<super::survey::Survey>>,
 }
 
 /// The field being read from one of its sources.
@@ -35,7 +37,14 @@ struct Place<'a> {
 
 impl<'a> Fields<'a> {
     pub(super) fn new(scope: Scope<'a>, shared: &'a dyn SharedTexts) -> Self {
-        Self { scope, shared, errors: Vec::new(), matches: scope.page.new_matches() }
+        Self {
+            scope,
+            shared,
+            errors: Vec::new(),
+            matches: scope.page.new_matches(),
+            #[cfg(feature = "repair")]
+            survey: None,
+        }
     }
 
     pub fn page(&self) -> &'a Page {
@@ -52,6 +61,8 @@ impl<'a> Fields<'a> {
     ) -> Option<F> {
         let earlier_errors = self.errors.len();
         self.matches.begin(name);
+        #[cfg(feature = "repair")]
+        let sources = self.begin_survey(name, sources, F::COUNT);
         let value = self.first_value(name, sources, converts, default);
         self.scope.page.note(name, || {
             let takes = sources.iter().zip(converts);
@@ -127,6 +138,8 @@ impl<'a> Fields<'a> {
 
     pub fn exists(&mut self, name: &'static str, sources: &'static [Source]) -> Option<bool> {
         self.matches.begin(name);
+        #[cfg(feature = "repair")]
+        let sources = self.begin_survey(name, sources, Count::One);
         let mut unreadable = None;
         for source in sources {
             let leaves = if source.gives_data() { Leaves::Elements } else { Leaves::Texts };
@@ -230,7 +243,11 @@ impl<'a> Fields<'a> {
             match row {
                 Ok(Some(row)) => {
                     let mut fields = Fields::new(row, self.shared);
+                    #[cfg(feature = "repair")]
+                    fields.begin_row_of(self);
                     read(Some(&mut fields));
+                    #[cfg(feature = "repair")]
+                    fields.end_row_of(self);
                     self.matches.nest(&fields.matches);
                     self.errors.extend(fields.errors.into_iter().map(|error| FieldError {
                         field: format!("{}.{}", place.path(index), error.field),

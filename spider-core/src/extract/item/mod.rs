@@ -19,6 +19,8 @@ mod rows;
 pub(crate) mod schema;
 mod script;
 pub(crate) mod source;
+#[cfg(feature = "repair")]
+pub mod survey;
 pub(crate) mod text;
 pub(crate) mod trace;
 
@@ -28,6 +30,7 @@ use self::error::ExtractError;
 use self::field::Fields;
 use self::origin::Origin;
 use self::schema::Schema;
+use self::source::Written;
 use super::page::Page;
 
 /// A record that a spider yields. Implement it with `#[derive(Item)]`.
@@ -119,6 +122,9 @@ pub trait Extract: Item {
 
     #[doc(hidden)]
     const NAME: &'static str;
+
+    #[doc(hidden)]
+    const EACH: Written = Written::NONE;
 
     #[doc(hidden)]
     fn rows() -> Option<&'static Origin>;

@@ -27,6 +27,8 @@ impl<'a> Fields<'a> {
         converts: &[Convert<T>],
     ) -> Option<Vec<(String, V)>> {
         self.matches.begin(name);
+        #[cfg(feature = "repair")]
+        let sources = self.begin_survey(name, sources, Count::Many);
         let mut failed: Option<(&Source, Vec<FieldError>)> = None;
         for (source, convert) in sources.iter().zip(converts) {
             // As in any field, what does not convert may be read another way, but not passed over.

@@ -23,7 +23,7 @@ use crate::extract::page::language::language_tag;
 const NAME: &str = "value";
 
 /// What one attribute says. It is never freed, as a field's is not, so make few.
-pub struct Query(Source);
+pub struct Query(pub(super) Source);
 
 impl Query {
     /// The source that an attribute of this name and these arguments would be, such as `schema`

@@ -35,6 +35,8 @@ fn read_rows<T: Extract>(page: &Page, count: Count, give: &mut dyn FnMut(Result<
     if page.document().is_too_long() {
         return give(Err(whole_item_error::<T>(page, "the page is over the limit of 512 MiB")));
     }
+    #[cfg(feature = "repair")]
+    super::survey::note::<T>(page);
     let shared = PageTexts::new(page);
     let whole = Scope { page, row: None };
     let Some(rows) = T::rows() else { return give(read(whole, &shared, None)) };

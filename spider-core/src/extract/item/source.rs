@@ -23,6 +23,19 @@ pub struct Source {
     pub without: Option<LazySelector>,
     pub re: Option<LazyRegex>,
     pub options: Options,
+    pub written: Written,
+}
+
+/// An attribute as it stands in the program, for `--repair` to print.
+#[derive(Clone, Copy)]
+pub struct Written {
+    pub attribute: &'static str,
+    /// Each as `name` or `name = value`.
+    pub options: &'static [&'static str],
+}
+
+impl Written {
+    pub const NONE: Self = Self { attribute: "", options: &[] };
 }
 
 /// What a field takes from a source.
@@ -45,7 +58,14 @@ type Texts<'a> = Box<dyn Iterator<Item = Option<Excerpt<'a>>> + 'a>;
 
 impl Source {
     pub const fn new(origin: Origin) -> Self {
-        Self { origin, column: None, without: None, re: None, options: Options::NONE }
+        Self {
+            origin,
+            column: None,
+            without: None,
+            re: None,
+            options: Options::NONE,
+            written: Written::NONE,
+        }
     }
 
     /// Whether both read the same matches, and so differ only in how they convert them.

@@ -148,6 +148,10 @@ pub trait Spider: Sized + Send + Sync + 'static {
     note = "add `rules! {{ for {Self}; allow(r\"..\") => your_callback }}`"
 )]
 pub trait Rules: Spider {
+    /// The facade has one if it is built with the feature `repair`.
+    #[doc(hidden)]
+    const REPAIRER: Option<Repairer>;
+
     #[doc(hidden)]
     fn table() -> &'static RuleTable;
 
@@ -163,6 +167,18 @@ pub trait Rules: Spider {
         call: Option<&'a Call<'a>>,
         output: &'a mut Output<Self>,
     ) -> impl Future<Output = Result<bool>> + Send;
+}
+
+/// What `--repair` asks of typed-spider-suggest, which this crate cannot depend on.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Repairer {
+    /// What to change in an item.
+    #[cfg(feature = "repair")]
+    pub item: fn(&crate::extract::survey::Case) -> crate::extract::survey::Advice,
+    /// A rule's pattern, as a literal, that takes the first URLs and none of the second.
+    #[cfg(feature = "repair")]
+    pub pattern: fn(&[Url], &[Url]) -> Option<String>,
 }
 
 #[diagnostic::on_unimplemented(

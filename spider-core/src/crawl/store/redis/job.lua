@@ -240,6 +240,8 @@ function operations.sample()
   return {}
 end
 
+function operations.samples() return call('HVALS', of_run(args.run, 'samples')) end
+
 function operations.share()
   call('HSET', 'shares', caller.worker, args.json)
   call('DEL', 'tallies:' .. caller.worker)

@@ -60,6 +60,18 @@ impl Redis {
         status.with_runs(&history, &store.current_run()?)
     }
 
+    /// The pages that the job has kept of its last sound run.
+    #[cfg(feature = "repair")]
+    pub fn samples(url: &Url, spider: &str, ca_certs: &[PathBuf]) -> CrawlResult<Vec<String>> {
+        let (mut store, owner) = Self::attach(JobClient::new(url, ca_certs)?, None)?;
+        check_owner(&store.client.place, &owner, spider)?;
+        if store.run == 0 {
+            return Ok(Vec::new());
+        }
+        let run = store.current_run()?.kept();
+        store.run("samples", json!({ "run": run }))
+    }
+
     pub fn open(
         url: &Url,
         spider: &str,

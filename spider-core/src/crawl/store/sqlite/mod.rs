@@ -56,7 +56,8 @@ pub(super) struct Sqlite {
 }
 
 impl Sqlite {
-    pub fn status(folder: &Path, failures: u32) -> CrawlResult<JobStatus> {
+    /// A view of the job that cannot change it, with its format.
+    fn look_at(folder: &Path) -> CrawlResult<(Database, u32)> {
         let place = folder.display().to_string();
         let none = || no_job(&place);
         let path = std::path::absolute(folder.join(DATABASE)).map_err(|_| none())?;
@@ -66,6 +67,23 @@ impl Sqlite {
         database.batch("BEGIN")?;
         let format = database.format()?.ok_or_else(none)?;
         check_format(&place, format)?;
+        Ok((database, format))
+    }
+
+    /// The pages that the job has kept of its last sound run.
+    #[cfg(feature = "repair")]
+    pub fn samples(folder: &Path, spider: &str) -> CrawlResult<Vec<String>> {
+        let (database, format) = Self::look_at(folder)?;
+        check_owner(&database.place, &database.header()?.1, spider)?;
+        if format < FORMAT {
+            return Ok(Vec::new());
+        }
+        let sql = "SELECT value FROM samples WHERE run = ? ORDER BY name";
+        database.all(sql, [database.current_run()?.kept()], |row| row.get(0))
+    }
+
+    pub fn status(folder: &Path, failures: u32) -> CrawlResult<JobStatus> {
+        let (database, format) = Self::look_at(folder)?;
         let (_, spider, counts, _) = database.header()?;
         let sql = "SELECT url, cause, detail FROM failures ORDER BY id LIMIT ?";
         let read = |row: &Row| {

@@ -184,7 +184,7 @@ impl<'a> Row<'a> {
         self.siblings.is_none_or(|siblings| siblings.hold(type_name))
     }
 
-    fn element(&self) -> Option<&Match<'a>> {
+    pub fn element(&self) -> Option<&Match<'a>> {
         if let Found::Node(element) = &self.found { Some(element) } else { None }
     }
 
