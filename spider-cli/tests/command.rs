@@ -4,6 +4,9 @@
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
 
+#[path = "command/suggest.rs"]
+mod suggest;
+
 use std::io::Write;
 use std::process::{Command, Stdio};
 

@@ -1,8 +1,8 @@
 //! Trying the ways on every page, and choosing a field's source and fallbacks.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use crate::outline::Outline;
+use crate::outline::{Id, Outline};
 use crate::source::Source;
 use crate::text::key;
 use crate::ways::{Goal, Way, list_ways, shapes, ways};
@@ -12,6 +12,14 @@ const WRONG: f32 = 16.0;
 const MISSED: f32 = 10.0;
 /// What it costs to give all the values of a list and more. The examples may be only a few of them.
 const EXCESS: f32 = 7.0;
+/// What it costs to give most of the values of a list. One of the examples may have a slip in it.
+const NEAR: f32 = 12.0;
+/// The most that a fallback for unseen pages may cost. Each further labelled value allows more.
+const SPARE: f32 = 4.5;
+/// The longest attribute that is worth keeping as such a fallback.
+const LONGEST_SPARE: usize = 75;
+/// How many ways to one node are kept, of those that meet every label.
+const MOST_ALIKE: usize = 4;
 /// How much more than the best a way may cost, and still be tried.
 const MARGIN: f32 = 2.5;
 /// The most ways that are run on the pages, and the most that are screened for that.
@@ -34,6 +42,10 @@ pub(crate) struct Trial {
     pub answers: Vec<Answer>,
     /// The page that it was made from.
     origin: usize,
+    /// What a selector finds first on each page.
+    nodes: Vec<Option<Id>>,
+    /// Whether it is right only by being the first of several values.
+    is_ambiguous: bool,
 }
 
 /// Sorted, and each once.
@@ -117,18 +129,43 @@ impl<'a> Judge<'a> {
 
         let mut trials = Vec::new();
         let mut seen = HashSet::new();
+        let mut failed = HashSet::new();
         let mut best = f32::INFINITY;
+        let dearest_spare = self.dearest_spare();
+        let mut settled: HashMap<_, usize> = HashMap::new();
         for (at, way) in candidates {
-            if way.cost > best + margin || trials.len() >= MOST_TRIALS {
+            let is_only_a_spare = way.cost > best + margin;
+            if is_only_a_spare && way.cost > dearest_spare || trials.len() >= MOST_TRIALS {
                 break;
             }
-            if seen.contains(&way.source) || !way.screen(self.cases[at].outline, self.goal) {
+            let outline = self.cases[at].outline;
+            let settled = settled.entry((at, way.node)).or_default();
+            let most = if is_only_a_spare { 1 } else { MOST_ALIKE };
+            if *settled >= most && way.node.is_some()
+                || is_only_a_spare && !is_neat(&way.source)
+                || seen.contains(&way.source)
+                || !way.screen(outline, self.goal)
+            {
                 continue;
             }
-            seen.insert(way.source.clone());
-            if let Some(trial) = self.run(at, way) {
-                best = best.min(self.total(&[&trial]));
-                trials.push(trial);
+            // Ways that find the same nodes, and read them alike, fail alike.
+            let nodes = way.select(outline, None).map(|found| {
+                found.iter().map(|found| (found.span().start, found.name())).collect::<Vec<_>>()
+            });
+            let reading =
+                nodes.map(|nodes| (at, nodes, way.source.options.clone(), way.source.is_link));
+            if reading.as_ref().is_some_and(|reading| failed.contains(reading)) {
+                continue;
+            }
+            let (cost, source) = (way.cost, way.source.clone());
+            match self.run(at, way) {
+                Some(trial) => {
+                    *settled += usize::from(self.total(&[&trial]) <= cost);
+                    best = best.min(self.total(&[&trial]));
+                    seen.insert(source);
+                    trials.push(trial);
+                }
+                None => failed.extend(reading),
             }
         }
         trials.sort_by(|a, b| self.total(&[a]).total_cmp(&self.total(&[b])));
@@ -139,7 +176,7 @@ impl<'a> Judge<'a> {
         let is_list = self.goal.is_list;
         let texts = way.source.texts(self.cases[origin].outline.page);
         let own = answer(&texts, is_list);
-        if self.fault(origin, &own) > EXCESS + 3.0 || own.is_empty() {
+        if self.fault(origin, &own) >= WRONG || own.is_empty() {
             return None;
         }
         let mut cost = way.cost;
@@ -151,22 +188,29 @@ impl<'a> Judge<'a> {
             others = others.max(answer(&texts, true).len().saturating_sub(1));
             answers.push(answer(&texts, is_list));
         }
-        // The first of several values is right only by its position.
-        if !is_list && others > 0 {
+        let is_ambiguous = !is_list && others > 0;
+        if is_ambiguous {
             cost += 1.2 + 0.3 * (others as f32).ln();
+        } else if !is_list && texts.len() > 1 {
+            cost += 0.4;
         }
-        Some(Trial { source: way.source, cost, answers, origin })
+        let first = |case: &Case| case.outline.id_of(&way.select(case.outline, None)?.first()?);
+        let nodes = self.cases.iter().map(first).collect();
+        Some(Trial { source: way.source, cost, answers, origin, nodes, is_ambiguous })
     }
 
     fn fault(&self, at: usize, given: &Answer) -> f32 {
         let Some(wanted) = &self.wanted[at] else { return 0.0 };
-        let has = |value| given.binary_search(value).is_ok();
+        let shared = wanted.iter().filter(|value| given.binary_search(value).is_ok()).count();
+        let share = shared as f32 / (given.len() + wanted.len() - shared) as f32;
         if given == wanted {
             0.0
         } else if given.is_empty() {
             MISSED
-        } else if self.goal.is_list && !wanted.is_empty() && wanted.iter().all(has) {
-            EXCESS + 2.9 * (1.0 - wanted.len() as f32 / given.len() as f32)
+        } else if self.goal.is_list && !wanted.is_empty() && shared == wanted.len() {
+            EXCESS + 3.0 * (1.0 - share)
+        } else if share > 0.6 {
+            NEAR + 8.0 * (1.0 - share)
         } else {
             WRONG
         }
@@ -178,7 +222,7 @@ impl<'a> Judge<'a> {
 
     fn total(&self, chain: &[&Trial]) -> f32 {
         let dearest = chain.iter().map(|trial| trial.cost).fold(f32::MIN, f32::max);
-        dearest + 3.0 * (chain.len() - 1) as f32 + self.faults(chain) + self.doubts(chain)
+        dearest + 2.0 * (chain.len() - 1) as f32 + self.faults(chain) + self.doubts(chain)
     }
 
     /// What the unlabelled pages say against it: it finds nothing there, or only what every page has.
@@ -194,17 +238,35 @@ impl<'a> Judge<'a> {
         (0..self.cases.len()).filter(|&at| self.wanted[at].is_none())
     }
 
-    /// A fallback for pages that were not seen: a sure way to the same values, by another kind of source.
+    fn dearest_spare(&self) -> f32 {
+        let distinct: HashSet<_> =
+            self.wanted.iter().flatten().filter(|own| !own.is_empty()).collect();
+        SPARE + 1.5 * distinct.len().saturating_sub(1).min(2) as f32
+    }
+
+    /// A fallback for pages that were not seen: a sure way to the same values in another place. A
+    /// value as short as a small number may be there by chance, so that takes the surest of ways.
     fn spare<'t>(&self, chain: &[&'t Trial], trials: &'t [Trial]) -> Option<&'t Trial> {
         let &[first] = chain else { return None };
+        let at = first.origin;
+        let outline = self.cases[at].outline;
+        let is_short = first.answers[at].iter().map(String::len).sum::<usize>() < 5;
+        let dearest = if is_short { 2.0 } else { self.dearest_spare() };
+        let is_elsewhere = |trial: &Trial| match (first.nodes[at], trial.nodes[at]) {
+            (Some(a), Some(b)) => !outline.holds(a, b) && !outline.holds(b, a),
+            _ => trial.source.is_selector() != first.source.is_selector(),
+        };
         trials.iter().find(|trial| {
             let agrees = |at: usize| {
                 trial.answers[at] == first.answers[at]
                     || self.wanted[at].is_none() && first.answers[at].is_empty()
             };
-            trial.source.is_selector() != first.source.is_selector()
+
+            trial.cost < dearest
+                && !trial.is_ambiguous
+                && is_neat(&trial.source)
+                && is_elsewhere(trial)
                 && trial.source.is_link == first.source.is_link
-                && trial.cost < 3.0
                 && (0..self.cases.len()).all(agrees)
         })
     }
@@ -226,6 +288,14 @@ impl<'a> Judge<'a> {
             Some((trial.source.clone(), self.unlabelled().find(differs)?))
         })
     }
+}
+
+/// Whether it is short, and free of positions and exceptions.
+fn is_neat(source: &Source) -> bool {
+    let attribute = source.attribute();
+    attribute.len() <= LONGEST_SPARE
+        && !attribute.contains("-of-type")
+        && !attribute.contains(":not(")
 }
 
 /// What the first source that has a value gives.

@@ -129,6 +129,10 @@ impl Field {
                 "no selector gives just {} on {name}; try fewer values, or whole texts",
                 preview(wanted)
             ));
+        } else if !lacking.is_empty() && self.is_list {
+            let lacking = preview(&lacking);
+            self.errors
+                .push(format!("the best proposal lacks {lacking} on {name}; check that label"));
         } else if !lacking.is_empty() || wanted.is_empty() && !keys.is_empty() {
             let (given, wanted) = (preview(given), preview(wanted));
             self.errors.push(format!(

@@ -118,6 +118,12 @@ impl<'p> Outline<'p> {
         &self.key[self.nodes[id].range.clone()]
     }
 
+    /// The key of the page's title.
+    pub fn title(&self) -> &str {
+        let title = self.nodes.iter().take(1000).position(|node| node.tag == "title");
+        title.map_or("", |id| self.key_of(id))
+    }
+
     /// A node's text, as a field reads it.
     pub fn text(&self, id: Id) -> String {
         self.nodes[id].found.untrimmed_text().trim().to_owned()

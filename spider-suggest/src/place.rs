@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use crate::outline::{Id, Outline};
 use crate::text::{key, locate, squash, words};
 
-/// How many places of each kind are worth a selector.
-const MOST: usize = 12;
+/// How many places are worth a selector: of whole texts, of parts, and of attributes.
+const MOST: [usize; 3] = [24, 10, 10];
 /// How many mentions of a value are looked at.
 const MOST_MENTIONS: usize = 200;
 /// The longest text, in bytes beyond the value, that a regex is to take the value from.
@@ -73,12 +73,13 @@ pub(crate) fn places(outline: &Outline, value: &str) -> Vec<Place> {
         return Vec::new();
     }
     let mut all = Vec::new();
-    for mut kind in [whole(outline, &wanted), parts(outline, &wanted), attributes(outline, value)] {
+    let kinds = [whole(outline, &wanted), parts(outline, &wanted), attributes(outline, value)];
+    for (mut kind, most) in kinds.into_iter().zip(MOST) {
         for place in &mut kind {
             place.cost += setting_cost(outline, place.node);
         }
         kind.sort_by(|a, b| a.cost.total_cmp(&b.cost));
-        all.extend(kind.into_iter().take(2 * MOST));
+        all.extend(kind.into_iter().take(most));
     }
     all.sort_by(|a, b| a.cost.total_cmp(&b.cost));
     all
@@ -148,15 +149,18 @@ fn attributes(outline: &Outline, value: &str) -> Vec<Place> {
         for (name, text) in &element.attributes {
             let is_link = matches!(*name, "href" | "src") || name.ends_with("-src");
             let cost = match *name {
-                "href" | "src" => 0.3,
-                "datetime" => 0.3,
-                "content" => 0.8,
+                "href" | "src" | "datetime" => 0.3,
+                "content" => 1.5,
                 "class" | "id" | "style" => 4.0,
                 _ if name.starts_with("on") => 5.0,
                 _ if name.starts_with("data-") => 1.8,
                 _ => 2.5,
             };
-            if text.len() > 3 * value.len() + LONGEST_REST || places.len() >= MOST_MENTIONS {
+            let is_short = !is_link && text.len() < wanted.len() / 3;
+            if is_short
+                || text.len() > 3 * value.len() + LONGEST_REST
+                || places.len() >= MOST_MENTIONS
+            {
                 continue;
             }
             let own = key(text);

@@ -9,7 +9,7 @@ use crate::choose::answer;
 use crate::example::{Example, Label};
 use crate::field::Field;
 use crate::outline::{Id, Outline};
-use crate::place::{Place, places};
+use crate::place::{Fit, Place, places};
 use crate::source::Source;
 use crate::text::{inert, squash};
 use crate::ways::{Goal, Path, Topic, Way, paths, ways_to};
@@ -53,13 +53,13 @@ pub(crate) fn listing(
         let is_list = matches!(label, Label::List(_));
         wanted.push(Wanted { name, values, is_list, topic: topic(name), places });
     }
-    let is_heading = |place: &Place| {
-        let node = &outline.nodes[place.node];
-        let is_whole = !matches!(place.fit, crate::place::Fit::Part(_));
-        let is_long = node.range.len() < 3 * wanted[0].values[0].len() + 40;
-        matches!(node.tag, "h1" | "meta") && is_whole || node.tag == "title" && is_long
-    };
-    let is_subject = wanted.iter().flat_map(|field| &field.places).any(is_heading);
+    let is_subject = wanted.iter().any(|field| {
+        field.places.iter().any(|place| {
+            let is_whole = !matches!(place.fit, Fit::Part(_));
+            let mut tags = outline.lineage(place.node).take(3).map(|id| outline.nodes[id].tag);
+            tags.any(|tag| matches!(tag, "h1" | "title") && (is_whole || field.values[0].len() > 4))
+        })
+    });
     if !is_certain && (wanted.len() < 2 || is_subject || labelled.next().is_some()) {
         return None;
     }

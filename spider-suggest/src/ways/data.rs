@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 use typed_spider_core::unescaped;
+use typed_spider_select::data::schema::vocabulary::is_a;
 
 use super::names::is_generated;
 use super::pattern::{Reading, readings};
@@ -37,8 +38,13 @@ pub(super) fn ways(outline: &Outline, value: &str, goal: Goal) -> Vec<Way> {
         let mut search = Search { wanted: &wanted, found: Vec::new(), seen: HashSet::new() };
         search.visit(&data.value, &mut Vec::new());
         for (keys, text) in search.found {
+            // Data drops the zeros at the end of a fraction, and a `name` is only the start of a `text`.
+            let is_fraction = text.contains('.') && text.parse::<f64>().is_ok();
+            let is_text = keys.last() == Some(&Key::Member("text".into()));
+            let own = if is_fraction && data.name.is_some() { 1.3 } else { 0.0 }
+                - if is_text { 0.1 } else { 0.0 };
             for (source, cost) in pointers(data, &keys, goal) {
-                ways.extend(fitted(&source, cost, &text, &wanted, goal));
+                ways.extend(fitted(&source, cost + own, &text, &wanted, goal));
             }
         }
     }
@@ -124,7 +130,7 @@ impl Search<'_> {
 
     fn check(&mut self, text: &str, keys: &[Key]) {
         let has_wanted = |text: &str| key(text).contains(self.wanted);
-        if text.len() <= 4 * self.wanted.len() + 5000
+        if (self.wanted.len() / 3..=4 * self.wanted.len() + 5000).contains(&text.len())
             && (has_wanted(text) || text.contains(['<', '&']) && has_wanted(&without_markup(text)))
             && self
                 .seen
@@ -140,7 +146,9 @@ fn pointers(data: &Data, keys: &[Key], goal: Goal) -> Vec<(Source, f32)> {
     let mut cost = match (data.attribute, data.name.as_deref()) {
         ("json", _) => 0.5,
         ("schema", Some(name)) if FRAMES.contains(&name) => 3.0,
-        ("schema", _) => 1.3,
+        // A blog calls every page an article, and adds the recipe or the product that it is about.
+        ("schema", Some(name)) if is_a(name, "Article") => 1.7,
+        ("schema", _) => 1.0,
         (_, name) => 4.5 + if name.is_some_and(is_generated) { 3.0 } else { 0.0 },
     };
     let mut general = String::new();

@@ -35,10 +35,22 @@ pub(super) fn paths(outline: &Outline, id: Id, goal: Goal) -> Vec<Path> {
         };
         let Some(label) = labels.find(|label| label.is_marked || is_next(label)) else { continue };
         let far = if is_next(&label) || goal.is_list { 0.0 } else { 1.5 };
+        let named = |&id: &Id| named_steps(outline, id, goal.topic).into_iter().next();
+        let anchors = lineage[depth + 1..].iter().take(10).filter_map(named);
+        let anchors: Vec<_> = anchors.filter(|step| step.cost < 3.1).take(2).collect();
         for (test, cost) in &label.tests {
             for start in label.ways_on(outline, test, sibling, goal) {
                 let start = Path { cost: start.cost + cost + far, ..start };
-                paths.extend(inward(outline, start, &lineage[..depth], goal));
+                let own = inward(outline, start, &lineage[..depth], goal);
+                // Where a page has the label twice, the element around it tells them apart.
+                for anchor in &anchors {
+                    paths.extend(own.iter().map(|path| {
+                        let rest = path.xpath.trim_start_matches('.');
+                        let xpath = format!("{}{}{rest}", goal.anywhere(), anchor.xpath);
+                        Path { css: None, xpath, cost: path.cost + 0.4 + anchor.cost / 4.0 }
+                    }));
+                }
+                paths.extend(own);
             }
         }
     }
@@ -46,11 +58,14 @@ pub(super) fn paths(outline: &Outline, id: Id, goal: Goal) -> Vec<Path> {
     paths
 }
 
-/// For a node whose text starts with its label, as "Price: $4" does.
+/// For a node whose text starts with its label, as "Price: $4" and "Published in May" do.
 fn by_own_label(outline: &Outline, id: Id, goal: Goal) -> Option<Path> {
     let node = &outline.nodes[id];
     let text = (node.range.len() < 1000 && goal.reaches(id)).then(|| outline.text(id))?;
-    let label = normalized(&text[..text.ceil_char_boundary(text.find([':', '：'])? + 1)]);
+    let colon = text.find([':', '：']).map(|at| text.ceil_char_boundary(at + 1));
+    let spaces = text.match_indices(' ').map(|(at, _)| at);
+    let named = spaces.take(2).find(|&at| goal.topic.affinity(&text[..at]) > 0.0);
+    let label = normalized(&text[..colon.or(named)?]);
     if label.len() > LONGEST
         || label.chars().count() < 3
         || has_digit(&label) && goal.topic.affinity(&label) == 0.0
@@ -61,7 +76,11 @@ fn by_own_label(outline: &Outline, id: Id, goal: Goal) -> Option<Path> {
     let xpath = format!("{}{}[{test}]", goal.anywhere(), node_test(outline, id));
     // In a title, what comes before a colon is seldom a label.
     let affinity = goal.topic.affinity(&label);
-    let cost = if affinity > 0.0 { 2.2 - affinity } else { 3.6 };
+    let cost = match colon {
+        Some(_) if affinity > 0.0 => 2.2 - affinity,
+        Some(_) if matches!(node.tag, "title" | "h1" | "h2") => 7.0,
+        _ => 3.6,
+    };
     Some(Path { css: None, xpath, cost })
 }
 
@@ -78,7 +97,10 @@ fn inward(outline: &Outline, start: Path, lineage: &[Id], goal: Goal) -> Vec<Pat
         paths.push(start.descendant(&Step::tag(outline, id), 0.6));
     }
     let named = named_steps(outline, id, goal.topic).into_iter().next();
-    paths.extend(named.map(|step| start.descendant(&step, 0.3 + step.cost / 5.0)));
+    // An element that is named for the field is surer than the cell around it, which may say more.
+    paths.extend(named.map(|step| {
+        start.descendant(&step, if step.cost < 1.5 { -0.3 } else { 0.3 + step.cost / 5.0 })
+    }));
     paths
 }
 
@@ -107,13 +129,20 @@ impl Label {
         } else if is_classed {
             2.2
         } else if has_tag(&["h2", "h3", "h4", "h5", "h6", "b", "strong", "legend", "caption"]) {
-            3.2 - affinity / 2.0
+            3.6 - affinity
         } else if has_tag(&["a"]) {
             6.0 - 2.0 * affinity
         } else {
             4.6 - 1.6 * affinity
         };
-        let is_marked = cost < 3.3;
+        if affinity >= 1.0 && key.len() < 20 && !has_tag(&["a"]) {
+            cost = f32::min(cost, 2.4);
+        }
+        let is_marked = cost < 3.7;
+        // What the page's title says is of that page alone.
+        if !has_colon && affinity == 0.0 && key.len() > 3 && outline.title().contains(key) {
+            cost += 3.0;
+        }
         cost += 0.25 * text.split(' ').count().saturating_sub(2) as f32 - affinity;
         if has_digit(&text) && affinity < 1.0 {
             cost += 2.5;
@@ -131,7 +160,14 @@ impl Label {
             let first = first
                 .split(|c: char| c.is_whitespace() && c != ' ')
                 .find(|part| !part.trim().is_empty());
-            tests.push((format!("contains(., {})", xpath_text(first?.trim())), cost + 0.2));
+            let first = first?.trim();
+            let is_start = normalized(&raw).starts_with(first);
+            let test = if is_start {
+                starts(first)
+            } else {
+                format!("contains(., {})", xpath_text(first))
+            };
+            tests.push((test, cost + 0.2));
         }
         // "Author:" becomes "Authors:" on a page that has two.
         let stem = squash(text.trim_end_matches([':', '：', ' ']));

@@ -11,7 +11,8 @@ use crate::text::key;
 
 const SEPARATORS: [char; 8] = [',', '/', '|', ';', '·', '•', '、', '\n'];
 /// How many selectors are looked at for a way to narrow them or to unite them.
-const MOST_MENDED: usize = 40;
+const MOST_MENDED: usize = 30;
+const MOST_UNITED: usize = 4;
 
 /// Every way that may give these values, from the cheapest.
 pub(crate) fn list_ways(outline: &Outline, values: &[&str], goal: Goal) -> Vec<Way> {
@@ -42,51 +43,83 @@ fn splits(outline: &Outline, values: &[&str], goal: Goal) -> Vec<Way> {
         let whole = ways(outline, &joined, Goal { is_list: false, ..goal }).into_iter();
         all.extend(whole.filter(|way| !way.source.has("re")).take(60).map(|way| Way {
             source: way.source.with("re", format!("[^{class}]+")).with_switch("all"),
-            cost: way.cost + 1.0,
+            cost: way.cost + if separator == '\n' { 2.0 } else { 1.0 },
             node: way.node,
         }));
     }
     all
 }
 
-/// Selectors that find too much, narrowed, and pairs of those that find too little.
+/// Selectors that find too much, narrowed, and those that find too little, united with others.
 fn mended(outline: &Outline, ways: &[Way], values: &[&str], goal: Goal) -> Vec<Way> {
     let wanted: HashSet<_> = values.iter().map(|value| key(value)).collect();
-    let is_plain = |way: &&Way| {
-        way.source.name == "css"
-            && way.source.options.is_empty()
-            && !way.source.arguments[0].contains("::")
-    };
     let mut mended = Vec::new();
-    let mut partial: Vec<(&Way, HashSet<&str>)> = Vec::new();
-    for way in ways.iter().filter(is_plain).take(MOST_MENDED) {
-        let Some(found) = way.select(outline, goal.row) else { continue };
-        let found = found.iter().filter_map(|found| outline.id_of(&found));
-        let found = found.filter(|&id| !outline.key_of(id).is_empty()).take(3 * values.len() + 10);
-        let (good, extra): (Vec<_>, Vec<_>) =
-            found.partition(|&id| wanted.contains(outline.key_of(id)));
-        let keys: HashSet<_> = good.iter().map(|&id| outline.key_of(id)).collect();
-        let with = |selector: String, cost| {
-            let mut way = Way { cost, ..way.clone() };
-            way.source.arguments[0] = selector;
-            way
-        };
-        let css = &way.source.arguments[0];
-        if keys.len() == wanted.len() && !extra.is_empty() {
-            let narrowed = exclusions(outline, &good, &extra, goal).into_iter();
-            mended.extend(
-                narrowed.map(|(test, cost)| with(format!("{css}:not({test})"), way.cost + cost)),
-            );
-        } else if keys.len() < wanted.len() && extra.is_empty() {
-            let completes =
-                |(_, own): &&(&Way, HashSet<&str>)| own.union(&keys).count() == wanted.len();
-            if let Some((other, _)) = partial.iter().find(completes) {
-                mended.push(with(format!("{}, {css}", other.source.arguments[0]), way.cost + 1.5));
-            }
-            partial.push((way, keys));
+    let mut seen = Vec::new();
+    let is_mendable = |way: &&Way| way.source.name == "css" && !way.source.has("re");
+    let selectors = ways.iter().filter(is_mendable).filter(|way| way.screen(outline, goal));
+    for way in selectors.take(MOST_MENDED) {
+        let given = keys(outline, way);
+        if given == wanted {
+            break;
+        } else if given.is_superset(&wanted) {
+            mended.extend(narrowed(outline, way, &wanted, goal));
+        } else if given.is_subset(&wanted) && !seen.contains(&given) && seen.len() < MOST_UNITED {
+            mended.extend(united(outline, way, values, goal));
+            seen.push(given);
         }
     }
     mended
+}
+
+fn keys(outline: &Outline, way: &Way) -> HashSet<String> {
+    let texts = way.source.texts(outline.page);
+    texts.iter().map(|text| key(text)).filter(|key| !key.is_empty()).collect()
+}
+
+fn with_selector(way: &Way, css: String, cost: f32) -> Way {
+    let mut way = Way { cost, ..way.clone() };
+    way.source.arguments[0] = css;
+    way
+}
+
+fn narrowed(outline: &Outline, way: &Way, wanted: &HashSet<String>, goal: Goal) -> Vec<Way> {
+    let css = &way.source.arguments[0];
+    let found = way
+        .select(outline, goal.row)
+        .filter(|_| way.source.options.is_empty() && !css.contains("::"));
+    let found = found.into_iter().flatten().filter_map(|found| outline.id_of(&found));
+    let found = found.filter(|&id| !outline.key_of(id).is_empty()).take(3 * wanted.len() + 10);
+    let (good, extra): (Vec<_>, Vec<_>) =
+        found.partition(|&id| wanted.contains(outline.key_of(id)));
+    let tests =
+        if extra.is_empty() { Vec::new() } else { exclusions(outline, &good, &extra, goal) };
+    let narrow = |(test, cost)| with_selector(way, format!("{css}:not({test})"), way.cost + cost);
+    tests.into_iter().map(narrow).collect()
+}
+
+/// With up to two more selectors, each of which finds a value that is lacking and nothing unwanted.
+fn united(outline: &Outline, way: &Way, values: &[&str], goal: Goal) -> Option<Way> {
+    let wanted: HashSet<_> = values.iter().map(|value| key(value)).collect();
+    let mut union = way.clone();
+    for _ in 0..2 {
+        let given = keys(outline, &union);
+        let lacking = values.iter().find(|value| !given.contains(&key(value)))?;
+        let is_plain = |other: &Way| other.source.name == "css" && other.source.options.is_empty();
+        let others = ways(outline, lacking, goal).into_iter().filter(is_plain).take(MOST_MENDED);
+        let unions = others.map(|other| {
+            let css = format!("{}, {}", union.source.arguments[0], other.source.arguments[0]);
+            let both = with_selector(&union, css, union.cost.max(other.cost) + 1.5);
+            (keys(outline, &both), both)
+        });
+        let mut unions =
+            unions.filter(|(own, _)| own.len() > given.len() && own.is_subset(&wanted));
+        let (own, both) = unions.next()?;
+        if own == wanted {
+            return Some(both);
+        }
+        union = both;
+    }
+    None
 }
 
 /// The tests that all of `extra` may pass, and none of `good`.

@@ -112,5 +112,7 @@ pub(super) fn is_about_looks(class: &str) -> bool {
         LOOKS.split(' ').any(|look| look == word)
     };
     let is_scaled = words.len() <= 2 || has_digit(class) || words.iter().all(|word| word.len() < 8);
-    class.contains([':', '[', '/', '!']) || words.first().is_none_or(is_look) && is_scaled
+    class.contains([':', '[', '/', '!'])
+        || words.first().is_none_or(is_look) && is_scaled
+        || 2 * words.iter().filter(|word| is_look(word)).count() > words.len()
 }

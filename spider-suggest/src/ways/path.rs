@@ -58,9 +58,9 @@ impl Path {
             ..self.then("", &format!("/text()[normalize-space()][{position}]"), cost)
         };
         if position == 1 || goal.is_list {
-            return vec![self.then("::text", "/text()", 0.2)];
+            return vec![self.then("::text", "/text()", 0.4)];
         }
-        let mut paths = vec![self.then("::text", "/text()", 0.4)];
+        let mut paths = vec![self.then("::text", "/text()", 0.6)];
         paths.push(nth(&position.to_string(), 1.0 + 0.2 * position.min(10) as f32));
         if !outline.after(text).any(|id| is_text(&id)) {
             paths.push(nth("last()", 1.5));
@@ -147,7 +147,7 @@ fn element_paths(outline: &Outline, id: Id, goal: Goal) -> Vec<Path> {
         let far = 0.15 * *distance as f32;
         for start in &starts {
             for step in own.iter().take(2).filter(|step| step.cost < PLAIN).chain([&tag]) {
-                let is_named = step.cost < 4.0;
+                let is_named = step.cost < 4.0 && step.css != tag.css || step.cost < 3.0;
                 let cost = match &*step.css {
                     _ if is_named => pair(start.cost, step.cost) - start.cost + far / 3.0,
                     "div" | "span" => 1.3 + 2.0 * far,
@@ -203,6 +203,19 @@ pub(super) fn chains(outline: &Outline, start: &Path, lineage: &[Id], goal: Goal
         vec![0, lineage.len()]
     };
     let mut paths: Vec<_> = counts.into_iter().map(follow).collect();
+    // The last of a varying number, as in a trail of breadcrumbs.
+    if let Some((&id, around)) = lineage.split_first().filter(|_| !goal.is_list) {
+        let is_alike = |other: Id| outline.nodes[other].tag == outline.nodes[id].tag;
+        if outline.before(id).any(is_alike) && !outline.after(id).any(is_alike) {
+            let Step { css, xpath, .. } = Step::tag(outline, id);
+            let last = Step { css: css + ":last-of-type", xpath: xpath + "[last()]", cost: 2.2 };
+            let nth = |path: Path, &id: &Id| {
+                let step = Step::nth(outline, id);
+                path.child(&step, 0.35 + step.cost)
+            };
+            paths.push(around.iter().rev().fold(start.clone(), nth).child(&last, 1.05 + last.cost));
+        }
+    }
     paths.dedup_by(|a, b| a.xpath == b.xpath);
     paths
 }

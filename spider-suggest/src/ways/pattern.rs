@@ -46,8 +46,15 @@ pub(super) fn readings(part: &Part, topic: &Topic) -> Vec<Reading> {
                 let greed = if lead == "^" && tail.starts_with(' ') { -0.05 } else { 0.1 };
                 patterns.push((format!("{lead}(.+?){tail}"), cost));
                 patterns.push((format!("{lead}(.+){tail}"), cost + greed));
+                patterns.push((format!("{lead}(.+?)(?:{tail}|$)"), cost + 0.05));
             }
         }
+    }
+    // Another page may lack what is in brackets or after a comma.
+    if let Some(mark @ ('(' | ',' | ';')) = part.after.trim_start().chars().next()
+        && part.before.is_empty()
+    {
+        patterns.push((format!("^[^{mark}]+"), 0.1));
     }
     patterns.sort_by(|a, b| a.1.total_cmp(&b.1));
 
@@ -61,7 +68,7 @@ pub(super) fn readings(part: &Part, topic: &Topic) -> Vec<Reading> {
         let squash = part.needs_squash.then_some(("squash", None));
         Reading { options: [("re", Some(pattern))].into_iter().chain(squash).collect(), cost }
     };
-    patterns.into_iter().take(10).filter(fits).take(3).map(reading).collect()
+    patterns.into_iter().take(10).filter(fits).take(4).map(reading).collect()
 }
 
 /// What may come before the group, with its cost.

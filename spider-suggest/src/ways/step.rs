@@ -14,7 +14,7 @@ const MEANINGS: [(&str, f32); 13] = [
     ("data-qa", 1.3),
     ("data-cy", 1.3),
     ("name", 1.8),
-    ("rel", 2.0),
+    ("rel", 1.7),
     ("itemtype", 2.5),
     ("role", 3.5),
     ("aria-label", 3.5),
@@ -37,9 +37,10 @@ impl Step {
         let tag = outline.nodes[id].tag;
         let cost = match tag {
             "h1" => 1.5,
-            "time" | "title" | "address" => 2.5,
+            "time" | "address" => 2.5,
             "article" | "main" => 3.0,
-            "h2" | "header" => 4.0,
+            "h2" | "header" | "title" => 4.0,
+            "h3" | "h4" | "h5" => 4.6,
             _ => PLAIN,
         };
         if is_plain(tag) {
@@ -144,12 +145,35 @@ pub(super) fn named_steps(outline: &Outline, id: Id, topic: &Topic) -> Vec<Step>
     steps.extend(narrowed);
     if let Some(link) = node.attribute("href").filter(|_| node.tag == "a") {
         for (operator, part) in link_kinds(link).into_iter().filter(|(_, part)| is_usable(part)) {
-            let cost = 3.6 - 1.2 * topic.affinity(part);
+            // Another site's links have no one form.
+            let host = outline.page.url().host_str().unwrap_or_default();
+            let is_foreign =
+                link.contains("://") && !link.contains(host.trim_start_matches("www."));
+            let cost = if is_foreign { 5.5 } else { 4.0 } - 1.3 * topic.affinity(part);
             steps.push(Step::attribute("href", operator, part, cost).on(&tag, 0.0));
         }
     }
+    steps.extend(by_unit(outline, id, &tag));
     steps.sort_by(|a, b| a.cost.total_cmp(&b.cost));
     steps
+}
+
+/// For a short text such as "352 pages", whose unit is on every page.
+fn by_unit(outline: &Outline, id: Id, tag: &Step) -> Option<Step> {
+    let text = (outline.nodes[id].range.len() <= 40).then(|| outline.text(id))?;
+    let words: Vec<_> =
+        text.split_whitespace().map(|word| word.trim_end_matches(['.', ','])).collect();
+    let is_unit = |pair: &&[&str]| {
+        pair[0].ends_with(|c: char| c.is_ascii_digit())
+            && pair[1].len() > 2
+            && pair[1].chars().all(|c| c.is_ascii_lowercase())
+    };
+    let unit = words.windows(2).find(is_unit)?[1];
+    Some(Step {
+        css: format!("{}:contains('{unit}')", tag.css),
+        xpath: format!("{}[contains(., '{unit}')]", tag.xpath),
+        cost: 5.0,
+    })
 }
 
 /// The parts of a link that say what kind of thing it leads to: its scheme, a folder or a parameter.
