@@ -94,19 +94,16 @@ struct Readme;
 #[doc = include_str!("../docs/sessions.md")]
 struct Sessions;
 
-/// What generated code and the `typed-spider` command use. It may change in any release.
+/// What `rules!` gives a spider for `--repair`.
 #[doc(hidden)]
-pub mod __private {
-    pub use typed_spider_core::__private::*;
-
-    #[cfg(all(feature = "engine", not(feature = "repair")))]
-    pub const REPAIRER: Option<Repairer> = None;
-    #[cfg(feature = "repair")]
-    pub const REPAIRER: Option<Repairer> = Some(Repairer {
-        item: typed_spider_suggest::advise,
-        pattern: typed_spider_suggest::link_pattern,
-    });
-}
+#[cfg(feature = "repair")]
+pub const __REPAIRER: Option<__private::Repairer> = Some(__private::Repairer {
+    item: typed_spider_suggest::advise,
+    pattern: typed_spider_suggest::link_pattern,
+});
+#[doc(hidden)]
+#[cfg(all(feature = "engine", not(feature = "repair")))]
+pub const __REPAIRER: Option<__private::Repairer> = None;
 
 /// What nearly every spider uses.
 pub mod prelude {

@@ -37,7 +37,7 @@ pub fn emit(rules: &Rules, matcher: &Matcher) -> TokenStream {
 
             #[allow(unused_variables)]
             impl #generics ::typed_spider::Rules for #spider #bounds {
-                const REPAIRER: ::core::option::Option<__ts::Repairer> = __ts::REPAIRER;
+                const REPAIRER: ::core::option::Option<__ts::Repairer> = ::typed_spider::__REPAIRER;
 
                 fn table() -> &'static __ts::RuleTable {
                     #table

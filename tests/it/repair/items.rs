@@ -3,7 +3,6 @@
 #![allow(dead_code, reason = "the items are only surveyed")]
 
 use proptest::prelude::*;
-use typed_spider::__private::REPAIRER;
 use typed_spider::__private::survey::{Case, ItemType};
 use typed_spider::jiff::civil::Date;
 use typed_spider::prelude::*;
@@ -22,8 +21,12 @@ fn advice<T: Extract>(old: impl Fn(usize) -> String, new: impl Fn(usize) -> Stri
     };
     let (old, new) = (pages(&old), pages(&new));
     let new = new.iter().zip((0..).map(Some)).collect();
-    (REPAIRER.unwrap().item)(&Case { item: ItemType::of::<T>(), old: old.iter().collect(), new })
-        .text
+    (typed_spider::__REPAIRER.unwrap().item)(&Case {
+        item: ItemType::of::<T>(),
+        old: old.iter().collect(),
+        new,
+    })
+    .text
 }
 
 /// The advice without its values.

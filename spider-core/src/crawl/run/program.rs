@@ -82,11 +82,9 @@ fn run_erased(
             } else if let Some(url) = &args.check {
                 inspect::check(&*Engine::for_inspection(spider, settings)?, url, &args).await?;
             } else if args.repair {
-                return match repairer {
-                    #[cfg(feature = "repair")]
-                    Some(repairer) => super::repair::run(spider, settings, repairer).await,
-                    _ => Err(CrawlError::usage(NEEDS_THE_FEATURE)),
-                };
+                let _repairer = repairer.ok_or_else(|| CrawlError::usage(NEEDS_THE_FEATURE))?;
+                #[cfg(feature = "repair")]
+                return super::repair::run(spider, settings, _repairer).await;
             } else {
                 return watch::crawl(spider, settings, status, progress).await;
             }
