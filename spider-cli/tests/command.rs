@@ -370,3 +370,19 @@ fn repair_finds_fields_on_other_pages_and_says_what_it_cannot() {
 
     repair("{}", new).expect(2, "no old page has labels");
 }
+
+#[test]
+fn a_page_can_come_from_an_archive() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.warc");
+    let record = "WARC/1.1\r\nWARC-Type: response\r\nWARC-Target-URI: https://shop.example/\r\n\
+        WARC-Date: 2026-03-01T08:00:00Z\r\nContent-Length: 29\r\n\r\n\
+        HTTP/1.1 200 OK\r\n\r\n<h1>Sencha\r\n\r\n";
+    std::fs::write(&path, format!("{record}WARC/1.1\r\n")).unwrap();
+    let path = path.to_str().unwrap();
+    let select = |url| typed_spider(&["select", "--replay", path, url, "--css", "h1"], "");
+    assert_eq!(select("https://shop.example/").expect(0, "it is cut short").out, "Sencha\n");
+    select("https://shop.example/tea").expect(1, "not in the archive");
+    let shell = typed_spider(&["shell", "https://shop.example/", "--replay", path], "h1\n");
+    assert!(shell.out.contains("Sencha"), "{}", shell.err);
+}

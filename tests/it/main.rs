@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod accounts;
+mod archives;
 mod articles;
 mod blocks;
 mod cache;

@@ -37,7 +37,7 @@ pub(crate) use json::parse;
 pub use lazy::{LazyRegex, LazySelector};
 pub(crate) use matches::FieldMatches;
 pub use page::Page;
-#[cfg(feature = "browser")]
+#[cfg(feature = "engine")]
 pub(crate) use page::drawing::Drawing;
 pub use page::form::Form;
 pub use page::links::Links;

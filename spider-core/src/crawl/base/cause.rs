@@ -92,6 +92,8 @@ reasons! {
         RobotsUnreachable "robots_unreachable" "robots.txt unreachable",
         NotCached "not_cached" "not in the cache",
         BadCache "bad_cache" "bad cache entry",
+        NotArchived "not_archived" "not in the archive",
+        BadArchive "bad_archive" "damaged record",
         BadRequest "bad_request" "bad request",
         BadStart "bad_start" "bad start request",
         BadSitemap "bad_sitemap" "bad sitemap",

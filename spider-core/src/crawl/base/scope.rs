@@ -99,6 +99,11 @@ impl Scope {
         read(&self.named).contains(host.trim_end_matches('.'))
     }
 
+    /// Whether nothing has named a site.
+    pub fn is_empty(&self) -> bool {
+        read(&self.domains).is_empty()
+    }
+
     pub fn contains(&self, url: &Url) -> bool {
         url.host_str().is_some_and(|host| self.contains_host(host))
     }

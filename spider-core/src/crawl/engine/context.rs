@@ -12,9 +12,10 @@ use super::inbox::{Inbox, Message};
 use super::known_links::KnownLinks;
 use super::router::Router;
 use super::samples::Samples;
+use super::scan::Scan;
 use super::sessions::Sessions;
 use crate::crawl::base::{CrawlResult, Scope, Workers};
-use crate::crawl::net::{Network, Renderer, Transport};
+use crate::crawl::net::{Network, Recorder, Renderer, Transport};
 use crate::crawl::settings::Settings;
 use crate::crawl::spider::Handler;
 use crate::crawl::store::{Note, Store};
@@ -38,6 +39,7 @@ pub(crate) struct Engine {
     pub(super) has_stream: bool,
     pub(super) crashes: Crashes,
     pub(super) samples: Samples,
+    pub(super) scan: Scan,
     pub(super) workers: Workers,
     pub(super) inbox: Inbox,
 }
@@ -63,6 +65,7 @@ impl Engine {
             arrivals: Arrivals::new(spider.table(), inbox.clone()),
             crashes: Crashes::new(inbox.clone()),
             samples: Samples::default(),
+            scan: Scan::default(),
             workers: Workers::new(),
             known_links: KnownLinks::new(),
             has_stream,
@@ -78,6 +81,11 @@ impl Engine {
 
     pub(super) async fn start_browser(&self) -> CrawlResult {
         self.renderer.start(self.router.table.rules.iter().any(|rule| rule.renders)).await
+    }
+
+    /// Does `work` on the crawl's archive, if it keeps one.
+    pub(super) fn archive(&self, work: impl FnOnce(&Recorder) -> CrawlResult) -> CrawlResult {
+        self.network.recorder.as_deref().map_or(Ok(()), work)
     }
 
     /// Takes in what earlier runs, or other workers, have learned.

@@ -1,5 +1,6 @@
 //! What a downloaded file is, by its first bytes and by what the server calls it.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
@@ -111,6 +112,18 @@ impl Type {
 /// Every extension that a saved file may have.
 pub(super) fn extensions() -> impl Iterator<Item = &'static str> {
     TYPES.iter().map(Type::extension).chain([UNKNOWN])
+}
+
+/// A media type that leads to the extension that a saved file has.
+pub(super) fn media_type(path: &Path) -> String {
+    let known = path.extension().and_then(|extension| Type::by_extension(extension.to_str()?));
+    let subtype = known.map_or("octet-stream", |known| known.subtypes[0]);
+    let kind = match subtype {
+        "plain" | "csv" | "tab-separated-values" => "text",
+        "jpeg" | "png" | "gif" | "webp" | "avif" | "svg+xml" => "image",
+        _ => "application",
+    };
+    format!("{kind}/{subtype}")
 }
 
 /// The extension for a response to `asked` that starts with `head`, or `None` for a web page that

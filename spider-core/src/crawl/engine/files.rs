@@ -116,6 +116,10 @@ async fn fetch(
     let old = names.find(|path| path.exists());
     let asks_again = files.settings.inspection.refresh && !is_inline;
     let hash = xxh3_128(name.as_bytes());
+    let recorder = login.session.network.recorder.as_ref().filter(|_| !is_inline);
+    let recorder = recorder.filter(|recorder| recorder.note_download(&request.parts));
+    // An archive needs the file even if it has not come over the wire.
+    let mut is_fetched = false;
     let path = match old {
         Some(path) if !asks_again || lock(&files.current).contains(&hash) => path,
         old => 'saved: {
@@ -149,6 +153,7 @@ async fn fetch(
             if let Some(old) = old.as_ref().filter(|_| response.status() == 304) {
                 break 'saved old.clone();
             }
+            is_fetched = true;
             // The spider's own `fetch` may answer without the network, and so without a file.
             if !response.body().is_empty() {
                 tokio::fs::write(&draft, response.body()).await.map_err(on_disk)?;
@@ -163,6 +168,10 @@ async fn fetch(
             path
         }
     };
+    if let Some(recorder) = recorder.filter(|_| !is_fetched) {
+        let media_type = file_type::media_type(&path);
+        recorder.add_saved(&request.parts, &path, &media_type, asks_again).await?;
+    }
     if asks_again {
         lock(&files.current).insert(hash);
     }

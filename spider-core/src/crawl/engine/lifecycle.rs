@@ -14,7 +14,7 @@ use super::runs::{self, Job};
 use super::seeds;
 use crate::crawl::base::{CrawlError, CrawlResult, Ending, Stage};
 use crate::crawl::feed::{CheckedFeeds, Feeds, OldFeeds};
-use crate::crawl::net::Transport;
+use crate::crawl::net::{Recorder, Transport};
 use crate::crawl::settings::{Settings, Stamp};
 use crate::crawl::spider::Handler;
 use crate::crawl::store::{Store, open_store};
@@ -75,12 +75,14 @@ async fn crawl(Plan { spider, settings, status, stream, transport }: Plan) -> Cr
 
     let (engine, messages) =
         Engine::new(spider, settings, status.clone(), transport, stream.is_some())?;
+    engine.archive(|archive| archive.open(&engine.settings, store.job_id(), store.is_shared()))?;
     let seeds = seeds::stream(&engine)?;
     engine.start_browser().await?;
     engine.network.hosts.share(store.shared_hosts());
     store.journal().map(|journal| engine.crashes.journal.set(journal));
     let crawl = Crawl { engine: &engine, store, job, seeds };
     let crawled = crawl.run(checked, stream, messages).await;
+    let crawled = crawled.and(engine.archive(Recorder::close));
     engine.renderer.stop().await;
     crawled.inspect_err(|_| status.control.stop(Stage::Aborting, Ending::Failed))?;
     status.summary().conclude(engine.settings.limits.strict)

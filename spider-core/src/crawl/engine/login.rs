@@ -79,7 +79,7 @@ impl Login {
         let tether = &self.session.identity.tether;
         let mut result = Ok(Vec::new());
         // A login that changes its proxy halfway is made again.
-        for _ in (0..=settings.fetching.proxies.len()).filter(|_| !settings.inspection.offline) {
+        for _ in (0..=settings.fetching.proxies.len()).filter(|_| !settings.is_offline()) {
             let moves = tether.moves();
             self.session.begin_login();
             let error = self.spider.login(&self.session).await.err();
@@ -152,7 +152,7 @@ impl Rounds<'_> {
             state.useless = None;
             return false;
         }
-        if self.count >= MOST_ROUNDS || session.network.settings.inspection.offline {
+        if self.count >= MOST_ROUNDS || session.network.settings.is_offline() {
             return false;
         } else if state.count > self.logins || !state.is_ready {
             return true;

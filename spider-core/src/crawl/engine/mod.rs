@@ -27,6 +27,7 @@ mod revisit;
 mod router;
 mod runs;
 mod samples;
+mod scan;
 mod seeds;
 mod sessions;
 mod sitemaps;

@@ -108,8 +108,9 @@ pub(super) async fn read(
     let is_repeat = |start: &usize| {
         rule.is_some_and(|rule| table.rules[rule].action == table.rules[*start].action)
     };
+    let is_scan = engine.settings.is_scan();
     let mut output = PageOutput::default();
-    output.tally.page(is_start && !entry.route.is_seed && rule.is_none());
+    output.tally.page(is_start && !entry.route.is_seed && rule.is_none() && !is_scan);
 
     for index in start.filter(|start| !is_repeat(start)).into_iter().chain(rule) {
         let (rule, failures) = (&table.rules[index], output.failures.len());
@@ -146,7 +147,7 @@ pub(super) async fn read(
     output.tally.rules.extend(start.filter(is_repeat).map(|start| (start, false)));
 
     let follows = |rule: usize| table.rules[rule].follows;
-    if start.map_or(is_start || rule.is_some_and(follows), follows) {
+    if !is_scan && start.map_or(is_start || rule.is_some_and(follows), follows) {
         match page.document().format() {
             Format::Html | Format::Xml => {
                 links::follow(engine, page, entry, &mut output).await;
@@ -238,7 +239,7 @@ fn gather(
     output.tally.dropped.extend(result.dropped);
     output.has_hand_made |= !result.requests.is_empty();
     let earlier = output.requests.len();
-    for mut request in result.requests {
+    for mut request in result.requests.into_iter().filter(|_| !engine.settings.is_scan()) {
         let parts = &mut request.0;
         parts.referrer = parts.referrer.take().or_else(|| referrer_to(&parts.url));
         parts.inherit_session(entry.request.extras().session.as_ref());

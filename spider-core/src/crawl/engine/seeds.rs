@@ -7,6 +7,7 @@ use super::context::{Engine, LISTED};
 use super::keys;
 use crate::crawl::base::{Cause, CrawlResult, Failure};
 use crate::crawl::formats::read;
+use crate::crawl::net::Scanned;
 use crate::crawl::spider::HandMade;
 use crate::crawl::store::{Candidate, Note, Role, Seen, Store};
 use crate::crawl::summary::Tally;
@@ -20,6 +21,8 @@ pub(super) enum Seed {
     Listed(Url),
     Sitemap(Url),
     HandMade(HandMade),
+    /// A response of `--scan`, or `None` once that has begun.
+    Scanned(Option<Scanned>),
 }
 
 /// Each seed has its place in the order, which is the same on every run.
@@ -27,6 +30,12 @@ pub(super) type Batch = Vec<(usize, Result<Seed>)>;
 
 pub(super) fn stream(engine: &Engine) -> CrawlResult<LocalBoxStream<'_, Batch>> {
     let Engine { settings, scope, .. } = engine;
+    if let Some(replay) = engine.network.replay.as_ref().filter(|_| settings.is_scan()) {
+        // An archive without a page is still a place to start.
+        let scanned = stream::iter([None]).chain(replay.scan()?.map(Some));
+        let seeds = scanned.map(|scanned| Ok(Seed::Scanned(scanned)));
+        return Ok(seeds.enumerate().ready_chunks(BATCH).boxed_local());
+    }
     let note = |url: &Url| _ = scope.add_start(url, true);
     let listed = settings.starts.urls.as_deref().map(|path| read(path, &note)).transpose()?;
     let starts = settings.starts.start_urls.iter().cloned().map(Seed::Start);
@@ -59,6 +68,13 @@ pub(super) fn offer(engine: &Engine, store: &mut dyn Store, batch: Batch) -> Cra
         let candidate = match seed {
             Ok(Seed::Start(url) | Seed::Listed(url)) => Some(engine.router.start(url)),
             Ok(Seed::Sitemap(url)) => engine.router.sitemap(url, true, false, tally),
+            Ok(Seed::Scanned(scanned)) => {
+                let Engine { scan, router, scope, settings, .. } = engine;
+                candidates.extend(
+                    scanned.and_then(|one| scan.route(one, router, scope, settings, tally)),
+                );
+                continue;
+            }
             Ok(Seed::HandMade(request)) => engine.router.hand_made(request, 0, true, tally),
             Err(error) => {
                 let place = Url::parse(&format!("start:{}", place + 1)).expect("this is a URL");

@@ -9,9 +9,12 @@ use super::context::Engine;
 use super::login::Login;
 use super::output::PageOutput;
 use super::process;
+use super::scan::AsItIs;
 use super::sitemaps;
 use crate::crawl::base::{Cause, Failure, Skip};
-use crate::crawl::net::{NetResult, NoPage, Purpose, RedirectPolicy, Trail, Tries, redirect};
+use crate::crawl::net::{
+    NetResult, NoPage, Purpose, RedirectPolicy, Scanned, Trail, Tries, redirect,
+};
 use crate::crawl::spider::{Rule, Trigger};
 use crate::crawl::store::{Entry, Lease, Role, Route};
 use crate::extract::{Fingerprint, Page, Parts, Render, hash_route};
@@ -24,7 +27,7 @@ pub(super) async fn visit(
     retries: u32,
 ) -> NetResult<PageOutput> {
     let is_seed = entry.route.is_seed;
-    let tries = Tries { retries, may_leave: true, is_seed, is_redirected: false };
+    let tries = Tries { retries, may_leave: true, is_seed, ..Tries::default() };
     let mut tried = 0;
     let (login, result) = loop {
         let login = engine.sessions.of(entry);
@@ -75,6 +78,9 @@ async fn reach(
     entry: &mut Entry,
     tries: Tries,
 ) -> NetResult<PageOutput> {
+    if let Some(scanned) = entry.route.scanned.and_then(|number| engine.scan.take(number.get())) {
+        return Box::pin(scanned_page(engine, login, entry, scanned)).await;
+    }
     let session = &login.session;
     let key_of = |url: &Url| Fingerprint::of_url(url).in_session(session.key());
     let reach = async {
@@ -107,6 +113,41 @@ async fn reach(
     result
 }
 
+/// Passes a response of `--scan` to its rule. No rule claims a redirect, unless it names its status.
+async fn scanned_page(
+    engine: &Arc<Engine>,
+    login: &Login,
+    entry: &Entry,
+    scanned: Scanned,
+) -> NetResult<PageOutput> {
+    let rule = entry.route.rule.and_then(|key| engine.router.rule_of(key, &entry.request));
+    let route = Redirects::new(engine, login, entry, rule, Tries::default());
+    let request = &mut entry.request.clone();
+    let mut page =
+        login.session.fetch(request, Purpose::Scanned(scanned.number), &mut AsItIs).await?;
+    match page.status() {
+        status if route.accepts(status) => {}
+        200..300 => {}
+        300..400 => return Err(NoPage::Skipped(Skip::NoRule, page.url().clone())),
+        status => return Err(Failure::of_status(page.url(), status).into()),
+    }
+    if let Some(render) = route.render().or(scanned.is_to_draw.then(Render::default)) {
+        page = draw(engine, login, request, &render, page).await?;
+    }
+    process::page(engine, login, page, entry, entry.clone(), rule).await
+}
+
+async fn draw(
+    engine: &Engine,
+    login: &Login,
+    request: &Parts,
+    render: &Render,
+    page: Page,
+) -> NetResult {
+    let draw = |page| engine.renderer.render(&login.session, page, render);
+    Box::pin(engine.network.drawn(request, render, page, draw)).await
+}
+
 /// The page at the end of an entry's redirects, the entry as it is there, its rule, and what the
 /// cache has of it.
 pub(super) async fn fetch(
@@ -137,7 +178,7 @@ pub(super) async fn fetch(
         page = page.with_route(route);
     }
     if let Some(render) = redirects.render().filter(|_| purpose == Purpose::Page) {
-        page = Box::pin(engine.renderer.render(session, page, &render)).await?;
+        page = draw(engine, login, &request, &render, page).await?;
         // A script that moves the tab has made a redirect.
         if Fingerprint::of_url(page.url()) != Fingerprint::of_url(&request.url) {
             redirect::follow(&mut request, 303, page.url().clone());

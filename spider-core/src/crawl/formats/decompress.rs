@@ -11,7 +11,7 @@ pub(crate) const ACCEPTED: &str = "gzip, deflate, br, zstd";
 pub(crate) const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 /// Each costs a new decoder, and yields nothing that a size limit would count.
 const MAX_EMPTY_MEMBERS: usize = 100;
-const MEMBER_START: &[u8] = b"\x1f\x8b\x08";
+pub(super) const MEMBER_START: &[u8] = b"\x1f\x8b\x08";
 /// This takes about a millisecond, in which no other task gets a turn.
 const MAX_AT_ONE_GO: usize = 2 << 20;
 const MAX_CODINGS: usize = 5;

@@ -141,6 +141,9 @@ impl Cache {
         // A page that the site has confirmed is stored again, so that its age counts from now.
         if let Some(stored) = validated.filter(|_| page.status() == 304) {
             sets_cookies |= stored.head.sets_cookies;
+            if let Some(received) = &mut *lock(&exchange.attempt.received) {
+                received.stored_at = Some(stored.page.fetched_at());
+            }
             page = stored.page.with_fetched_at(page.fetched_at());
         }
         if is_redirect(&page) {
@@ -242,7 +245,7 @@ fn add_validators(stored: &Page, request: &mut Parts) -> bool {
     is_conditional
 }
 
-fn is_secret(name: &HeaderName) -> bool {
+pub(super) fn is_secret(name: &HeaderName) -> bool {
     let words = ["auth", "cookie", "csrf", "key", "secret", "session", "token", "xsrf"];
     words.iter().any(|word| name.as_str().contains(word))
 }

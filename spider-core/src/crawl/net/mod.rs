@@ -1,6 +1,7 @@
 //! From a request to its final page. It knows no spider, store or engine.
 
 mod address;
+mod archive;
 mod blocks;
 mod cache;
 mod challenge;
@@ -24,6 +25,7 @@ mod tether;
 mod transport;
 mod wire;
 
+pub(crate) use archive::{Recorder, Scanned};
 pub(crate) use error::{FetchError, FetchResult, NetResult, NoPage};
 pub(crate) use identity::SessionId;
 pub(crate) use network::Network;

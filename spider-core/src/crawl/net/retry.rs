@@ -1,5 +1,6 @@
 //! Which answers are worth another try, and when.
 
+use std::num::NonZeroU64;
 use std::time::{Duration, SystemTime};
 
 use http::header::{DATE, HeaderMap, RETRY_AFTER};
@@ -20,6 +21,8 @@ pub(crate) struct Tries {
     pub may_leave: bool,
     pub is_seed: bool,
     pub is_redirected: bool,
+    /// A hash of the POST that has led to it, if one has.
+    pub posted: Option<NonZeroU64>,
 }
 
 /// A request goes back to the queue.

@@ -1,11 +1,13 @@
 //! The one seam between a session and whatever answers its requests.
 
 use std::io;
+use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use bytes::Bytes;
 use futures_util::future::BoxFuture;
-use http::HeaderMap;
+use http::{HeaderMap, Version};
 use jiff::Timestamp;
 use url::Url;
 
@@ -16,7 +18,7 @@ use super::retry::Tries;
 use crate::extract::{Page, Parts};
 
 /// Takes a request as it is sent, and gives the response as it is received, whatever its status.
-/// The wire and the mock implement it, and the cache wraps another.
+/// The wire and the mock implement it, as a replay does, and the cache and the recorder wrap another.
 pub(crate) trait Transport: Send + Sync {
     fn send<'a>(&'a self, exchange: Exchange<'a>) -> BoxFuture<'a, Result<Page, FetchError>>;
 
@@ -54,6 +56,8 @@ pub(crate) enum Purpose<'a> {
     Resource(&'a Arc<()>, Access),
     /// The body goes to this file.
     File(&'a Path),
+    /// The response that `--scan` has read, and given this number.
+    Scanned(u64),
 }
 
 /// What one call of the spider's `fetch` has done so far.
@@ -65,9 +69,24 @@ pub(crate) struct Attempt {
     pub fetched_at: Mutex<Option<Timestamp>>,
     /// A copy of the latest response, if it is one that only a guest is meant to get.
     pub for_guests: Mutex<Option<Page>>,
+    /// Only if the crawl keeps an archive.
+    pub received: Mutex<Option<Box<Received>>>,
     pub trail: Mutex<Trail>,
     /// What is to be done if the spider accepts the response.
     pub on_accept: Mutex<Vec<BoxFuture<'static, Result<(), FetchError>>>>,
+}
+
+/// What went over the wire, as far as the page does not show it.
+pub(crate) struct Received {
+    pub sent: HeaderMap,
+    pub version: Version,
+    /// The server's, unless a proxy or a mirror stood between.
+    pub address: Option<IpAddr>,
+    /// The body as it came, if that was compressed.
+    pub coded: Option<Bytes>,
+    /// The headers of a 304, and the time of the copy that the cache has given in its place.
+    pub not_modified: Option<HeaderMap>,
+    pub stored_at: Option<Timestamp>,
 }
 
 /// What the cache has of a page and of the redirects that led to it.

@@ -79,6 +79,7 @@ pub(super) fn arg_for(flag: &Flag) -> Arg {
         arg.clone().long(flag.names().next().unwrap_or_default()).aliases(flag.names().skip(1));
     match flag.id {
         "start_urls" => arg.num_args(1..),
+        "replay" | "scan" => named.num_args(1..),
         "feeds" => named.short('o'),
         "overwrite" => optional(named, "").short('O'),
         _ => named,
@@ -98,7 +99,7 @@ impl clap::Args for Flags {
 impl clap::FromArgMatches for Flags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let texts = |id| matches.get_many::<OsString>(id).into_iter().flatten().cloned();
-        // `-O` takes an optional value, so a start URL right after it lands there.
+        // `-O` takes an optional value and `--replay` several, so a start URL after them lands there.
         let is_url =
             |text: &OsString| text.to_str().is_some_and(|text| parse_web_url(text).is_ok());
         let given = FLAGS.iter().map(|flag| {
@@ -108,12 +109,24 @@ impl clap::FromArgMatches for Flags {
             };
             let own = texts(flag.id);
             let values = match flag.id {
-                "start_urls" => own.chain(texts("overwrite").filter(is_url)).collect(),
+                "start_urls" => own
+                    .chain(
+                        ["overwrite", "replay", "scan"].into_iter().flat_map(texts).filter(is_url),
+                    )
+                    .collect(),
+                "replay" | "scan" => own.filter(|arg| !is_url(arg)).collect(),
                 "overwrite" => own.map(|arg| if is_url(&arg) { "".into() } else { arg }).collect(),
                 _ => own.collect(),
             };
             Given { flag, label, values }
         });
+        // Without its archive, a replay would be a live crawl.
+        let lacks_path =
+            |&id: &&'static str| texts(id).next().is_some() && texts(id).all(|arg| is_url(&arg));
+        if let Some(id) = ["replay", "scan"].into_iter().find(lacks_path) {
+            let message = format!("--{id} takes files or folders; download the archive first\n");
+            return Err(clap::Error::raw(clap::error::ErrorKind::InvalidValue, message));
+        }
         Ok(Self(given.filter(|given| !given.values.is_empty()).collect()))
     }
 

@@ -97,6 +97,7 @@ impl MockSite {
         settings.errors.extend(self.errors.iter().map(|error| ("MockSite".into(), error.clone())));
         let defaults = Settings::new("");
         settings.inspection = defaults.inspection;
+        settings.archives = defaults.archives;
         settings.output = defaults.output;
         settings.limits.job = None;
         // A test must leave no file behind.

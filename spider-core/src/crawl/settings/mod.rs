@@ -14,7 +14,7 @@ mod tracking;
 pub(crate) use credentials::Credential;
 pub(crate) use location::Location;
 pub(crate) use mirror::{Mirror, is_same_origin};
-pub(crate) use own_header::OwnHeader;
+pub(crate) use own_header::{OwnHeader, is_harmless};
 pub(crate) use proxy::parse_proxy;
 pub(crate) use stamp::Stamp;
 pub use table::Settings;

@@ -29,10 +29,9 @@ pub(crate) struct OwnHeader {
 impl OwnHeader {
     pub fn new(domain: Option<&str>, name: &str, value: &str) -> Result<Self, String> {
         let (name, value) = parse_header(name, value.as_bytes())?;
-        let is_harmless = HARMLESS.contains(&name.as_str())
-            || HARMLESS_PREFIXES.iter().any(|prefix| name.as_str().starts_with(prefix));
+        let is_secret = !is_harmless(&name);
         let domain = domain.map(parse_domain).transpose()?;
-        Ok(Self { domain, name, value, is_secret: !is_harmless, overridden_credentials: 0 })
+        Ok(Self { domain, name, value, is_secret, overridden_credentials: 0 })
     }
 
     /// `Name: value`, or `DOMAIN=Name: value`. No header's name can hold `=`.
@@ -62,6 +61,11 @@ impl OwnHeader {
         };
         is_addressed && (!self.is_secret || scope.may_have_secrets(url))
     }
+}
+
+pub(crate) fn is_harmless(name: &HeaderName) -> bool {
+    HARMLESS.contains(&name.as_str())
+        || HARMLESS_PREFIXES.iter().any(|prefix| name.as_str().starts_with(prefix))
 }
 
 /// A domain with a scheme or a port is a mistake to report, rather than a header named `https`.

@@ -1,5 +1,7 @@
 //! A request in the queue, and the form in which jobs store it.
 
+use std::num::NonZeroU64;
+
 use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
 use http::HeaderName;
 use serde::{Deserialize, Serialize};
@@ -42,6 +44,9 @@ pub(crate) struct Route {
     /// The URL that was first asked for, once a redirect has led on from it.
     #[serde(skip_serializing_if = "is_default")]
     pub requested: Option<Box<Url>>,
+    /// The number of its response in `--scan`, which has no job.
+    #[serde(skip_serializing_if = "is_default")]
+    pub scanned: Option<NonZeroU64>,
     /// Which of `--sessions` is to fetch it, if its request has no key.
     #[serde(skip_serializing_if = "is_default")]
     pub session: Option<u16>,

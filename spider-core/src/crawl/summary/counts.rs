@@ -55,6 +55,8 @@ pub struct Summary {
     pub cached: u64,
     /// The age of the oldest of them.
     pub cached_age_seconds: u64,
+    /// The responses that came from an archive, and so are not among the requests.
+    pub replayed: u64,
     /// The size of all pages, decompressed.
     pub bytes: u64,
     /// The requests still to be made.

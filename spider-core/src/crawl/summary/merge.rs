@@ -22,6 +22,7 @@ impl Summary {
         self.requests += other.requests;
         self.retries += other.retries;
         self.cached += other.cached;
+        self.replayed += other.replayed;
         self.cached_age_seconds = self.cached_age_seconds.max(other.cached_age_seconds);
         self.bytes += other.bytes;
         self.unrouted += other.unrouted;

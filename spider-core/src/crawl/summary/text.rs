@@ -34,7 +34,12 @@ impl Display for Summary {
         let megabytes = self.bytes as f64 / 1e6;
         let Self { requests, retries, .. } = self;
         let traffic = format!("{requests} ({statuses}), {retries} retried, {megabytes:.1} MB");
-        row(f, "requests", traffic)?;
+        if self.replayed > 0 {
+            row(f, "archive", count(self.replayed, "response"))?;
+        }
+        if self.replayed == 0 || self.requests > 0 {
+            row(f, "requests", traffic)?;
+        }
         if self.cached > 0 {
             let age = match self.cached_age_seconds {
                 seconds @ ..120 => count(seconds, "second"),

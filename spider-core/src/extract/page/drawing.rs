@@ -53,7 +53,6 @@ impl Page {
         self.drawing.as_deref()
     }
 
-    #[cfg_attr(not(feature = "browser"), allow(dead_code))]
     pub(crate) fn with_drawing(self, drawing: Drawing) -> Self {
         Self { drawing: Some(drawing.into()), ..self }
     }

@@ -50,6 +50,7 @@ impl Coordinator<'_> {
                 (is_batched && size < MOST_AT_ONCE).then(|| self.visits.try_join_next()).flatten();
         }
         self.engine.sessions.save(self.store)?;
+        self.archive_first()?;
         for (accepted, rest) in self.store.finish_each(pages)?.into_iter().zip(uncounted) {
             if let Some(accepted) = accepted {
                 self.count(accepted, rest);

@@ -21,7 +21,7 @@ use super::traps::Traps;
 use super::{keys, seeds, visit};
 use crate::crawl::base::{CrawlError, CrawlResult, Ending, GRACE, Stage};
 use crate::crawl::feed::Feeds;
-use crate::crawl::net::NoPage;
+use crate::crawl::net::{NoPage, Recorder};
 use crate::crawl::spider::AnyItem;
 use crate::crawl::store::{Entry, Lease, Note, Store};
 use crate::crawl::summary::Tally;
@@ -70,7 +70,7 @@ pub(super) struct Coordinator<'a> {
     /// Links to other hosts since the last commit. The summary's sorted map is too slow for each page.
     out_of_scope: foldhash::HashMap<String, u64>,
     repeats: Repeats,
-    /// Only for a spider that makes items.
+    /// Only for a spider that makes items, and follows links.
     traps: Option<Traps>,
     frontier: Frontier<Taken>,
     visits: JoinSet<Visited>,
@@ -95,7 +95,8 @@ impl<'a> Coordinator<'a> {
         }
         let makes_items = engine.status.summary().rules.iter().any(|rule| rule.makes_items);
         Ok(Self {
-            traps: makes_items.then(|| Traps::new(store.job_id().is_some())),
+            traps: (makes_items && !settings.is_scan())
+                .then(|| Traps::new(store.job_id().is_some())),
             share,
             has_unsaved: true,
             out_of_scope: Default::default(),
@@ -240,6 +241,7 @@ impl<'a> Coordinator<'a> {
     fn answer(&mut self, message: Message) -> CrawlResult {
         match message {
             Message::Claim { lease, key, moved, reply } => {
+                self.archive_first()?;
                 _ = reply.send(self.store.claim(lease, key, *moved)?)
             }
             Message::Offer { candidates, reply } => {
@@ -264,6 +266,7 @@ impl<'a> Coordinator<'a> {
 
     /// Call it before each commit, so that a page is stored with its counts.
     fn save_counts(&mut self) -> CrawlResult {
+        self.engine.archive(Recorder::sync)?;
         self.engine.status.summary().add_out_of_scope(self.out_of_scope.drain());
         if let Some(traps) = &mut self.traps {
             traps.save(self.store)?;
@@ -286,6 +289,11 @@ impl<'a> Coordinator<'a> {
         let mut summary = self.engine.status.summary().for_storage();
         summary.seconds = self.started.elapsed().as_secs_f64();
         share.save(store, summary)
+    }
+
+    /// A shared store keeps each step at once, so the archive must have its records before that.
+    fn archive_first(&self) -> CrawlResult {
+        if self.store.is_shared() { self.engine.archive(Recorder::flush) } else { Ok(()) }
     }
 
     fn commit(&mut self) -> CrawlResult {

@@ -47,7 +47,7 @@ impl Session {
 
     /// Offline, what the cache has cannot be replaced.
     async fn evict(&self, failure: &Failure, trail: Trail) -> NetResult<()> {
-        if self.network.settings.inspection.offline {
+        if self.network.settings.is_offline() {
             return Err(failure.clone().into());
         }
         trail.evict().await.map_err(|error| error.at(failure.url()))

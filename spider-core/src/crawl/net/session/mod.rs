@@ -19,9 +19,9 @@ use super::blocks::{Blocks, Judge};
 use super::error::{FetchError, NetResult, NoPage};
 use super::identity::{Identity, SessionId};
 use super::network::Network;
-use super::redirect;
 use super::retry::{self, Tries};
 use super::transport::{Purpose, Trail};
+use super::{archive, redirect};
 use crate::crawl::base::{Cause, Failure, Skip, off_thread};
 use crate::crawl::settings::Mirror;
 use crate::extract::{MAX_URL_LEN, Page, Parts};
@@ -137,6 +137,7 @@ impl Session {
     ) -> NetResult {
         let mut tries = policy.tries();
         let is_repeatable = request.extras().method == http::Method::GET;
+        let posted = if is_repeatable { None } else { archive::of_post(request) };
         let mut first = None;
         for _ in 0..=redirect::MAX_HOPS {
             let mut page = self.fetch_once(request, purpose, policy, tries).await?;
@@ -169,7 +170,7 @@ impl Session {
             tries = if is_repeatable {
                 Tries { is_redirected: true, ..tries }
             } else {
-                Tries::default()
+                Tries { posted, ..Tries::default() }
             };
         }
         let detail = format!("gave up after {}", redirect::MAX_HOPS);

@@ -49,7 +49,8 @@ pub(super) struct Body<'a> {
 
 impl Body<'_> {
     /// The whole body, decompressed. It holds its share of the budget for as long as it lives.
-    pub async fn read(mut self) -> Result<Bytes, FetchError> {
+    /// If it came compressed, `coded` gets it as it came.
+    pub async fn read(mut self, coded: &mut Option<Vec<u8>>) -> Result<Bytes, FetchError> {
         let expected = self.response.content_length().unwrap_or(0);
         self.check_size(expected)?;
         let mut data = Vec::with_capacity((expected as usize).min(STEP));
@@ -61,7 +62,8 @@ impl Body<'_> {
         let is_inflated = codings == [Coding::Gzip];
         for coding in codings {
             if !data.is_empty() {
-                data = self.decompress(coding, &data).await?;
+                let plain = self.decompress(coding, &data).await?;
+                coded.get_or_insert(std::mem::replace(&mut data, plain));
             }
         }
         Ok(Bytes::from_owner(Held { data, share: self.share, is_inflated }))

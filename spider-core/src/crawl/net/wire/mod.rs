@@ -26,9 +26,9 @@ use self::clients::{Clients, Route};
 use self::proxy::Proxies;
 use super::error::{FetchError, FetchResult, cause_of};
 use super::hosts::Hosts;
-use super::transport::{Exchange, Purpose, Transport};
+use super::transport::{Exchange, Purpose, Received, Transport};
 use super::{address, retry};
-use crate::crawl::base::{Cause, CrawlResult, Scope};
+use crate::crawl::base::{Cause, CrawlResult, Scope, lock};
 use crate::crawl::settings::{Mirror, Settings};
 use crate::crawl::summary::Status;
 use crate::extract::Page;
@@ -161,17 +161,29 @@ impl Wire {
             _ => self.side_budget.share(),
         };
         let body = Body { response: &mut response, deadline, limit, share, whole_len, received: 0 };
+        let mut coded = None;
         let body = match purpose {
             Purpose::File(path) if status.is_success() => {
                 Box::pin(self.save(body, path)).await.map(|()| Bytes::new())
             }
-            _ => body.read().await,
+            _ => body.read(&mut coded).await,
         };
         let asks_for_rest = response.headers().contains_key(header::RETRY_AFTER);
         let head_says_all =
             status.is_redirection() || !status.is_success() && (is_own || asks_for_rest);
         let body = if head_says_all { body.unwrap_or_default() } else { body? };
         let headers = std::mem::take(response.headers_mut());
+        if self.settings.archives.archive.is_some() {
+            let is_direct = route.proxy.is_none() && route.target == url;
+            *lock(&exchange.attempt.received) = Some(Box::new(Received {
+                sent: exchange.headers(),
+                version: response.version(),
+                address: response.remote_addr().filter(|_| is_direct).map(|address| address.ip()),
+                coded: coded.map(Into::into),
+                not_modified: (status == StatusCode::NOT_MODIFIED).then(|| headers.clone()),
+                stored_at: None,
+            }));
+        }
         Ok(Page::from_response(url.clone(), status.as_u16(), headers, body))
     }
 

@@ -36,6 +36,11 @@ impl Settings {
         refuse(cache.offline && cache.refresh, "--offline cannot be used with --refresh");
         let is_both = self.output.overwrite && self.output.append;
         refuse(is_both, "--overwrite cannot be used with --append");
+        let archives = &self.archives;
+        let uses = [archives.archive.is_some(), !archives.replay.is_empty(), self.is_scan()];
+        let is_mixed = uses.into_iter().filter(|&is_used| is_used).count() > 1;
+        refuse(is_mixed, "use only one of --archive, --replay and --scan");
+        refuse(self.is_scan() && !no_job, "--scan cannot be used with a --job");
         if let Some(error) = self.misuse_of_upsert() {
             errors.push(error);
         }
@@ -45,7 +50,34 @@ impl Settings {
         let starts = self.starts.start_urls.iter_mut().chain(&mut self.starts.sitemaps);
         let starts = starts.chain(self.replaced_starts.iter_mut().flatten());
         self.credentials.extend(starts.filter_map(Credential::take_from));
-        Ok(self)
+        Ok(if self.reads_archives() { self.without_waits() } else { self })
+    }
+
+    pub(crate) fn is_scan(&self) -> bool {
+        !self.archives.scan.is_empty()
+    }
+
+    fn reads_archives(&self) -> bool {
+        self.is_scan() || !self.archives.replay.is_empty()
+    }
+
+    /// Whether every answer is a stored one, which no login, pause or other session would change.
+    pub(crate) fn is_offline(&self) -> bool {
+        self.inspection.offline || self.reads_archives()
+    }
+
+    /// An archive gives the same answer each time, and needs no politeness. With a concurrency of 1,
+    /// pages still come in order.
+    fn without_waits(mut self) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        self.fetching.obey_robots &= !self.is_scan();
+        let fetching = &mut self.fetching;
+        fetching.delay = Duration::ZERO;
+        fetching.retries = Some(0);
+        if fetching.concurrency > 1 {
+            fetching.concurrency = fetching.concurrency.max(4 * cores);
+        }
+        self
     }
 
     /// `--upsert` is for the feeds of `-o`. Those that `-O` names are replaced as ever.

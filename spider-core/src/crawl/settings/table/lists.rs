@@ -170,6 +170,31 @@ impl Settings {
         self
     }
 
+    /// Adds WARC files, or folders of them, to run the crawl against. It then uses no network, makes
+    /// no login and has no delay. Each page has its recorded time, and one that is not there fails.
+    ///
+    /// ```
+    /// # use typed_spider::Settings;
+    /// let today = Settings::new("teas").archive("pages-{date}.warc.gz");
+    /// let later = Settings::new("teas").replay(["pages-2026-03-01.warc.gz"]);
+    /// ```
+    pub fn replay(mut self, paths: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
+        self.archives.replay.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    /// Adds WARC files, or folders of them, whose every response goes to the rule that claims its
+    /// URL. Nothing is followed or fetched.
+    ///
+    /// ```
+    /// # use typed_spider::Settings;
+    /// let settings = Settings::new("teas").allowed_domains(["shop.example"]).scan(["archives"]);
+    /// ```
+    pub fn scan(mut self, paths: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
+        self.archives.scan.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
     fn add_feed(mut self, feed: &OsStr, replace: bool) -> Self {
         let target = self.unless_bad("feed", Target::parse(feed));
         self.output.feeds.extend(target.map(|target| Target { replace, ..target }));
@@ -238,6 +263,14 @@ pub(super) fn min_filled(mut settings: Settings, values: &[OsString]) -> Setting
         Ok((field.trim().to_owned(), percent(least.as_ref())?))
     });
     limits.iter().fold(settings, |settings, (field, least)| settings.min_filled(field, *least))
+}
+
+pub(super) fn replay(settings: Settings, values: &[OsString]) -> Settings {
+    settings.replay(values)
+}
+
+pub(super) fn scan(settings: Settings, values: &[OsString]) -> Settings {
+    settings.scan(values)
 }
 
 pub(super) fn ca_certs(settings: Settings, values: &[OsString]) -> Settings {

@@ -169,6 +169,18 @@ settings! {
         max_repeats(usize): usize = 200, count, One("N"), from_str;
     }
 
+    archives: ArchiveSettings "Archives" {
+        /// Answers from these WARC files, or folders of them, with no network and no delay.
+        replay: Vec<PathBuf> = Vec::new(), ["replay"] Many("PATH"), lists::replay;
+        /// Passes every response in these WARC files or folders to its rule, and follows nothing.
+        scan: Vec<PathBuf> = Vec::new(), ["scan"] Many("PATH"), lists::scan;
+    } {
+        /// Keeps every request and response in this WARC file, but no password, cookie or login.
+        archive(impl Into<PathBuf>): Option<PathBuf> = None, value::archive, One("FILE.warc.gz"), os_str;
+        /// The size at which the archive goes on in another file. Default: 1 GB.
+        archive_size(u64): u64 = 1_000_000_000, Ok, One("SIZE"), size;
+    }
+
     inspection: InspectionSettings "Looking inside" {} {
         /// Keeps responses in this folder, and answers from it whatever their age.
         cache(impl Into<PathBuf>): Option<PathBuf> = None, some_path, One("DIR"), os_str;

@@ -56,6 +56,17 @@ impl Settings {
                 self.errors.push(("--append".into(), "it cannot be used with --overwrite".into()));
             }
         }
+        if has("archive") || has("replay") || has("scan") {
+            self.archives.archive = None;
+            self.archives.replay.clear();
+            self.archives.scan.clear();
+        }
+        // Old pages must not pass for the next run of the job that the spider has by default.
+        if has("replay") || has("scan") {
+            self.limits.job = None;
+            self.limits.again = false;
+            self.output.changes.clear();
+        }
         self.limits.again &= !is_on("export");
         self.limits.export &= !is_on("again");
         self.inspection.offline &= !is_on("refresh");

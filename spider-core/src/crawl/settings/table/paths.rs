@@ -9,16 +9,18 @@ use crate::crawl::settings::stamp::Stamp;
 impl Settings {
     /// With `{date}`, `{time}`, `{name}` and `{run}` filled in, in every path.
     pub(crate) fn stamped(mut self, stamp: &Stamp) -> Self {
-        let Self { name, starts, output, limits, inspection, .. } = &mut self;
+        let Self { name, starts, output, limits, inspection, archives, .. } = &mut self;
         let feeds = output.feeds.iter_mut().chain(&mut output.changes).map(|feed| &mut feed.path);
         let others = [
             &mut starts.urls,
+            &mut archives.archive,
             &mut inspection.cache,
             &mut inspection.stats,
             &mut inspection.report,
         ];
         let expand = |path: &mut PathBuf| *path = stamp.expand(path, name);
         feeds.chain([&mut output.files]).chain(others.into_iter().flatten()).for_each(expand);
+        archives.replay.iter_mut().chain(&mut archives.scan).for_each(expand);
         match &mut limits.job {
             None => {}
             Some(Location::Folder(folder)) => expand(folder),

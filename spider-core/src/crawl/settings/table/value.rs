@@ -81,6 +81,13 @@ pub(super) fn some_path(value: impl Into<PathBuf>) -> Result<Option<PathBuf>, St
     path(value).map(Some)
 }
 
+pub(super) fn archive(value: impl Into<PathBuf>) -> Result<Option<PathBuf>, String> {
+    let path = value.into();
+    let is_named =
+        path.file_name().and_then(OsStr::to_str).is_some_and(|name| name.ends_with(".warc.gz"));
+    is_named.then_some(Some(path)).ok_or_else(|| "name a file that ends in .warc.gz".into())
+}
+
 pub(super) fn wait(time: Duration) -> Result<Duration, String> {
     Ok(time.min(LONGEST_WAIT))
 }

@@ -40,13 +40,15 @@ fn judge(run: &Summary, past: &[Summary], limits: &VerdictSettings) -> (Verdict,
     let (otherwise, checks): (_, &[Check]) = match run.ending {
         Ending::Failed => (Verdict::Failed, &[]),
         Ending::Running | Ending::Interrupted | Ending::OutputClosed => (Verdict::Incomplete, &[]),
-        Ending::Limit => {
-            (Verdict::Incomplete, &[pages::blocked, pages::failed, matches::under_limits])
-        }
+        Ending::Limit => (
+            Verdict::Incomplete,
+            &[pages::damaged, pages::blocked, pages::failed, matches::under_limits],
+        ),
         Ending::Finished => (
             Verdict::Sound,
             &[
                 pages::blocked,
+                pages::damaged,
                 pages::failed,
                 items::too_few,
                 pages::stopped,

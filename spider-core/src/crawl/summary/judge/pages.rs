@@ -28,6 +28,18 @@ pub(super) fn blocked(case: &Case) -> Vec<Reason> {
     vec![Reason::new(message, Some(block.url().as_str())).allowed_by("--max-failed PERCENT")]
 }
 
+/// Nothing says what a damaged record held, so no share of them is small enough.
+pub(super) fn damaged(case: &Case) -> Vec<Reason> {
+    let reason = |group: &Examples| {
+        let first = group.examples.first().map_or("", Failure::detail);
+        let count = group.count;
+        let records =
+            if count == 1 { "A record is".into() } else { format!("{count} records are") };
+        Reason::new(format!("{records} damaged, so pages may be missing or old:\n{first}"), None)
+    };
+    case.run.failures.get(&Cause::BadArchive).map(reason).into_iter().collect()
+}
+
 /// Most pages of an item rule have failed, or more of all pages than the user allows.
 pub(super) fn failed(case: &Case) -> Vec<Reason> {
     let run = case.run;
