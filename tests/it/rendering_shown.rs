@@ -123,7 +123,7 @@ async fn preloaded_data_and_checked_styles_are_fetched() {
         "/until/preload" => html(
             "<link rel=preload as=fetch crossorigin href=/data><link rel=stylesheet href=/unchecked.css>
             <a href=written></a><a href=added></a>
-            <script>fetch('/data').then(r => r.json()).then(name => document.body.innerHTML += `<h1>${name}</h1>`)</script>",
+            <script>new EventSource('/events'); fetch('/data').then(r => r.json()).then(name => document.body.innerHTML += `<h1>${name}</h1>`)</script>",
         ),
         "/until/written" => html(format!(
             "<body><link rel=stylesheet href=/1.css integrity='{SHEET}' onload=\"document.body.innerHTML = '<h1>styled</h1>'\">"
@@ -139,7 +139,7 @@ async fn preloaded_data_and_checked_styles_are_fetched() {
     let (pages, summary) = shown(&site, from(site.url("/until/preload"))).await;
     let expected = ["/until/added styled", "/until/preload Kettle", "/until/written styled"];
     assert_eq!(pages, expected, "{summary}");
-    assert_eq!((site.hits("/unchecked.css"), site.hits("/favicon.ico")), (0, 0));
+    assert_eq!(["/unchecked.css", "/favicon.ico", "/events"].map(|path| site.hits(path)), [0; 3]);
 }
 
 #[tokio::test]

@@ -157,6 +157,8 @@ impl<'a> Relay<'a> {
             }
             // What comes before the page is its predecessor's.
             _ if lock(&self.state).first.is_some() => None,
+            // A stream of events never ends, and has the type of any other request for data.
+            _ if accepts(b"text/event-stream") => None,
             ResourceType::Script => Some(Kind::Script),
             ResourceType::Stylesheet => Some(Kind::Style),
             ResourceType::Xhr | ResourceType::Fetch | ResourceType::Preflight => Some(Kind::Data),
