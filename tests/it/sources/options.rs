@@ -4,6 +4,20 @@ use super::*;
 use crate::support::page;
 
 #[test]
+fn a_date_that_fails_in_one_order_is_not_read_in_another() {
+    #[derive(Item, Serialize)]
+    struct Story {
+        #[css("p", re = "Le .*", order = "dmy")]
+        #[css("p", lang = "fr", order = "mdy")]
+        published: typed_spider::jiff::civil::DateTime,
+    }
+    let published = |html| item::<Story>(&page(html))["published"].clone();
+    assert_eq!(published("<p>04/05/2026 4:58 AM"), "2026-04-05T04:58:00");
+    assert_eq!(published("<p>Le 04/05/2026 04:58"), "2026-05-04T04:58:00");
+    assert_fails::<Story>(&page("<html lang=en><p>Le 04/05/2026 à 04:58"), "add the site's `lang`");
+}
+
+#[test]
 fn re_may_take_every_match_or_follow_join() {
     #[derive(Item, Serialize)]
     struct Sizes {

@@ -68,9 +68,11 @@ impl Source {
         }
     }
 
-    /// Whether both read the same matches, and so differ only in how they convert them.
+    /// Whether both read the same matches, and so differ only in how they convert them. Two
+    /// `order`s are for different dates: what one fails on, the other would read as a wrong day.
     pub(crate) fn has_origin_of(&self, other: &Self) -> bool {
-        self.describe() == other.describe()
+        let orders = self.options.order.zip(other.options.order);
+        self.describe() == other.describe() && orders.is_none_or(|(own, others)| own == others)
     }
 
     /// Whether it can give objects and arrays, since none of its options needs text.
