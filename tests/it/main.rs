@@ -56,6 +56,8 @@ mod referers;
 #[cfg(feature = "browser")]
 mod rendering;
 #[cfg(feature = "browser")]
+mod rendering_login;
+#[cfg(feature = "browser")]
 mod rendering_secrets;
 #[cfg(feature = "browser")]
 mod rendering_shown;

@@ -32,7 +32,7 @@ pub(crate) struct Engine {
     pub router: Router,
     pub(super) network: Arc<Network>,
     pub(super) sessions: Sessions,
-    pub(super) renderer: Renderer,
+    pub(super) renderer: Arc<Renderer>,
     pub(super) files: Files,
     pub(super) arrivals: Arrivals,
     pub(super) known_links: KnownLinks,
@@ -57,10 +57,15 @@ impl Engine {
         let scope = Arc::clone(&network.scope);
         let (sender, messages) = mpsc::channel(64);
         let inbox = Inbox(sender);
+        let renderer = Arc::new(Renderer::new(Arc::clone(&network)));
         let engine = Self {
             router: Router::new(Arc::clone(&spider), Arc::clone(&scope), Arc::clone(&settings)),
-            renderer: Renderer::new(Arc::clone(&network)),
-            sessions: Sessions::new(Arc::clone(&network), Arc::clone(&spider)),
+            sessions: Sessions::new(
+                Arc::clone(&network),
+                Arc::clone(&spider),
+                Arc::clone(&renderer),
+            ),
+            renderer,
             files: Files::new(Arc::clone(&settings)),
             arrivals: Arrivals::new(spider.table(), inbox.clone()),
             crashes: Crashes::new(inbox.clone()),

@@ -7,13 +7,14 @@ use foldhash::HashMap;
 
 use super::login::Login;
 use crate::crawl::base::{CrawlResult, lock};
-use crate::crawl::net::{Network, NoPage, Session, SessionId, Trail, Tries};
+use crate::crawl::net::{Network, NoPage, Renderer, Session, SessionId, Trail, Tries};
 use crate::crawl::spider::Handler;
 use crate::crawl::store::{Candidate, Entry, Note, Store};
 
 pub(super) struct Sessions {
     network: Arc<Network>,
     spider: Arc<dyn Handler>,
+    renderer: Arc<Renderer>,
     first: Arc<Login>,
     others: Mutex<Others>,
 }
@@ -29,10 +30,11 @@ struct Others {
 }
 
 impl Sessions {
-    pub fn new(network: Arc<Network>, spider: Arc<dyn Handler>) -> Self {
+    pub fn new(network: Arc<Network>, spider: Arc<dyn Handler>, renderer: Arc<Renderer>) -> Self {
         let session = Session::new(Arc::clone(&network), Some(Arc::clone(&spider) as _));
+        let session = session.drawing_with(Arc::clone(&renderer) as _);
         let first = Arc::new(Login::new(session, Arc::clone(&spider)));
-        Self { network, spider, first, others: Mutex::default() }
+        Self { network, spider, renderer, first, others: Mutex::default() }
     }
 
     fn count(&self) -> usize {
@@ -49,6 +51,7 @@ impl Sessions {
             *keys += usize::from(id.key().is_some());
             let hook = Some(Arc::clone(&self.spider) as _);
             let session = Session::with_id(Arc::clone(&self.network), hook, id.clone(), turn);
+            let session = session.drawing_with(Arc::clone(&self.renderer) as _);
             Arc::new(Login::new(session, Arc::clone(&self.spider)))
         });
         Arc::clone(used.entry(id).or_insert_with(|| Arc::clone(login)))

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
+
 use super::error::NetResult;
 use super::network::Network;
 use super::session::Session;
+use super::session::login::Draw;
 use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure};
 use crate::extract::{Page, Render};
 
@@ -28,4 +31,15 @@ impl Renderer {
     }
 
     pub async fn stop(&self) {}
+}
+
+impl Draw for Renderer {
+    fn draw_login<'a>(
+        &'a self,
+        session: &'a Session,
+        page: Page,
+        render: &'a Render,
+    ) -> BoxFuture<'a, NetResult> {
+        Box::pin(self.render(session, page, render))
+    }
 }

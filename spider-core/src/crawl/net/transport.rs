@@ -48,7 +48,8 @@ pub(crate) enum Purpose<'a> {
     Page,
     Sitemap,
     Robots,
-    Login,
+    /// A request of a login, or of a page that it draws. It is never stored.
+    Login(Access),
     /// It asks only whether the host answers.
     Probe,
     /// A request that a rendered page makes. It holds a clone of this while it is on the wire.
@@ -127,8 +128,7 @@ impl Exchange<'_> {
 
     pub fn access(&self) -> Access {
         match self.purpose {
-            Purpose::Login => Access::Login,
-            Purpose::Resource(_, access) => access,
+            Purpose::Login(access) | Purpose::Resource(_, access) => access,
             _ => Access::Full,
         }
     }

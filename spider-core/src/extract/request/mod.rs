@@ -346,6 +346,13 @@ impl<T> Request<T> {
         self.checked("click_all", selector).step(Step::ClickAll(selector.into()))
     }
 
+    /// A step that waits for a field that is shown and enabled, and puts the text in it. No message
+    /// shows the text, but a job stores it with a request that is queued.
+    #[cfg(feature = "browser")]
+    pub fn fill(self, selector: &Selector, text: impl Into<String>) -> Self {
+        self.checked("fill", selector).step(Step::Fill(selector.into(), text.into()))
+    }
+
     /// A step that runs JavaScript in the page, as the body of an async function. If that throws,
     /// the page fails.
     #[cfg(feature = "browser")]

@@ -30,6 +30,7 @@ pub enum Step {
     Scroll,
     Click(SelectorText),
     ClickAll(SelectorText),
+    Fill(SelectorText, String),
     Script(Cow<'static, str>),
 }
 
@@ -59,6 +60,8 @@ impl fmt::Display for Step {
             Self::Scroll => f.write_str("scroll()"),
             Self::Click(selector) => write!(f, "click({selector})"),
             Self::ClickAll(selector) => write!(f, "click_all({selector})"),
+            // The text may be a password.
+            Self::Fill(selector, _) => write!(f, "fill({selector}, ..)"),
             Self::Script(code) => write!(f, "script({})", quoted(code)),
         }
     }

@@ -45,7 +45,7 @@ pub(crate) struct Recording(pub Arc<Recorder>, pub Arc<dyn Transport>);
 impl Transport for Recording {
     fn send<'a>(&'a self, exchange: Exchange<'a>) -> BoxFuture<'a, FetchResult> {
         let Self(recorder, inner) = self;
-        if matches!(exchange.purpose, Purpose::Login | Purpose::Probe) {
+        if matches!(exchange.purpose, Purpose::Login(_) | Purpose::Probe) {
             return inner.send(exchange);
         }
         Box::pin(async move {

@@ -5,10 +5,10 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::answer::Scripts;
 use super::error::RenderError;
-use super::relay::Relay;
-use super::steps;
+use super::relay::{Relay, Role};
 use super::tab::Tab;
 use super::watch::{Watch, parse};
+use super::{steps, storage};
 use crate::crawl::net::error::NoPage;
 use crate::crawl::net::session::Session;
 use crate::extract::{Drawing, Page, Render, without_password};
@@ -20,9 +20,16 @@ pub(super) async fn draw(
     tab: &Tab,
     page: &Page,
     render: &Render,
+    is_login: bool,
 ) -> Result<(Page, Vec<String>), RenderError> {
     let has_steps = !render.steps.is_empty();
-    let relay = Relay::new(session, scripts, tab, page, has_steps);
+    let stored = storage::of(session, page.url());
+    let role = match (is_login, &stored) {
+        (true, _) => Role::Login,
+        (false, Some(_)) => Role::HasStorage,
+        (false, None) => Role::Plain,
+    };
+    let relay = Relay::new(session, scripts, tab, page, has_steps, role);
     let watch = Watch::new(tab, &relay, &session.network.settings);
     let load = async {
         let until = render.until.as_ref().map(parse).transpose()?;
@@ -30,6 +37,7 @@ pub(super) async fn draw(
             format!("`{}` had no match", selector.as_str())
         }));
         relay.prepare_for(page.url()).await?;
+        let giver = storage::give(tab, page.url(), stored.as_deref()).await?;
         tab.execute(NavigateParams::new(page.url().as_str())).await?;
         let mut drawing = Drawing::default();
         let mut drawn = match &until {
@@ -48,6 +56,10 @@ pub(super) async fn draw(
             drawing.cut = cut.map(|reason| format!("the page is cut short: {reason}"));
         }
         relay.cookies.take_from_tab().await?;
+        storage::stop_giving(tab, giver).await?;
+        if is_login {
+            storage::keep(tab, session, drawn.url()).await?;
+        }
         let replies = relay.traffic().take_replies();
         drawing.lacks_replies = replies.is_none();
         drawing.replies = replies.unwrap_or_default();

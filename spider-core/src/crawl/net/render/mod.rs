@@ -13,12 +13,14 @@ mod process;
 mod protocol;
 mod relay;
 mod steps;
+mod storage;
 mod tab;
 mod traffic;
 mod watch;
 
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
 use typed_spider_select::Format;
 
@@ -28,6 +30,7 @@ use self::error::RenderError;
 use super::error::{NetResult, NoPage};
 use super::network::Network;
 use super::session::Session;
+use super::session::login::Draw;
 use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure};
 use crate::extract::{Page, Render};
 
@@ -65,6 +68,16 @@ impl Renderer {
     }
 
     pub async fn render(&self, session: &Session, page: Page, render: &Render) -> NetResult {
+        self.render_as(session, page, render, false).await
+    }
+
+    async fn render_as(
+        &self,
+        session: &Session,
+        page: Page,
+        render: &Render,
+        is_login: bool,
+    ) -> NetResult {
         let network = &self.network;
         if !network.transport.is_live() || page.document().format() != Format::Html {
             return Ok(page);
@@ -78,7 +91,7 @@ impl Renderer {
         loop {
             let browser = self.browser().await.map_err(NoPage::Fatal)?;
             let drawn = tokio::select! {
-                drawn = self.draw(session, &browser, &page, render) => drawn,
+                drawn = self.draw(session, &browser, &page, render, is_login) => drawn,
                 () = browser.exit() => Err(RenderError::Crash("it has exited".into())),
             };
             match drawn {
@@ -101,17 +114,19 @@ impl Renderer {
         }
     }
 
-    /// A page has nothing from earlier ones but its session's cookies.
+    /// A page has nothing from earlier ones but its session's cookies, and its login's storage.
     async fn draw(
         &self,
         session: &Session,
         browser: &Browser,
         page: &Page,
         render: &Render,
+        is_login: bool,
     ) -> Result<Page, RenderError> {
         let origin = page.url().origin().ascii_serialization();
         let lent = browser.lend(&session.identity.id, &origin).await?;
-        let (drawn, origins) = draw::draw(session, &self.scripts, &lent.tab, page, render).await?;
+        let (drawn, origins) =
+            draw::draw(session, &self.scripts, &lent.tab, page, render, is_login).await?;
         // A step may have opened what emptying does not close, such as a window.
         if render.steps.is_empty() {
             browser.take_back(lent, origins, most_tabs(&self.network)).await;
@@ -150,5 +165,16 @@ impl Renderer {
             ))
         })?;
         Ok(Arc::clone(running.insert(Arc::new(launched))))
+    }
+}
+
+impl Draw for Renderer {
+    fn draw_login<'a>(
+        &'a self,
+        session: &'a Session,
+        page: Page,
+        render: &'a Render,
+    ) -> BoxFuture<'a, NetResult> {
+        Box::pin(self.render_as(session, page, render, true))
     }
 }

@@ -36,7 +36,17 @@ enum Kind {
     Data,
 }
 
+/// What a page has to do with its session's login.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Plain,
+    Login,
+    /// It was given the storage that the login left.
+    HasStorage,
+}
+
 pub(super) struct Relay<'a> {
+    role: Role,
     session: &'a Session,
     scripts: &'a Scripts,
     tab: &'a Tab,
@@ -70,6 +80,7 @@ impl<'a> Relay<'a> {
         tab: &'a Tab,
         page: &Page,
         has_steps: bool,
+        role: Role,
     ) -> Self {
         let state = State {
             first: Some(Answer::first(page)),
@@ -81,6 +92,7 @@ impl<'a> Relay<'a> {
             has_styles: has_steps || checks_styles(page),
         };
         Self {
+            role,
             session,
             scripts,
             tab,
@@ -259,12 +271,22 @@ impl<'a> Relay<'a> {
         }
         // If the tab is gone, the page ends anyway.
         let _ = self.cookies.take_from_tab().await;
-        let purpose = Purpose::Resource(&self.on_the_wire, access);
+        let purpose = match (self.role, access) {
+            (Role::Login, Access::Full) => Purpose::Login(Access::Login),
+            (Role::Login, _) => Purpose::Login(access),
+            _ => Purpose::Resource(&self.on_the_wire, access),
+        };
+        let has_token = self.role == Role::HasStorage
+            && is_own
+            && request.extras().headers.contains_key(header::AUTHORIZATION);
         // What a refusal of data means is for the page's own script to say.
         let is_needed = kind != Kind::Data;
         let fetched =
             self.session.fetch_once(&request, purpose, &mut FollowAll, Default::default()).await;
         let page = match fetched {
+            Ok(page) if has_token && page.status() == 401 => {
+                return Err(Failure::new(url, Cause::LoggedOut, "HTTP 401").into());
+            }
             Ok(page) if retry::is_transient(page.status()) || is_needed && page.status() >= 400 => {
                 Err(Failure::of_status(url, page.status()))
             }
@@ -289,6 +311,8 @@ impl<'a> Relay<'a> {
         let answer = Answer::of(&page);
         match kind {
             Kind::Document => self.show(&page).await,
+            // The crawl's pages must fetch their own, to have them in a cache.
+            Kind::Script | Kind::Style if self.role == Role::Login => {}
             Kind::Script | Kind::Style => self.scripts.keep(key, &page),
             Kind::Data => {
                 // Many lists end with a page that is not found.

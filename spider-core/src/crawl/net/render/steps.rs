@@ -65,6 +65,7 @@ pub(super) async fn run(watch: &Watch<'_>, steps: &[Step]) -> Result<Cut, Render
             }
             Step::Click(target) => running.click(&parse(target)?).await.map(|()| None)?,
             Step::ClickAll(target) => running.click_all(&parse(target)?).await?,
+            Step::Fill(target, text) => running.fill(&parse(target)?, text).await.map(|()| None)?,
             Step::Script(code) => running.script(code).await.map(|()| None)?,
         };
         running.begin_round();
@@ -159,17 +160,33 @@ impl Running<'_> {
         Ok(self.at_limit("clicks"))
     }
 
-    /// `None` if nothing matches. The selector is run on the page's markup, as a callback's is.
+    async fn fill(&self, target: &Selector, text: &str) -> Result<(), RenderError> {
+        self.watch.begin_wait(format!("{}: no field that is shown and enabled matched", self.name));
+        let text = serde_json::Value::from(text);
+        loop {
+            let numbers = self.numbers_of(target).await?;
+            if self.watch.tab.call(&format!("fill({numbers:?}, {text})")).await? == Some(true) {
+                return Ok(());
+            }
+            sleep(GRACE).await;
+        }
+    }
+
+    /// What the page calls the matches. The selector is run on its markup, as a callback's is.
+    async fn numbers_of(&self, target: &Selector) -> Result<Vec<u32>, RenderError> {
+        let Some(html) = self.watch.tab.call("numbered()").await? else { return Ok(Vec::new()) };
+        let number =
+            |found: typed_spider_select::Match| found.attr("data-typed-spider")?.parse().ok();
+        Ok(self.watch.page_of(html)?.select(target).iter().filter_map(number).collect())
+    }
+
+    /// `None` if nothing matches.
     async fn try_click(
         &self,
         target: &Selector,
         is_repeated: bool,
     ) -> Result<Option<Click>, RenderError> {
-        let Some(html) = self.watch.tab.call("numbered()").await? else { return Ok(None) };
-        let number =
-            |found: typed_spider_select::Match| found.attr("data-typed-spider")?.parse().ok();
-        let numbers: Vec<u32> =
-            self.watch.page_of(html)?.select(target).iter().filter_map(number).collect();
+        let numbers = self.numbers_of(target).await?;
         if numbers.is_empty() {
             return Ok(None);
         }

@@ -1,13 +1,30 @@
 //! Requests outside the queue, for logging in.
 
-use url::Url;
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use url::{Origin, Url};
 
 use super::{RedirectPolicy, Session};
 use crate::crawl::base::{Cause, Failure, Scope, Skip, lock, opaque_debug};
+use crate::crawl::net::cookies::Access;
 use crate::crawl::net::error::{NetResult, NoPage};
 use crate::crawl::net::transport::Purpose;
 use crate::crawl::settings::parse_proxy;
-use crate::extract::{Blocked, Error, LazySelector, Page, Parts, Request, Result};
+use crate::extract::{Blocked, Error, LazySelector, Page, Parts, Render, Request, Result, Step};
+
+/// Draws the pages of a login.
+pub(crate) trait Draw: Send + Sync {
+    fn draw_login<'a>(
+        &'a self,
+        session: &'a Session,
+        page: Page,
+        render: &'a Render,
+    ) -> BoxFuture<'a, NetResult>;
+}
+
+/// What a login has left in the browser's local and session storage, as JSON, by origin.
+pub(crate) type Storage = foldhash::HashMap<Origin, Arc<str>>;
 
 #[derive(Default)]
 pub(super) struct LoginState {
@@ -16,7 +33,12 @@ pub(super) struct LoginState {
 }
 
 impl Session {
+    pub(crate) fn drawing_with(self, renderer: Arc<dyn Draw>) -> Self {
+        Self { renderer: Some(renderer), ..self }
+    }
+
     pub(crate) fn begin_login(&self) {
+        lock(&self.storage).clear();
         self.identity.jar.begin_login();
         *lock(&self.login) = LoginState::default();
     }
@@ -63,7 +85,8 @@ impl Session {
         self.send(Request::get(url)).await
     }
 
-    /// Sends a request.
+    /// Sends a request. If that is rendered, the session's later pages get the local and session
+    /// storage that it leaves, where many sites keep their token.
     ///
     /// # Errors
     /// If it cannot be fetched, or its final status is not 2xx.
@@ -76,14 +99,22 @@ impl Session {
         }
         lock(&self.login).asked.push(request.url.clone());
         self.identity.tether.note_login_request();
+        let render = request.extras().render.clone();
         let mut policy = BodiesStayHome { first: request.url.clone(), scope };
-        let fetched = self.fetch(&mut request, Purpose::Login, &mut policy).await;
+        let fetched = self.fetch(&mut request, Purpose::Login(Access::Login), &mut policy).await;
         let page = NoPage::split(fetched)?.map_err(Failure::without_query)?;
         static PASSWORD: LazySelector = LazySelector::css("input[type=password i]");
-        if !page.select(PASSWORD.get()).is_empty() {
+        let mut steps = render.iter().flat_map(|render| &render.steps);
+        if steps.any(|step| matches!(step, Step::Fill(..)))
+            || !page.select(PASSWORD.get()).is_empty()
+        {
             lock(&self.login).forms.push(page.url().clone());
         }
-        Ok(self.sign(page))
+        let Some((renderer, render)) = self.renderer.as_ref().zip(render) else {
+            return Ok(self.sign(page));
+        };
+        let drawn = renderer.draw_login(self, page, &render).await;
+        Ok(self.sign(NoPage::split(drawn)?.map_err(Failure::without_query)?))
     }
 }
 

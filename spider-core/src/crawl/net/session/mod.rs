@@ -1,7 +1,7 @@
 //! From a request to its final page: redirects, robots.txt and retries around each exchange.
 
 mod blocked;
-mod login;
+pub(crate) mod login;
 pub(crate) mod next;
 mod note;
 mod outage;
@@ -13,7 +13,7 @@ use foldhash::HashMap;
 use tokio::time::Instant;
 use url::Url;
 
-use self::login::LoginState;
+use self::login::{Draw, LoginState, Storage};
 use self::next::Hook;
 use super::blocks::{Blocks, Judge};
 use super::error::{FetchError, NetResult, NoPage};
@@ -85,7 +85,9 @@ pub struct Session {
     pub(crate) network: Arc<Network>,
     pub(crate) identity: Identity,
     hook: Option<Arc<dyn Hook>>,
+    renderer: Option<Arc<dyn Draw>>,
     login: Mutex<LoginState>,
+    pub(super) storage: Mutex<Storage>,
     /// If it has a key, the hosts that have blocked it, whatever they do to other sessions.
     blocks: Mutex<HashMap<Box<str>, Arc<Blocks>>>,
     /// Its note as the job has it.
@@ -108,8 +110,8 @@ impl Session {
         let Network { settings, scope, default_headers, .. } = &*network;
         let headers = Arc::clone(default_headers);
         let identity = Identity::new(id, turn, Arc::clone(settings), Arc::clone(scope), headers);
-        let (login, blocks, saved) = Default::default();
-        Self { network, identity, hook, login, blocks, saved }
+        let (login, storage, blocks, saved) = Default::default();
+        Self { network, identity, hook, renderer: None, login, storage, blocks, saved }
     }
 
     /// The key that [`Request::session`](crate::Request::session) gave it. A session for requests
@@ -150,7 +152,7 @@ impl Session {
                 Ok(None) if !(200..300).contains(&status) => {
                     return Err(Failure::of_status(page.url(), status).into());
                 }
-                Ok(None) if matches!(purpose, Purpose::Page | Purpose::Login) => {
+                Ok(None) if matches!(purpose, Purpose::Page | Purpose::Login(_)) => {
                     let target;
                     (page, target) = self.look_for_refresh(page).await?;
                     target
@@ -192,7 +194,7 @@ impl Session {
         self.network.transport.check(url).map_err(|error| error.at(url))?;
         let host = self.network.hosts.get(url);
         let settings = &self.network.settings.fetching;
-        if settings.obey_robots && !matches!(purpose, Purpose::Robots | Purpose::Login) {
+        if settings.obey_robots && !matches!(purpose, Purpose::Robots | Purpose::Login(_)) {
             self.check_robots(&host, url, tries).await?;
         }
         loop {
@@ -202,7 +204,9 @@ impl Session {
             let answer = self.try_once(request, purpose, tries, trail).await;
             match &answer {
                 // A login starts again from its first request, perhaps in another session.
-                Err(FetchError::Failed(Cause::Blocked, reason)) if purpose != Purpose::Login => {
+                Err(FetchError::Failed(Cause::Blocked, reason))
+                    if !matches!(purpose, Purpose::Login(_)) =>
+                {
                     let failure = Failure::new(url, Cause::Blocked, reason);
                     let trail = std::mem::take(trail);
                     let block = self.note_block(failure, Judge::Fetch, trail, tries);

@@ -43,7 +43,7 @@ impl Next<'_> {
         let _under_way = Arc::clone(&self.exchange.attempt.under_way);
         let exchange = Exchange { request: &request.parts, ..self.exchange };
         let page = self.session.network.transport.send(exchange).await?;
-        if matches!(exchange.purpose, Purpose::Login | Purpose::Robots) {
+        if matches!(exchange.purpose, Purpose::Login(_) | Purpose::Robots) {
             let (url, headers) = (page.url().clone(), page.headers().clone());
             let copy = Page::from_response(url, page.status(), headers, page.body().clone());
             *lock(&exchange.attempt.for_guests) = Some(copy);

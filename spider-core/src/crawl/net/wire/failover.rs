@@ -39,7 +39,7 @@ impl Wire {
                 _ => (pool.pick(), false),
             };
             let needs_login =
-                !matches!(exchange.purpose, Purpose::Login | Purpose::Robots | Purpose::Probe);
+                !matches!(exchange.purpose, Purpose::Login(_) | Purpose::Robots | Purpose::Probe);
             if needs_login && tether.is_adrift() {
                 let detail = "its session has had to leave the proxy of its login";
                 return Err(FetchError::Failed(Cause::LoggedOut, detail.into()));

@@ -146,7 +146,7 @@ impl Wire {
         };
         // A late answer to a lapsed login may set a guest's cookie in place of the new one.
         let is_current = || logins.is_some() && logins == identity.jar.logins();
-        if purpose == Purpose::Login || is_current() {
+        if matches!(purpose, Purpose::Login(_)) || is_current() {
             identity.store_cookies(request, exchange.access(), response.headers());
         }
         let status = response.status();

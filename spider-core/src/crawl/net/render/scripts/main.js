@@ -42,6 +42,9 @@ const calls = {
   },
   numbered: () => (isReady() ? markup((numbered = [])) : null),
   click: (numbers, isRepeated) => click(numbers.map(number => numbered[number]).filter(Boolean), isRepeated),
+  fill: (numbers, text) => fill(numbers.map(number => numbered[number]).filter(Boolean), text),
+  storage: () => [localStorage, sessionStorage].map(store =>
+    Array.from({ length: store.length }, (_, at) => [store.key(at), store.getItem(store.key(at))])),
   begin,
   note,
   change,

@@ -167,6 +167,19 @@ function press(element) {
   }
 }
 
+// Fills the first usable field that is, or is in, one of these. False if there is none.
+function fill(elements, text) {
+  const typeOf = node => [HTMLInputElement, HTMLTextAreaElement].find(Type => node instanceof Type);
+  const field = elements.flatMap(element => [...flatTree(element)]).find(node => typeOf(node) && isUsable(node));
+  if (!field) return false;
+  field.focus();
+  // React takes no notice of a value that is set through the element's own property.
+  Object.getOwnPropertyDescriptor(typeOf(field).prototype, 'value').set.call(field, text);
+  field.dispatchEvent(new InputEvent('input', { bubbles: true, composed: true, inputType: 'insertText' }));
+  field.dispatchEvent(new Event('change', { bubbles: true }));
+  return true;
+}
+
 // The latest click added nothing. If it closed what an earlier one had opened, that is undone.
 function retire() {
   if (!latest) return;
