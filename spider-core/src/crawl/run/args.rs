@@ -9,6 +9,11 @@ use crate::crawl::base::{CrawlResult, opaque_debug};
 use crate::crawl::settings::{FLAGS, Flag, Given, Settings, Takes, Target};
 use crate::extract::parse_web_url;
 
+/// The first screen of `--help` has these flags, in this order, and then `--check`.
+const MOST_USED: [&str; 9] =
+    ["start_urls", "feeds", "overwrite", "job", "again", "changes", "max_pages", "delay", "cache"];
+const FIRST_HEADING: &str = "Most used";
+
 /// The command line of a spider. Flatten it into your own arguments, and pass it to
 /// [`run_with`](crate::run_with).
 #[derive(Clone, Default, clap::Args)]
@@ -21,7 +26,7 @@ pub struct Args {
     #[command(flatten)]
     flags: Flags,
     /// Shows what the spider makes of one page, and crawls no further
-    #[arg(long, value_name = "URL", help_heading = "Looking inside")]
+    #[arg(long, value_name = "URL", help_heading = FIRST_HEADING)]
     pub(super) check: Option<String>,
     /// A saved copy of the page for --check
     #[arg(long, value_name = "PAGE", requires = "check", help_heading = "Looking inside")]
@@ -88,7 +93,10 @@ pub(super) fn arg_for(flag: &Flag) -> Arg {
 
 impl clap::Args for Flags {
     fn augment_args(command: Command) -> Command {
-        command.args(FLAGS.iter().map(arg_for))
+        let first = MOST_USED.iter().filter_map(|&id| FLAGS.iter().find(|flag| flag.id == id));
+        let rest = FLAGS.iter().filter(|flag| !MOST_USED.contains(&flag.id));
+        let first = first.map(|flag| arg_for(flag).help_heading(FIRST_HEADING));
+        command.args(first.chain(rest.map(arg_for)))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
