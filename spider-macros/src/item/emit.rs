@@ -31,7 +31,7 @@ pub fn extract(item: &Struct) -> TokenStream {
         let each = each.emit(|_, pointer| pointer.is_empty());
         quote!({ static ROWS: __ts::Origin = #each; &ROWS })
     }));
-    let written = item.written.iter();
+    let (written, has_samples) = (item.written.iter(), !item.samples.is_empty());
     let names = item.fields.iter().map(|field| field.name);
     let locals: Vec<_> =
         (0..item.fields.len()).map(|index| format_ident!("__field{index}")).collect();
@@ -40,6 +40,7 @@ pub fn extract(item: &Struct) -> TokenStream {
         quote!(::typed_spider::Extract),
         quote! {
             const NAME: &'static str = #label;
+            const HAS_SAMPLES: bool = #has_samples;
             #(const EACH: __ts::Written = #written;)*
 
             fn rows() -> ::core::option::Option<&'static __ts::Origin> {

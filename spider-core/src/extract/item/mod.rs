@@ -127,6 +127,9 @@ pub trait Extract: Item {
     const EACH: Written = Written::NONE;
 
     #[doc(hidden)]
+    const HAS_SAMPLES: bool = false;
+
+    #[doc(hidden)]
     fn rows() -> Option<&'static Origin>;
 
     /// `None` if a field has failed, which `fields` has then been told.

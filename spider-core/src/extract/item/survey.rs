@@ -20,6 +20,7 @@ const MOST_ROWS: usize = 200;
 #[derive(Clone, Copy)]
 pub struct ItemType {
     pub name: &'static str,
+    pub has_samples: bool,
     path: &'static str,
     rows: Option<&'static Origin>,
     each: Written,
@@ -165,6 +166,7 @@ impl ItemType {
             path: std::any::type_name::<T>(),
             rows: T::rows(),
             each: T::EACH,
+            has_samples: T::HAS_SAMPLES,
             read: |fields| drop(T::read(fields)),
         }
     }

@@ -215,7 +215,13 @@ impl Work<'_> {
                 field.error.is_none()
                     && (wanted.is_empty() || answer(&texts, true) == answer(wanted, true))
             };
-            let attributes = [report::attribute(&source, &options)];
+            // The build checks the item's samples, which only the old attributes can read. They stay
+            // as fallbacks if they find nothing today, and so can give no wrong value.
+            let stays = self.case.item.has_samples
+                && table.new.iter().all(|at| at.field(index).texts.is_empty());
+            options.retain(|option| !(stays && option.starts_with("default")));
+            let mut attributes = vec![report::attribute(&source, &options)];
+            attributes.extend(old.written.iter().filter(|_| stays).map(|old| old.attribute.into()));
             let samples = || self.samples(table, index, &after);
             after
                 .iter()

@@ -44,6 +44,13 @@ pub fn advise(case: &Case) -> Advice {
         advice: Advice::default(),
     };
     work.repair(&[], case.item.name);
+    if case.item.has_samples && work.advice.proposed > 0 {
+        work.advice.text += &format!(
+            "The samples of {} show the old design. Once you replace them with today's pages, \
+             the old attributes can go.\n\n",
+            case.item.name
+        );
+    }
     work.advice
 }
 

@@ -23,8 +23,8 @@ pub fn proposal(name: &str, field: &Field, attributes: &[String], samples: &[Sam
     for line in field.written.iter().flat_map(|written| written.attribute.lines()) {
         let _ = writeln!(text, "- {line}");
     }
-    for attribute in attributes {
-        let _ = writeln!(text, "+ {attribute}");
+    for line in attributes.iter().flat_map(|attribute| attribute.lines()) {
+        let _ = writeln!(text, "+ {line}");
     }
     Advice { text: text + &shown(samples, "after: ") + "\n", proposed: 1, unsure: 0 }
 }
