@@ -4,6 +4,12 @@
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
 
+#[path = "command/compile.rs"]
+mod compile;
+// It needs `--repair`, which only a build with every feature has.
+#[cfg(all(feature = "browser", feature = "redis"))]
+#[path = "command/story.rs"]
+mod story;
 #[path = "command/suggest.rs"]
 mod suggest;
 

@@ -1,15 +1,15 @@
 //! `typed-spider suggest`, and the structs that it prints as a compiler and a spider see them.
 
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
-use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
+use crate::compile::compile;
 use crate::support::*;
 use crate::typed_spider;
 
@@ -170,51 +170,14 @@ fn extract(items: &[(String, Vec<String>)]) -> Vec<Value> {
     );
     let folder = tempfile::tempdir().unwrap();
     let program = save(folder.path(), "items.rs", program);
-    let compile = |serde: &PathBuf| {
-        let mut rustc = Command::new(Path::new(env!("CARGO")).with_file_name("rustc"));
-        rustc.args([&program, "--edition=2024", "-Dwarnings", "-Cstrip=debuginfo", "--out-dir"]);
-        rustc.arg(folder.path()).arg("-L").arg(serde.parent().unwrap());
-        rustc.arg(format!("--extern=serde={}", serde.display()));
-        rustc.arg(format!("--extern=typed_spider={}", libraries("typed_spider")[0].display()));
-        run(&mut rustc)
-    };
-    // Cargo may build serde for the macros too, and does not say which is which.
-    let mut errors = String::new();
-    let mut attempts = libraries("serde").into_iter().map(|serde| compile(&serde));
-    let is_built = attempts.any(|ran| {
-        errors += &ran.err;
-        ran.status == Some(0)
-    });
-    assert!(is_built, "{errors}");
+    compile(folder.path(), Path::new(&program));
     let out = run(&mut Command::new(folder.path().join("items"))).expect(0, "").out;
     out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-/// The builds of a library that these tests use. Cargo names them, and has nothing to compile.
-fn libraries(name: &str) -> Vec<PathBuf> {
-    static MESSAGES: LazyLock<String> = LazyLock::new(|| {
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap());
-        cargo.args(["test", "--no-run", "--locked", "--test", "command", "--message-format=json"]);
-        cargo.args(cfg!(all(feature = "browser", feature = "redis")).then_some("--all-features"));
-        cargo.args((!cfg!(debug_assertions)).then_some("--release"));
-        run(&mut cargo).expect(0, "").out
-    });
-    let library = |line| {
-        let message: Value = serde_json::from_str(line).ok()?;
-        let files =
-            message["filenames"].as_array().filter(|_| message["target"]["name"] == name)?;
-        files
-            .iter()
-            .filter_map(Value::as_str)
-            .find(|file| file.ends_with(".rlib"))
-            .map(PathBuf::from)
-    };
-    MESSAGES.lines().filter_map(library).collect()
-}
-
 mod corpus {
     use std::io::Read;
+    use std::path::PathBuf;
 
     use super::*;
 
