@@ -9,6 +9,7 @@ use crate::text::{inert, key, quoted};
 const LEAST_TEXT: usize = 300;
 
 pub(crate) fn explain(outline: &Outline, page: &str, value: &str) -> String {
+    let page = if page == "-" { "the page" } else { page };
     let mut message = format!("{} is not in {}", quoted(value), inert(page));
     match nearest(outline, value) {
         Some(text) => message += &format!("; the nearest text is {}", quoted(&text)),

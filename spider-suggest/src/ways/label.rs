@@ -139,8 +139,9 @@ impl Label {
             cost = f32::min(cost, 2.4);
         }
         let is_marked = cost < 3.7;
-        // What the page's title says is of that page alone.
-        if !has_colon && affinity == 0.0 && key.len() > 3 && outline.title().contains(key) {
+        // What the page's title says is of that page alone, and so is a cell of data.
+        let is_in_title = key.len() > 3 && outline.title().contains(key);
+        if !has_colon && affinity == 0.0 && (is_in_title || is_under_a_head(outline, id)) {
             cost += 3.0;
         }
         cost += 0.25 * text.split(' ').count().saturating_sub(2) as f32 - affinity;
@@ -151,7 +152,12 @@ impl Label {
         let starts = |text: &str| format!("starts-with(normalize-space(), {})", xpath_text(text));
         let raw = node.found.text();
         let mut tests = Vec::new();
-        if raw == text {
+        let mut parts = outline.children(id).filter(|&part| !outline.nodes[part].range.is_empty());
+        if let (Some(first), Some(_), "tr") = (parts.next(), parts.next(), node.tag) {
+            // The head of a table is known by its first cell.
+            let own = xpath_text(&normalized(&outline.nodes[first].found.text()));
+            tests.push((format!("{}[normalize-space()={own}]", node_test(outline, first)), cost));
+        } else if raw == text {
             tests.push((format!(".={}", xpath_text(&text)), cost));
         } else if normalized(&raw) == text {
             tests.push((format!("normalize-space()={}", xpath_text(&text)), cost));
@@ -210,6 +216,15 @@ impl Label {
         }
         paths
     }
+}
+
+/// Whether it is a `td` of a table whose first row names the columns.
+fn is_under_a_head(outline: &Outline, id: Id) -> bool {
+    let tag = |id: Id| outline.nodes[id].tag;
+    let table = outline.lineage(id).take(4).find(|&id| tag(id) == "table");
+    let head =
+        table.filter(|_| tag(id) == "td").and_then(|table| (table..id).find(|&id| tag(id) == "tr"));
+    head.is_some_and(|row| outline.children(row).filter(|&cell| tag(cell) == "th").count() > 1)
 }
 
 fn node_test(outline: &Outline, id: Id) -> String {

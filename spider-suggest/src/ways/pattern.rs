@@ -29,9 +29,12 @@ pub(super) fn readings(part: &Part, topic: &Topic) -> Vec<Reading> {
     let tails = tails(&part.after, topic);
     let mut patterns = Vec::new();
     if let Some((shape, cost)) = shape(&part.value) {
+        // A value that runs to the end of its text is best taken whole, whatever its form.
+        let strictness = if part.after.is_empty() { 0.1 } else { -0.1 };
         let led = leads.iter().filter(|(lead, _)| lead != "^");
-        patterns
-            .extend(led.map(|(lead, own)| (format!("{lead}({shape})"), own + cost / 4.0 - 0.1)));
+        patterns.extend(
+            led.map(|(lead, own)| (format!("{lead}({shape})"), own + cost / 4.0 + strictness)),
+        );
         let tailed = tails.iter().filter(|(tail, _)| tail != "$");
         patterns.extend(tailed.map(|(tail, own)| (format!("({shape}){tail}"), own + cost / 2.0)));
         patterns.push((shape, cost));

@@ -92,6 +92,13 @@ fn a_proposal_carries_over_to_another_page() {
             "https://shop.example/2.jpg",
         ),
         ("<p>Tea", "4711", "<p>Coffee", "4711"),
+        ("<p>Weight: 50 g", "50 g", "<p>Weight: 1.5 kg", "1.5 kg"),
+        (
+            "<table><tr><th>Tea<th>Origin<tr><td>Sencha<td>Japan</table>",
+            "Japan",
+            "<table><tr> <th>Tea</th> <th>Origin<tr><td>Assam<td>India</table>",
+            "India",
+        ),
     ];
     for (html, value, other, expected) in cases {
         let field = &learn(html, &[("value", value)]).fields[0];
