@@ -10,9 +10,10 @@ use serde_json::Value;
 
 use super::run;
 
-const FEATURES: [(&str, bool); 7] = [
+const FEATURES: &[(&str, bool)] = &[
     ("browser", cfg!(feature = "browser")),
     ("metrics", cfg!(feature = "metrics")),
+    ("native-tls", cfg!(feature = "native-tls")),
     ("parquet", cfg!(feature = "parquet")),
     ("postgres", cfg!(feature = "postgres")),
     ("redis", cfg!(feature = "redis")),

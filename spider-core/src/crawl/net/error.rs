@@ -6,18 +6,10 @@ use std::fmt;
 use url::Url;
 
 use super::address::PrivateAddress;
+use super::handshake::Refusal;
 use super::retry::Later;
 use crate::crawl::base::{Cause, CrawlError, Failure, NO_INTERMEDIATE, Skip};
 use crate::extract::{Page, with_causes};
-
-/// What rustls says when it shares no cipher or version of TLS with a server.
-const NOTHING_IN_COMMON: [&str; 4] = [
-    "alert: HandshakeFailure",
-    "alert: InsufficientSecurity",
-    "alert: ProtocolVersion",
-    "peer is incompatible",
-];
-const OLD_SERVER: &str = "the server may be an old one, with only CBC ciphers or TLS before 1.2";
 
 pub(crate) type FetchResult<T = Page> = Result<T, FetchError>;
 
@@ -56,14 +48,16 @@ impl FetchError {
             return Self::Failed(Cause::PrivateAddress, private.to_string());
         }
         // rustls's error arrives inside several `io::Error`s, each of which hides its type.
+        let refusal = Refusal::of(&error);
         match (error.is_builder(), describe(error)) {
             (true, text) => Self::Failed(Cause::BadRequest, text),
             (_, text) if let Some(start) = text.find(NO_INTERMEDIATE) => {
                 Self::Failed(Cause::Certificate, text[start..].into())
             }
-            (_, text) if NOTHING_IN_COMMON.iter().any(|sign| text.contains(sign)) => {
-                Self::Failed(Cause::Tls, format!("{text}; {OLD_SERVER}"))
+            (_, text) if let Some(refusal) = refusal => {
+                Self::Failed(refusal.cause(), format!("{text}; {}", refusal.advice()))
             }
+            (_, text) if text.contains("certificate verify failed") => Self::certificate(text),
             (_, text) if text.contains("invalid peer certificate") => Self::certificate(text),
             (_, text) => Self::Failed(Cause::Network, text),
         }

@@ -8,6 +8,7 @@ mod challenge;
 mod cookies;
 mod error;
 mod gate;
+mod handshake;
 mod health;
 mod hosts;
 mod identity;

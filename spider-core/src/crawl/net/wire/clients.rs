@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
-use reqwest::Client;
+use reqwest::{Client, ClientBuilder};
 use rustls::ClientConfig;
 use rustls::pki_types::CertificateDer;
 use url::{Position, Url};
@@ -55,6 +55,9 @@ pub(super) struct Clients {
     clients: Mutex<HashMap<String, Client>>,
     /// The origins that have answered HTTP_1_1_REQUIRED.
     http1_only: Mutex<HashSet<String>>,
+    /// The origins that have refused rustls, and answered the system's TLS library.
+    #[cfg(feature = "native-tls")]
+    native_only: Mutex<HashSet<String>>,
     concurrency: usize,
     scope: Arc<Scope>,
     extra_roots: Vec<CertificateDer<'static>>,
@@ -67,6 +70,8 @@ impl Clients {
         Ok(Self {
             clients: Mutex::default(),
             http1_only: Mutex::default(),
+            #[cfg(feature = "native-tls")]
+            native_only: Mutex::default(),
             concurrency: settings.fetching.concurrency,
             scope,
             extra_roots: read_certificates(&settings.fetching.ca_certs)?,
@@ -101,7 +106,22 @@ impl Clients {
         self.discard(route);
     }
 
-    fn build(&self, route: Route) -> Result<Client, FetchError> {
+    /// A client with the system's TLS library. A server that needs it is too old for HTTP/2.
+    #[cfg(feature = "native-tls")]
+    pub fn native(&self, route: Route) -> Result<Client, FetchError> {
+        let roots = self.extra_roots.iter().map(|root| reqwest::Certificate::from_der(root));
+        let roots = roots.collect::<Result<Vec<_>, _>>().map_err(FetchError::of)?;
+        let builder = self.builder(route)?.tls_backend_native().tls_certs_merge(roots);
+        builder.http1_only().build().map_err(FetchError::of)
+    }
+
+    #[cfg(feature = "native-tls")]
+    pub fn fall_back_to_native_tls(&self, route: Route) {
+        lock(&self.native_only).insert(route.origin().into());
+        self.discard(route);
+    }
+
+    fn builder(&self, route: Route) -> Result<ClientBuilder, FetchError> {
         // The connection's window has room for every stream's. Otherwise, bodies that wait for
         // memory would fill it, and starve the one that is about to give some back.
         let streams = u32::try_from(self.concurrency).unwrap_or(u32::MAX).max(1);
@@ -137,6 +157,14 @@ impl Clients {
         if let Some(proxy) = route.proxy {
             builder = builder.proxy(reqwest::Proxy::all(proxy.clone()).map_err(FetchError::of)?);
         }
+        Ok(builder)
+    }
+
+    fn build(&self, route: Route) -> Result<Client, FetchError> {
+        #[cfg(feature = "native-tls")]
+        if lock(&self.native_only).contains(route.origin()) {
+            return self.native(route);
+        }
         let uses_tls =
             route.proxy.into_iter().chain([route.target]).any(|url| url.scheme() == "https");
         let tls = if uses_tls {
@@ -148,6 +176,6 @@ impl Clients {
         if lock(&self.http1_only).contains(route.origin()) {
             tls.alpn_protocols.retain(|protocol| protocol != b"h2");
         }
-        builder.tls_backend_preconfigured(tls).build().map_err(FetchError::of)
+        self.builder(route)?.tls_backend_preconfigured(tls).build().map_err(FetchError::of)
     }
 }

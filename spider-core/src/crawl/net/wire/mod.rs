@@ -188,12 +188,21 @@ impl Wire {
     }
 
     /// A server that requires HTTP/1.1 has not acted on the request, so it is sent again at once.
+    /// Nor has one that has refused the handshake.
     async fn head(&self, exchange: Exchange<'_>, route: Route<'_>) -> FetchResult<Response> {
         let mut response = self.outgoing(exchange, route)?.send().await;
         let reason = response.as_ref().err().and_then(cause_of).and_then(h2::Error::reason);
         if reason == Some(h2::Reason::HTTP_1_1_REQUIRED) {
             self.clients.fall_back_to_http1(route);
             response = self.outgoing(exchange, route)?.send().await;
+        }
+        #[cfg(feature = "native-tls")]
+        if response.as_ref().err().and_then(super::handshake::Refusal::of).is_some() {
+            let request = self.outgoing(exchange, route)?.build().map_err(FetchError::of)?;
+            response = Box::pin(self.clients.native(route)?.execute(request)).await;
+            if response.is_ok() {
+                self.clients.fall_back_to_native_tls(route);
+            }
         }
         response.map_err(FetchError::of)
     }
