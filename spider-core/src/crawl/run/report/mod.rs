@@ -30,6 +30,7 @@ pub(super) fn html(summary: &Summary, points: &[Point]) -> String {
             &format!("Warnings ({})", summary.warnings.count),
             quotes(&summary.warnings.examples),
         ),
+        section("Traps", quotes(&summary.traps)),
         charts::over_runs(summary),
         summary.changes.as_ref().map(changes::list).unwrap_or_default(),
         section("Pages for each rule", rules(summary)),
