@@ -154,6 +154,14 @@ fn shape(value: &str) -> Option<(String, f32)> {
         && !sign.contains(char::is_lowercase)
     {
         Some((format!(r"{}\d(?:[\d.,]*\d)?", escaped(sign)), 0.1))
+    } else if let unit = value.trim_start_matches(is_numeric)
+        && !has_digit(unit)
+        && words.clone().count() <= 1
+        && value.starts_with(|c: char| c.is_ascii_digit())
+        && !value[..value.len() - unit.len()].ends_with(['.', ','])
+    {
+        // Another page's amount may have thousands, or no decimals.
+        Some((format!(r"\d(?:[\d.,]*\d)?{}", escaped(unit)), 0.3))
     } else if words.clone().count() <= 2 {
         // Beside two numbers, a word is a month. Beside one, it is a unit or a prefix.
         let is_date = general.matches(r"\d+").count() > 1

@@ -168,3 +168,12 @@ fn a_file_of_examples_keeps_order_and_digits() {
     let error = read_lines("\n{\"page\": \"a\", \"fields\": {\"z\": {}}}").unwrap_err().to_string();
     assert!(error.contains(r#""z" is not text"#) && error.contains("line 2"), "{error}");
 }
+
+#[test]
+fn an_amount_before_its_unit_may_have_thousands_or_no_decimals() {
+    let html = |price| format!("<h1>Tee</h1><span class=price>{price}\u{a0}€ *</span>");
+    let suggestion = learn(&html("11,59"), &[("price", "11,59 €")]);
+    for price in ["1.174,54", "12"] {
+        assert_eq!(read(&suggestion.fields[0], &html(price)), [format!("{price} €")]);
+    }
+}
