@@ -85,7 +85,11 @@ fn check_matches(item: &Struct, samples: &[Sample], errors: &mut Errors) {
         match samples.iter().partition::<Vec<_>, _>(is_found_in) {
             (found, missed) if found.is_empty() => {
                 let names: Vec<_> = missed.iter().map(|sample| sample.literal.value()).collect();
-                let or_add = if field.is_required() { "" } else { ", or add a sample that has it" };
+                let or_add = if field.is_required() {
+                    ", or save the page again if the site has changed"
+                } else {
+                    ", or add a sample that has it"
+                };
                 let message = format!("`{name}` finds nothing in {}", names.join(" or "));
                 errors.add(literal, message, format!("{help}{or_add}"));
             }
