@@ -260,6 +260,8 @@ fn gather(
     let schemas = engine.spider.schemas();
     for (key, item) in result.items {
         let (record, wanted) = noting_downloads(|| item.record(schemas));
+        // Each account has its own items, as it has its own pages.
+        let key = key.map(|key| key.in_session(entry.request.session()));
         output.drafts.push((key, item, wanted.is_empty().then_some(record)));
         output.downloads.extend(wanted.into_iter().map(|file| (referrer_to(file.url()), file)));
     }

@@ -57,7 +57,8 @@ fn change(sort: &str, item: &Record, before: &str) -> String {
 pub(super) fn report_repeat(summary: &mut Summary, place: &Url, key: &str) {
     summary.repeated_keys += 1;
     summary.repeated_key.get_or_insert_with(|| format!("{key:.300}"));
-    let advice = "add a field to `#[item(key)]`, or drop repeats with `unique_by`";
+    let advice = "add a field to `#[item(key)]`, or drop repeats with `unique_by`; \
+        with several accounts, add one with `#[page(session)]`";
     summary.warn(place, &format!("this run has another {key:.300}; {advice}"));
 }
 

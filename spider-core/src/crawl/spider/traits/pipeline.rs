@@ -80,7 +80,8 @@ impl<S: Spider> Pipeline<S> {
 
     /// Keeps only the first item with each value of a field, across restarts of a job too. This is
     /// checked after all stages, as the item is stored. An item whose value is `None` is always kept.
-    /// Each variant of an enum of items has keys of its own.
+    /// Each variant of an enum of items has keys of its own, and so has each
+    /// [session with a key](crate::Request::session).
     pub fn unique_by<K: Serialize + ?Sized>(
         mut self,
         field: impl Fn(&S::Item) -> &K + Send + Sync + 'static,
