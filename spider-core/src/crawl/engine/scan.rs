@@ -40,6 +40,7 @@ impl Scan {
         };
         // A URL is passed on as often as it was recorded.
         candidate.key = None;
+        candidate.entry.request.inherit_session(scanned.session.as_ref());
         candidate.entry.route.is_seed = false;
         candidate.entry.route.scanned = NonZeroU64::new(scanned.number);
         lock(&self.0).insert(scanned.number, scanned);

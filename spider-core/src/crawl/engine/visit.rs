@@ -134,7 +134,7 @@ async fn scanned_page(
     if let Some(render) = route.render().or(scanned.is_to_draw.then(Render::default)) {
         page = draw(engine, login, request, &render, page).await?;
     }
-    process::page(engine, login, page, entry, entry.clone(), rule).await
+    process::page(engine, login, login.session.sign(page), entry, entry.clone(), rule).await
 }
 
 async fn draw(
@@ -162,6 +162,7 @@ pub(super) async fn fetch(
         return Err(Failure::new(&entry.request.url, Cause::Skipped(Skip::NoRule), detail).into());
     }
     let mut request = entry.request.clone();
+    let tries = Tries { is_for_route: hash_route(&request.url).is_some(), ..tries };
     let mut redirects = Redirects::new(engine, login, entry, rule.flatten(), tries);
     let purpose = if entry.route.role == Role::Sitemap { Purpose::Sitemap } else { Purpose::Page };
     // A hash route is for the browser alone, and lasts through redirects as it does there.

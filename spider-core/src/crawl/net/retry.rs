@@ -20,6 +20,8 @@ pub(crate) struct Tries {
     /// Whether it may go back to the queue, to start again from its first URL.
     pub may_leave: bool,
     pub is_seed: bool,
+    /// Whether it fetches only the document in which a hash route is to be drawn.
+    pub is_for_route: bool,
     pub is_redirected: bool,
     /// A hash of the POST that has led to it, if one has.
     pub posted: Option<NonZeroU64>,

@@ -70,14 +70,17 @@ impl<'a> Capture<'a> {
     }
 
     fn answer(&self, kind: &str) -> Draft {
-        let Exchange { request, purpose, .. } = self.exchange;
-        let mut answer =
+        let Exchange { request, purpose, tries, .. } = self.exchange;
+        let answer =
             draft(kind, self.page.fetched_at(), &self.url, key::of_exchange(self.exchange));
+        let mut answer = key::with_session(answer, key::session_of(self.exchange));
         let purpose = match purpose {
             Purpose::Robots => Some("robots"),
             Purpose::Sitemap => Some("sitemap"),
             Purpose::Resource(..) => Some("resource"),
             Purpose::File(_) => Some("file"),
+            // A scan takes the route's drawing for its page.
+            _ if tries.is_for_route && self.page.status() < 300 => Some("route"),
             _ if request.extras().method == Method::HEAD => Some("head"),
             _ => request.extras().render.as_ref().map(|_| key::TO_DRAW),
         };

@@ -42,7 +42,8 @@ struct Reply {
 pub(super) fn drafts(request: &Parts, render: &Render, drawn: &Page) -> Vec<Draft> {
     let url = secrets::url(&request.url);
     let key = key::of_drawing(request, render);
-    let mut markup = draft("conversion", drawn.fetched_at(), &url, key);
+    let markup = draft("conversion", drawn.fetched_at(), &url, key);
+    let mut markup = key::with_session(markup, request.session());
     if *drawn.url() != request.url {
         markup = markup.field(DRAWN_AT, secrets::url(drawn.url()).as_str());
     }

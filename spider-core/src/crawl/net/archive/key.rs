@@ -7,6 +7,7 @@ use http::{HeaderName, Method};
 use url::Url;
 
 use super::secrets;
+use crate::crawl::formats::warc::{Draft, Head};
 use crate::crawl::net::cache::is_secret;
 use crate::crawl::net::transport::{Exchange, Purpose};
 use crate::crawl::settings::is_harmless;
@@ -16,6 +17,8 @@ use crate::extract::{Fingerprint, Parts, Render};
 pub(super) const KEY: &str = "Typed-Spider-Key";
 /// The field that says what a response is, unless it is a plain page.
 pub(super) const PURPOSE: &str = "Typed-Spider-Purpose";
+/// The field with the key of a record's session, as a JSON string.
+const SESSION: &str = "Typed-Spider-Session";
 /// The purpose of a page that its request wants drawn.
 pub(super) const TO_DRAW: &str = "render";
 /// The field of a response whose key an earlier one has, though their requests had other secrets.
@@ -86,6 +89,16 @@ pub(super) fn of_drawing(request: &Parts, render: &Render) -> Fingerprint {
 pub(super) fn session_of<'a>(exchange: &Exchange<'a>) -> Option<&'a str> {
     let key = exchange.identity.id.key().filter(|_| exchange.purpose != Purpose::Robots);
     key.map(|key| &**key)
+}
+
+/// Names the record's session for a scan, which has no request to tell it.
+pub(super) fn with_session(draft: Draft, session: Option<&str>) -> Draft {
+    let Some(key) = session else { return draft };
+    draft.field(SESSION, &serde_json::Value::from(key).to_string())
+}
+
+pub(super) fn session_in(head: &Head) -> Option<String> {
+    serde_json::from_str(head.field(SESSION)?).ok()
 }
 
 fn may_choose(name: &HeaderName) -> bool {

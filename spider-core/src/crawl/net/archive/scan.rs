@@ -29,6 +29,8 @@ pub(super) struct Held {
 pub(crate) struct Scanned {
     pub number: u64,
     pub url: Url,
+    /// The key of the session that fetched it.
+    pub session: Option<Arc<str>>,
     /// Whether the request that fetched it wanted it drawn.
     pub is_to_draw: bool,
     archives: Arc<Archives>,
@@ -117,6 +119,7 @@ fn hand_on(
     else {
         return Some(());
     };
+    let session = key::session_in(&record.head).map(Into::into);
     let held = &archives.held;
     let weight = (1 + record.size() / LARGE).min(held.most) as u32;
     let room = runtime.block_on(async {
@@ -128,7 +131,14 @@ fn hand_on(
     })?;
     lock(&held.records).insert(number, record.into());
     sender
-        .send(Scanned { number, url, is_to_draw, archives: Arc::clone(archives), _room: room })
+        .send(Scanned {
+            number,
+            url,
+            session,
+            is_to_draw,
+            archives: Arc::clone(archives),
+            _room: room,
+        })
         .ok()
 }
 
