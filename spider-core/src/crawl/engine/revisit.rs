@@ -14,8 +14,8 @@ use crate::crawl::net::NoPage;
 use crate::crawl::settings::Location;
 use crate::crawl::spider::{Call, Trigger};
 use crate::crawl::store::{Role, from_stored, read_samples};
-use crate::extract::Page;
 use crate::extract::survey::{ItemType, items_read};
+use crate::extract::{Page, Render};
 
 /// A page of the last sound run.
 pub(crate) struct Kept {
@@ -24,6 +24,7 @@ pub(crate) struct Kept {
     /// Whether it answered a form, which is never sent again.
     pub is_form: bool,
     carried: Option<String>,
+    render: Option<Render>,
 }
 
 impl Engine {
@@ -36,7 +37,8 @@ impl Engine {
             let rule = self.router.table.rules.iter().position(|rule| rule.written == sample.rule);
             let rule = rule.or_else(|| self.router.rule_of(sample.key.unwrap_or(0), &request));
             if let Some((rule, page)) = rule.zip(sample.page()) {
-                kept.push(Kept { rule, page, is_form: sample.is_form, carried: sample.carried });
+                let Sample { is_form, carried, render, .. } = sample;
+                kept.push(Kept { rule, page, is_form, carried, render });
             }
         }
         kept.sort_by(|a, b| (a.rule, a.page.url()).cmp(&(b.rule, b.page.url())));
@@ -59,14 +61,22 @@ impl Engine {
         self.renderer.stop().await;
     }
 
-    /// Fetches `url` as a crawl would for this rule. A redirect may lead where no rule would go,
-    /// since that is how a site says that its pages have moved.
+    /// Fetches `url` as the crawl fetched `like`: for its rule, in its session, and drawn as it was.
+    /// A redirect may lead where no rule would go, since that is how a site says that its pages have moved.
     pub async fn revisit(
         &self,
         url: &Url,
-        rule: Option<usize>,
+        like: Option<&Kept>,
     ) -> CrawlResult<Result<Page, Failure>> {
         let mut entry = self.router.start(url.clone()).entry;
+        entry
+            .request
+            .inherit_session(like.and_then(|kept| kept.page.session()).map(Into::into).as_ref());
+        if let Some(render) = like.and_then(|kept| kept.render.clone()) {
+            entry.request.url.clone_from(url);
+            entry.request.extras_mut().render = Some(render);
+        }
+        let rule = like.map(|kept| kept.rule);
         let rules = self.router.table.rules;
         if let Some(rule) = rule.filter(|&rule| rules[rule].trigger == Trigger::Carrying) {
             entry.route.role = Role::Link;

@@ -10,7 +10,7 @@ use url::Url;
 use super::router::Router;
 use crate::crawl::base::Record;
 use crate::crawl::store::to_stored;
-use crate::extract::{Page, Parts, without_password};
+use crate::extract::{Page, Parts, Render, without_password};
 
 const PAGES_A_RULE: u32 = 3;
 const LARGEST_BODY: usize = 4 << 20;
@@ -35,6 +35,10 @@ pub(super) struct Sample {
     #[serde(default)]
     pub is_form: bool,
     pub carried: Option<String>,
+    /// The key of its session.
+    pub session: Option<String>,
+    /// How its request, rather than its rule, had it drawn.
+    pub render: Option<Render>,
     content_type: Option<String>,
     /// As zstd, in Base64.
     body: String,
@@ -68,6 +72,8 @@ impl Samples {
                 key: Some(router.key_of(rule)),
                 is_form: request.extras().method != http::Method::GET,
                 carried: carried.filter(|json| json.len() <= ITEM_BYTES).map(Into::into),
+                session: request.session().map(Into::into),
+                render: request.extras().render.clone(),
                 url: without_password(page.url()),
                 content_type: content_type.and_then(|value| value.to_str().ok()).map(Into::into),
                 body: BASE64_STANDARD.encode(body),
@@ -83,7 +89,8 @@ impl Sample {
     pub fn page(&self) -> Option<Page> {
         let packed = BASE64_STANDARD.decode(&self.body).ok()?;
         let body = zstd::bulk::decompress(&packed, LARGEST_BODY).ok()?;
-        Some(Page::new(self.url.clone(), self.content_type.as_deref(), body))
+        let page = Page::new(self.url.clone(), self.content_type.as_deref(), body);
+        Some(self.session.as_deref().into_iter().fold(page, Page::with_session))
     }
 
     pub fn json_with<'a>(&mut self, records: impl Iterator<Item = &'a Record>) -> String {

@@ -10,7 +10,7 @@ use typed_spider_select::{Language, Selector};
 
 use crate::extract::error::quoted;
 
-#[derive(Clone, Default, PartialEq, Serialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Render {
     /// Without one, the page is ready once it has stopped making requests.
     pub until: Option<SelectorText>,

@@ -112,7 +112,7 @@ async fn advise(engine: &Engine, kept: &[Kept], repairer: Repairer) -> CrawlResu
 async fn fetch_all(engine: &Engine, kept: &[Kept]) -> CrawlResult<Vec<Today>> {
     let mut fetcher = Fetcher { engine, asked: Vec::new(), today: Vec::new() };
     for (index, old) in kept.iter().enumerate().filter(|(_, old)| !old.is_form) {
-        fetcher.fetch(old.page.url(), Some(old.rule), Some(index)).await?;
+        fetcher.fetch(old.page.url(), Some(old), Some(index)).await?;
     }
     for url in engine.settings.starts.start_urls.iter().take(FEW) {
         fetcher.fetch(url, None, None).await?;
@@ -137,17 +137,18 @@ async fn fetch_all(engine: &Engine, kept: &[Kept]) -> CrawlResult<Vec<Today>> {
         for index in lost {
             let rule = kept[index].rule;
             let is_new = |url: &&Url| {
-                !fetcher.asked.contains(url) && wanted.iter().all(|(own, _, _)| own != *url)
+                fetcher.asked.iter().all(|(own, _)| own != *url)
+                    && wanted.iter().all(|(own, _, _)| own != *url)
             };
             let moved = moves.new_place(kept[index].page.url()).filter(is_new);
             let has_enough =
                 fetcher.today.iter().filter(|one| one.rule == Some(rule)).count() >= FEW;
             let other = || moves.links_for(rule).find(is_new).filter(|_| !has_enough);
             let url = moved.or_else(other).cloned();
-            wanted.extend(url.map(|url| (url, rule, moved.map(|_| index))));
+            wanted.extend(url.map(|url| (url, &kept[index], moved.map(|_| index))));
         }
-        for (url, rule, index) in wanted {
-            fetcher.fetch(&url, Some(rule), index).await?;
+        for (url, like, index) in wanted {
+            fetcher.fetch(&url, Some(like), index).await?;
         }
         if fetcher.today.len() == known {
             break;
@@ -158,17 +159,20 @@ async fn fetch_all(engine: &Engine, kept: &[Kept]) -> CrawlResult<Vec<Today>> {
 
 struct Fetcher<'a> {
     engine: &'a Engine,
-    asked: Vec<Url>,
+    /// Each with the key of its session.
+    asked: Vec<(Url, Option<String>)>,
     today: Vec<Today>,
 }
 
 impl Fetcher<'_> {
-    async fn fetch(&mut self, url: &Url, rule: Option<usize>, kept: Option<usize>) -> CrawlResult {
-        if self.asked.contains(url) {
+    async fn fetch(&mut self, url: &Url, like: Option<&Kept>, kept: Option<usize>) -> CrawlResult {
+        let asked = (url.clone(), like.and_then(|like| like.page.session()).map(Into::into));
+        if self.asked.contains(&asked) {
             return Ok(());
         }
-        self.asked.push(url.clone());
-        match self.engine.revisit(url, rule).await? {
+        self.asked.push(asked);
+        let rule = like.map(|like| like.rule);
+        match self.engine.revisit(url, like).await? {
             Ok(page) if (200..300).contains(&page.status()) => {
                 self.today.push(Today { page, rule, kept })
             }
