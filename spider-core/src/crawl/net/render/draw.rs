@@ -1,5 +1,7 @@
 //! One page in a tab: loads it, waits for it, takes its steps and reads it.
 
+use std::time::{Duration, Instant};
+
 use chromiumoxide::cdp::browser_protocol::page::NavigateParams;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
@@ -12,6 +14,11 @@ use super::{steps, storage};
 use crate::crawl::net::error::NoPage;
 use crate::crawl::net::session::Session;
 use crate::extract::{Drawing, Page, Render, without_password};
+
+/// A page without a selector waits for its timers up to this long. Longer ones are mostly time limits.
+const LONGEST_TIMER: Duration = Duration::from_secs(3);
+/// How long such a page may go on growing from its timers.
+const MOST_GROWTH: Duration = Duration::from_secs(10);
 
 /// The page as it is drawn, and the origins that the tab has shown.
 pub(super) async fn draw(
@@ -81,7 +88,7 @@ pub(super) async fn draw(
 /// With no selector to go by, anything that the page still waits for casts doubt on it.
 async fn settled(watch: &Watch<'_>, drawing: &mut Drawing) -> Result<Page, RenderError> {
     const ADVICE: &str = "give `render` a selector to wait for";
-    let (page, _) = watch.settled().await?;
+    let (page, is_growing) = after_timers(watch).await?;
     let traffic = watch.relay.traffic();
     if let Some(lacking) = &traffic.lacking {
         return Err(RenderError::Page(format!("it needs {lacking}; if it does not, {ADVICE}")));
@@ -90,5 +97,29 @@ async fn settled(watch: &Watch<'_>, drawing: &mut Drawing) -> Result<Page, Rende
         let url = &without_password(url)[..url::Position::AfterPath];
         format!("it was read while it still polled {url}; to be sure that it is ready, {ADVICE}")
     });
+    if is_growing {
+        drawing.warning.get_or_insert(format!("it was read while it still grew; {ADVICE}"));
+    }
     Ok(page)
+}
+
+/// The settled page once its timers add no more to it, and whether they still did.
+async fn after_timers(watch: &Watch<'_>) -> Result<(Page, bool), RenderError> {
+    let (mut page, _) = watch.settled().await?;
+    let longest = LONGEST_TIMER.min(watch.settings.fetching.timeout / 2).as_millis();
+    let began = Instant::now();
+    while watch.relay.traffic().poll.is_none() {
+        watch.begin_wait("it did not settle".into());
+        if watch.tab.call(&format!("awaitTimers({longest})")).await? == Some(false) {
+            break;
+        }
+        let before = page.body().len();
+        (page, _) = watch.settled().await?;
+        if page.body().len() <= before {
+            break;
+        } else if began.elapsed() > MOST_GROWTH {
+            return Ok((page, true));
+        }
+    }
+    Ok((page, false))
 }

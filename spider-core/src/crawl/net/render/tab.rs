@@ -38,6 +38,7 @@ const HELPERS: &str = concat!(
     include_str!("scripts/rows.js"),
     include_str!("scripts/steps.js"),
     include_str!("scripts/main.js"),
+    include_str!("scripts/timers.js"),
     "})()",
 );
 const BLANK: &str = "about:blank";

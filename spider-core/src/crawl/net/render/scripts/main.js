@@ -29,6 +29,7 @@ function nextChange() {
 
 const calls = {
   isReady,
+  awaitTimers,
   checksStyles: () => !!document.querySelector('link[integrity]'),
   // The markup if it is not as it was at the last look, after a short wait for that.
   async look() {
@@ -37,6 +38,7 @@ const calls = {
     return html == looked ? null : (looked = html);
   },
   drawn() {
+    hasFired = false;
     const lost = isReady() && listsWithLostRows();
     return lost === false ? null : { html: markup(null, lost), is_whole: !!lost };
   },

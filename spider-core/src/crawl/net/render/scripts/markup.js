@@ -35,7 +35,9 @@ function childrenOf(element) {
 function stateOf(element, hasMoved) {
   if (element instanceof HTMLInputElement) {
     if (/^(checkbox|radio)$/.test(element.type)) return { checked: element.checked ? '' : null };
-    if (element.type != 'file' && element.value != element.defaultValue) return { value: element.value };
+    // A password that a step has typed is not shown, and would end up in archives and jobs.
+    const isShown = !['file', 'password'].includes(element.type);
+    if (isShown && element.value != element.defaultValue) return { value: element.value };
   }
   if (element instanceof HTMLOptionElement) return { selected: element.selected ? '' : null };
   if (hasMoved && element instanceof HTMLBaseElement) return { href: document.baseURI };
