@@ -77,6 +77,7 @@ mod support;
 mod tables;
 mod texts;
 mod tls;
+mod together;
 mod tracking;
 mod traps;
 mod url_lists;
