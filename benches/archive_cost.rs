@@ -1,4 +1,4 @@
-//! What each part of `--archive` costs for a page by itself, with the calls that the crawl makes.
+//! What each part of `--archive` costs for a page by itself. Level 0 stands for framing a body.
 //!
 //! `cargo bench --bench archive_cost -- FOLDER` reads the folder's .html files.
 
@@ -8,7 +8,7 @@ use std::hint::black_box;
 use std::io::Write;
 use std::time::Instant;
 
-use aws_lc_rs::digest::{SHA1_FOR_LEGACY_USE_ONLY as SHA1, digest};
+use aws_lc_rs::digest::{Context, SHA1_FOR_LEGACY_USE_ONLY as SHA1};
 use libdeflater::{CompressionLvl, Compressor};
 
 fn gzip(compressor: &mut Compressor, bytes: &[u8]) -> Vec<u8> {
@@ -16,6 +16,15 @@ fn gzip(compressor: &mut Compressor, bytes: &[u8]) -> Vec<u8> {
     let len = compressor.gzip_compress(bytes, &mut packed).unwrap();
     packed.truncate(len);
     packed
+}
+
+/// By turns, as the payload's digest and the block's are made.
+fn digest_twice(bytes: &[u8]) {
+    let mut digests = [(); 2].map(|()| Context::new(&SHA1));
+    for piece in bytes.chunks(128) {
+        digests.iter_mut().for_each(|digest| digest.update(piece));
+    }
+    black_box(digests.map(Context::finish));
 }
 
 /// The fastest of five rounds, in µs a body.
@@ -39,7 +48,7 @@ fn main() {
         let compressor = &mut compressor(level);
         let members: Vec<_> = bodies.iter().map(|body| gzip(compressor, body)).collect();
         let compression = time(bodies, |body| _ = black_box(gzip(compressor, body)));
-        let digests = time(bodies, |body| _ = black_box([(); 2].map(|()| digest(&SHA1, body))));
+        let digests = time(bodies, digest_twice);
         let mut file = tempfile::tempfile().unwrap();
         let writing = time(&members, |member| file.write_all(member).unwrap());
         println!("{name:16}{compression:12.0}{digests:10.0}{writing:10.0}");

@@ -47,8 +47,8 @@ pub(super) async fn page(
         if let Some(rule) = rule.or(start).filter(|_| output.failures.is_empty()) {
             output.sample = owned.samples.take(&owned.router, rule, &moved.request, &page);
         }
-        // The page goes back, since the threads that parse reuse the arrays of their trees.
-        output.page = Some(page);
+        // The page ends where it was parsed, since those threads reuse the arrays of their trees.
+        output.page = moved.route.scanned.is_none().then_some(page);
         output
     };
     let run = on_a_worker(engine, &url, Box::pin(work));

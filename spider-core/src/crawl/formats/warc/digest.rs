@@ -2,6 +2,9 @@
 
 use aws_lc_rs::digest::{Context, SHA1_FOR_LEGACY_USE_ONLY, SHA256, SHA512};
 
+/// Two blocks of SHA-1.
+const TURN: usize = 128;
+
 #[derive(Clone)]
 pub(super) struct Digest(Context);
 
@@ -27,6 +30,19 @@ impl Digest {
 
     pub fn update(&mut self, bytes: &[u8]) {
         self.0.update(bytes);
+    }
+
+    /// Updates it and `other`, which has had `lead` more bytes, by turns. Each step of a digest waits
+    /// for the one before, so the processor does two in little more than the time of one.
+    pub fn update_with(&mut self, other: &mut Self, lead: usize, bytes: &[u8]) {
+        // Each gets whole blocks, which it need not copy.
+        let (odd, rest) = bytes.split_at((lead.next_multiple_of(TURN) - lead).min(bytes.len()));
+        other.update(odd);
+        let mut others = rest.chunks(TURN);
+        for own in bytes.chunks(TURN) {
+            self.update(own);
+            other.update(others.next().unwrap_or_default());
+        }
     }
 
     /// For one made by `sha1`.

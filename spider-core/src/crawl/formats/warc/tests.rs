@@ -3,6 +3,7 @@ use std::path::Path;
 
 use flate2::{Compression, write::GzEncoder};
 
+use super::digest::Digest;
 use super::{Draft, Keep, Reader, Series, files_in};
 use crate::extract::Fingerprint;
 
@@ -135,6 +136,32 @@ fn members_need_not_end_where_records_do_and_no_bytes_cause_a_panic() {
         std::fs::write(&path, packed).unwrap();
         let (blocks, damage) = read(&path);
         assert!(blocks.len() <= payloads.len() && damage.len() < 20, "case {case}");
+    }
+}
+
+#[test]
+fn a_member_has_its_payload_and_both_digests_at_any_length() {
+    let sha1 = |bytes: &[u8]| {
+        let mut digest = Digest::sha1();
+        digest.update(bytes);
+        digest.labelled()
+    };
+    let dice = &mut Dice(Fingerprint::of_bytes(b"lengths"));
+    for len in (0..300).chain([65_534, 65_535, 65_536, 131_070, 200_000]) {
+        let head = vec![b'h'; dice.below(300)];
+        let payload: Vec<_> = (0..len).map(|at| (at % 251) as u8).collect();
+        let block = [&head[..], &payload].concat();
+        let mut member = Vec::new();
+        let draft = Draft::new("resource", jiff::Timestamp::UNIX_EPOCH).head(head);
+        draft.payload(payload.clone().into(), true).encode(&mut member).unwrap();
+        let fields = format!(
+            "WARC-Payload-Digest: {}\r\nWARC-Block-Digest: {}\r\nContent-Length: {}\r\n\r\n",
+            sha1(&payload),
+            sha1(&block),
+            block.len()
+        );
+        let end = [fields.as_bytes(), &block, b"\r\n\r\n"].concat();
+        assert!(inflated(&member).ends_with(&end), "{len} bytes");
     }
 }
 

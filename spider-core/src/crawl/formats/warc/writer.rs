@@ -10,21 +10,21 @@ use bytes::Bytes;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use jiff::Timestamp;
-use libdeflater::{CompressionLvl, Compressor};
+use libdeflater::{CompressionLvl, Compressor, Crc};
 
 use super::digest::Digest;
 use crate::crawl::base::unique_id;
 use crate::extract::Fingerprint;
 
 const END: &[u8] = b"\r\n\r\n";
+/// With no name, no time and no system.
+const GZIP_HEADER: &[u8] = b"\x1f\x8b\x08\0\0\0\0\0\0\xff";
 /// A smaller payload is not worth the time that compression takes to set up.
 const SMALL: usize = 512;
 
 thread_local! {
-    /// One that only frames its input, and a fast one.
-    static COMPRESSORS: RefCell<[Compressor; 2]> = RefCell::new(
-        [0, 1].map(|level| Compressor::new(CompressionLvl::new(level).unwrap_or_default())),
-    );
+    static COMPRESSOR: RefCell<Compressor> =
+        RefCell::new(Compressor::new(CompressionLvl::new(1).unwrap_or_default()));
 }
 
 /// A record that lacks only its digests and its length.
@@ -82,11 +82,14 @@ impl Draft {
         let payload = self.payload.take();
         let mut plain = self.start(payload.as_deref())?;
         let payload = payload.unwrap_or_default();
+        if is_stored || payload.len() < SMALL {
+            store([&plain, &payload, END], output);
+            return Ok(());
+        }
         plain.reserve_exact(payload.len() + END.len());
         plain.extend_from_slice(&payload);
         plain.extend_from_slice(END);
-        COMPRESSORS.with_borrow_mut(|compressors| {
-            let compressor = &mut compressors[usize::from(!is_stored && payload.len() >= SMALL)];
+        COMPRESSOR.with_borrow_mut(|compressor| {
             let start = output.len();
             output.resize(start + compressor.gzip_compress_bound(plain.len()), 0);
             let len = compressor.gzip_compress(&plain, &mut output[start..]);
@@ -112,8 +115,7 @@ impl Draft {
         if let Some(mut payload) = payload {
             let mut digest = Digest::sha1();
             while let piece @ [_, ..] = payload.fill_buf()? {
-                block.update(piece);
-                digest.update(piece);
+                digest.update_with(&mut block, self.head.len(), piece);
                 let read = piece.len();
                 len += read as u64;
                 payload.consume(read);
@@ -124,6 +126,22 @@ impl Draft {
         self = self.field("Content-Length", &len.to_string());
         Ok([self.fields.as_bytes(), b"\r\n", &self.head].concat())
     }
+}
+
+/// Adds a member that holds `pieces` as they are. A compressor would want them joined first.
+fn store(pieces: [&[u8]; 3], output: &mut Vec<u8>) {
+    output.extend_from_slice(GZIP_HEADER);
+    let mut crc = Crc::new();
+    let mut blocks = pieces.iter().flat_map(|piece| piece.chunks(u16::MAX.into())).peekable();
+    while let Some(block) = blocks.next() {
+        let len = block.len() as u16;
+        output.push(blocks.peek().is_none().into());
+        output.extend_from_slice([len, !len].map(u16::to_le_bytes).as_flattened());
+        output.extend_from_slice(block);
+        crc.update(block);
+    }
+    let size: usize = pieces.iter().map(|piece| piece.len()).sum();
+    output.extend_from_slice([crc.sum(), size as u32].map(u32::to_le_bytes).as_flattened());
 }
 
 /// A random UUID.

@@ -29,6 +29,8 @@ pub(crate) struct Recorder {
     path: PathBuf,
     /// The records of each exchange, and the size of them all.
     waiting: Mutex<(Vec<Vec<Draft>>, usize)>,
+    /// The empty buffer of an earlier batch, which need not be faulted in.
+    spare: Mutex<Vec<u8>>,
     /// Each batch holds it for reading, from when it is taken until it is written.
     batches: RwLock<()>,
     /// `None` before it is opened and after it is closed. An error stays, since records are lost.
@@ -80,6 +82,7 @@ impl Recorder {
         Some(Arc::new(Self {
             path,
             waiting,
+            spare: Mutex::default(),
             batches,
             series: Mutex::new(Ok(None)),
             files,
@@ -201,13 +204,19 @@ impl Recorder {
         let _writing = read(&self.batches);
         let (batch, _) = std::mem::take(&mut *lock(&self.waiting));
         let size: usize = batch.iter().flatten().map(Draft::size).sum();
-        let mut members = Vec::with_capacity(size + 1024 * batch.len());
+        let mut members = std::mem::take(&mut *lock(&self.spare));
+        members.reserve_exact(size + 1024 * batch.len());
         let encode = |drafts: Vec<Draft>| {
             drafts.into_iter().try_for_each(|draft| draft.encode(&mut members))?;
             Ok(members.len())
         };
         let ends: io::Result<Vec<_>> = batch.into_iter().map(encode).collect();
-        self.with_series(|series| series.add(&members, &ends?))
+        let written = self.with_series(|series| series.add(&members, &ends?));
+        if members.capacity() <= 4 * BATCH {
+            members.clear();
+            *lock(&self.spare) = members;
+        }
+        written
     }
 
     fn write_all(&self) -> Result<(), String> {
