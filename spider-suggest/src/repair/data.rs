@@ -7,6 +7,7 @@ use typed_spider_select::unescaped;
 
 use super::view::{Sort, View};
 use crate::outline::{Data, Outline};
+use crate::source::Source;
 
 /// The types that a site describes on every page, beside what the page is about.
 const SURROUNDINGS: &[&str] = &[
@@ -49,8 +50,39 @@ pub fn add(view: &mut View, outline: &Outline) {
         };
         if seen.insert(name) {
             add_value(view, sort, name, "", value);
+            if *attribute == "schema" {
+                add_steps(view, sort, name, value);
+            }
         }
     }
+}
+
+/// Steps read in two ways, with their headings and without, as they do for a field.
+fn add_steps(view: &mut View, sort: Sort, root: &str, entity: &Value) {
+    for (property, _) in
+        entity.as_object().into_iter().flatten().filter(|own| is_steps(own.0, own.1))
+    {
+        for rest in ["", "/text"] {
+            let source = Source::new("schema", [root.into(), format!("/{property}{rest}")]);
+            for text in source.texts(view.page) {
+                if let Some(spot) = view.add_plain(&without_markup(view, &text)) {
+                    view.name(spot, sort, &format!("@{root}/{property}{rest}"), property);
+                }
+            }
+        }
+    }
+}
+
+fn is_steps(property: &str, value: &Value) -> bool {
+    vocabulary::lists_steps(property) && !value.is_string()
+}
+
+fn without_markup(view: &View, text: &str) -> String {
+    static BODY: LazySelector = LazySelector::css("body");
+    if !text.contains("</") {
+        return text.into();
+    }
+    view.page.fragment(text).select(BODY.get()).get().unwrap_or_default()
 }
 
 /// serde_json bounds the depth of what it has parsed.
@@ -63,7 +95,14 @@ fn add_value(view: &mut View, sort: Sort, root: &str, path: &str, value: &Value)
         }
         Value::Object(fields) => {
             for (key, value) in fields.iter().filter(|(key, _)| !key.starts_with('@')) {
-                // A list reads the same with sections as without, and as texts or as steps.
+                if path.is_empty()
+                    && sort != Sort::Script
+                    && !root.is_empty()
+                    && is_steps(key, value)
+                {
+                    continue;
+                }
+                // A list reads the same with sections as without, and as texts or as things.
                 let is_wrapper = matches!(&**key, "itemListElement" | "text") && !path.is_empty();
                 let path = if is_wrapper { path.into() } else { format!("{path}/{key}") };
                 add_value(view, sort, root, &path, value);
@@ -71,8 +110,7 @@ fn add_value(view: &mut View, sort: Sort, root: &str, path: &str, value: &Value)
             return;
         }
         Value::String(text) if sort != Sort::Script && text.contains("</") => {
-            static BODY: LazySelector = LazySelector::css("body");
-            view.page.fragment(text).select(BODY.get()).get().unwrap_or_default()
+            without_markup(view, text)
         }
         Value::String(text) => unescaped(text).to_string(),
         Value::Number(number) => number.to_string(),

@@ -10,6 +10,10 @@ use super::view::{Handle, Sort, View};
 const LEAST: f32 = 0.45;
 /// A list is right only if it has every value and no other, which takes more evidence.
 const LEAST_OF_A_LIST: f32 = 0.75;
+/// That is waived if no other list has this much of its score.
+const UNRIVALLED: f32 = 0.5;
+/// The least score of a list whose old values no name gave exactly.
+const LEAST_OF_A_PICKED_LIST: f32 = 1.0;
 /// The most that another value may have of its score. Lists that differ in one value always score
 /// alike, and so do the versions of a value that is known.
 const RIVAL: f32 = 0.85;
@@ -91,10 +95,11 @@ fn one(field: &Known, old: &[View], new: &[New]) -> Option<Guess> {
     let mut guess = Guess { values: Vec::new(), score: 0.0, is_unchanged: true, is_labelled: true };
     let (mut rivals, mut count) = (0.0, 0.0);
     for ((candidates, totals), new) in pages.iter().zip(&totals).zip(new) {
+        // Where a site words one headline in two ways, or crops one picture, either is its value.
         let rival_of = |id: &str| {
             totals
                 .iter()
-                .filter(|(own, _)| **own != id)
+                .filter(|(own, _)| **own != id && !profile.is_version(own, id))
                 .map(|(_, &total)| total)
                 .fold(0.0, f32::max)
         };
@@ -124,11 +129,16 @@ fn one(field: &Known, old: &[View], new: &[New]) -> Option<Guess> {
     let strength = proofs.get(name).map_or(0.0, |proof| proof.strength);
     let is_divided =
         rivals > guess.score * if is_list || strength > 0.1 { CLOSE_RIVAL } else { RIVAL };
-    // If no name gave the old list, it was picked by a rule that cannot be seen.
-    let is_picked =
-        is_list && strength < 0.9 && profile.records.values().all(|record| record.fit < 0.85);
+    // The score of prose is its share of the article, which is no greater for having no rival.
+    let is_alone = rivals < UNRIVALLED * guess.score && !profile.is_prose;
     guess.score /= count;
-    let is_weak = guess.score < if is_list { LEAST_OF_A_LIST } else { LEAST };
+    // If no name gave the old list, it was picked by a rule that cannot be seen. One stray value is
+    // an exception, and no rule.
+    let is_picked = is_list
+        && strength < 0.9
+        && profile.records.values().all(|record| record.fit < 0.85)
+        && (profile.strays > 1 || guess.score < LEAST_OF_A_PICKED_LIST);
+    let is_weak = guess.score < if is_list && !is_alone { LEAST_OF_A_LIST } else { LEAST };
     (!is_weak && !is_divided && !is_picked).then_some(guess)
 }
 
@@ -217,7 +227,7 @@ fn candidates<'v>(
         if proof.is_some_and(|proof| proof.is_of_another) && fit < 0.4 {
             by_name *= 0.4;
         }
-        let trust = handle.sort.trust();
+        let trust = handle.trust();
         let mut score =
             trust * by_name * shape + SAME_VALUE * strength * (0.6 + 0.4 * trust.min(1.0));
         if let Some(lines) = article.as_ref().filter(|_| shape > 0.3 && handle.sort != Sort::Tag) {
@@ -229,12 +239,27 @@ fn candidates<'v>(
         if profile.is_other(handle, &reading) || profile.is_plainer(handle) {
             score *= if fit >= 0.4 { 0.6 } else { 0.25 };
         }
+        // Paragraphs stay paragraphs, and do not take in the headings or boxes among them.
+        if profile.is_prose && profile.is_of_paragraphs && !reading.is_of_paragraphs() {
+            score *= 0.8;
+        }
         if reading.is_cut {
             score *= 0.9;
         }
         (score > 0.05).then(|| Candidate { handle, id: reading.id(), reading, score })
     };
-    view.handles.iter().filter_map(candidate).collect()
+    let evidence = |name: &str| {
+        profile.records.get(name).map_or(0.0, |record| record.fit)
+            + proofs.get(name).map_or(0.0, |proof| proof.strength)
+    };
+    // Steps keep their headings, unless the old values left them out.
+    let is_read_as_before = |handle: &&Handle| {
+        handle.steps().is_none_or(|headed| {
+            let was_bare = evidence(&format!("{headed}/text")) > evidence(headed);
+            was_bare != (handle.name == headed)
+        })
+    };
+    view.handles.iter().filter(is_read_as_before).filter_map(candidate).collect()
 }
 
 /// The score of each value: that of its best place, and less and less of each further one, since

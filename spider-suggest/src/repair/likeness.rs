@@ -82,6 +82,14 @@ pub fn is_url(text: &str) -> bool {
         && !text.contains(char::is_whitespace)
 }
 
+/// The address of a picture without its query, which only sizes it.
+pub fn picture(url: &str) -> Option<&str> {
+    let path = url.split('?').next()?;
+    let (_, extension) = path.rsplit_once('.')?;
+    let is_it = |own: &&str| own.eq_ignore_ascii_case(extension);
+    ["jpg", "jpeg", "png", "webp", "avif", "gif"].iter().any(is_it).then_some(path)
+}
+
 /// The range of the one number in a key, such as `only3left`.
 pub fn only_number(key: &str) -> Option<Range<usize>> {
     let start = key.find(|c: char| c.is_ascii_digit())?;

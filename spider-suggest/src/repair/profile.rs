@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::likeness::{self, Kind, ratio, spelling};
+use super::likeness::{self, Grams, Kind, ratio, spelling};
 use super::reading::{Cut, Form, Reading, Wanted};
 use super::view::{Handle, Sort, View};
 use super::words;
@@ -35,6 +35,10 @@ pub struct Profile<'v> {
     has_site_name: bool,
     /// Whether its values are most of the page's main text.
     pub is_prose: bool,
+    /// For a list: by how many values the nearest name missed it, on the worst page.
+    pub strays: usize,
+    /// For a list: whether the nearest name's values were paragraphs on every page.
+    pub is_of_paragraphs: bool,
 }
 
 impl<'v> Profile<'v> {
@@ -54,14 +58,16 @@ impl<'v> Profile<'v> {
         let share = 1.0 / known().count() as f32;
 
         let mut records: HashMap<&str, Record> = HashMap::default();
+        let (mut strays, mut is_of_paragraphs) = (0, form.is_list);
         for (view, wanted) in known() {
+            let mut nearest = (usize::MAX, true);
             for handle in &view.handles {
                 let record = records.entry(&handle.name).or_default();
-                let nearness = |cut| {
-                    let reading = Reading::new(view, handle, form, cut);
-                    reading.map_or(0.0, |reading| reading.nearness(wanted, form))
-                };
-                let whole = nearness(None);
+                let reading = Reading::new(view, handle, form, None);
+                let whole = reading.as_ref().map_or(0.0, |reading| reading.nearness(wanted, form));
+                if let Some(reading) = reading.filter(|_| form.is_list && whole > 0.0) {
+                    nearest = nearest.min((reading.strays(wanted), !reading.is_of_paragraphs()));
+                }
                 let cut = wanted.cut_in(view, handle).filter(|_| whole < 1.0 && !form.is_list);
                 record.fit += share
                     * match &cut {
@@ -72,6 +78,8 @@ impl<'v> Profile<'v> {
                     };
                 record.cut = record.cut.take().or(cut);
             }
+            strays = strays.max(nearest.0);
+            is_of_paragraphs &= !nearest.1;
         }
         let has_site_name =
             known().any(|(view, wanted)| wanted.keys.iter().any(|key| has_site_name(view, key)));
@@ -80,8 +88,18 @@ impl<'v> Profile<'v> {
                 share_of_article(&article(view), wanted.keys.iter().map(|key| &**key)) > 0.6
             });
         let (meanings, required, qualifiers) = Default::default();
-        let mut profile =
-            Self { form, wanted, records, meanings, required, qualifiers, has_site_name, is_prose };
+        let mut profile = Self {
+            form,
+            wanted,
+            records,
+            meanings,
+            required,
+            qualifiers,
+            has_site_name,
+            is_prose,
+            strays,
+            is_of_paragraphs,
+        };
         profile.learn_words(field.name, old);
         Some(profile)
     }
@@ -165,8 +183,15 @@ impl<'v> Profile<'v> {
             let has_letters = |key: &str| (key.contains(char::is_alphabetic), key.starts_with('@'));
             let is_spelled_alike =
                 reading.keys().take(1).all(|key| has_letters(key) == has_letters(&wanted.keys[0]));
+            // Ingredients without their amounts are only a part of what they were.
+            let has_number = |key: &str| key.starts_with(char::is_numeric);
+            let lost_numbers = reading.count() > 2
+                && 2 * wanted.keys.iter().filter(|key| has_number(key)).count() > wanted.keys.len()
+                && !reading.keys().any(|key| key.contains(char::is_numeric));
             match self.form.kind {
-                Kind::Text => lengths * counts * if is_spelled_alike { 1.0 } else { 0.3 },
+                Kind::Text => {
+                    lengths * counts * if is_spelled_alike && !lost_numbers { 1.0 } else { 0.3 }
+                }
                 _ if spelling(&wanted.keys[0])
                     == spelling(reading.keys().next().unwrap_or_default()) =>
                 {
@@ -182,6 +207,24 @@ impl<'v> Profile<'v> {
             && best > 0.05
             && reading.keys().any(|key| has_site_name(view, key));
         best * if gains_site_name { 0.5 } else { 1.0 }
+    }
+
+    /// Whether two values of a field of one value are the same thing: a long text in two wordings, or
+    /// a file with two queries. Texts that differ in a number are not.
+    pub fn is_version(&self, a: &str, b: &str) -> bool {
+        const SHORTEST: usize = 25;
+        let digits = |text: &str| text.replace(|c: char| !c.is_numeric(), "");
+        match self.form.kind {
+            _ if self.form.is_list => false,
+            Kind::Text => {
+                a.len().min(b.len()) >= SHORTEST
+                    && ratio(a.len(), b.len()) > 0.4
+                    && digits(a) == digits(b)
+                    && Grams::of([a]).likeness(&Grams::of([b])) > 0.5
+            }
+            Kind::Url => likeness::picture(a).is_some_and(|a| Some(a) == likeness::picture(b)),
+            Kind::Amount | Kind::Date => false,
+        }
     }
 
     /// How unlikely it is, from 0 to 1, that a place has these old values by chance.
@@ -201,7 +244,7 @@ fn has_site_name(view: &View, key: &str) -> bool {
         let is_named = |name: &String| name.contains(part) || name.len() > 2 && part.contains(name);
         part.len() > 2 && (host.contains(part) || named.as_ref().is_some_and(is_named))
     };
-    let parts = key.split(['|', '-', '–', '—', '·', '•', '»']).skip(1);
+    let parts = key.split(['|', '-', '–', '—', '·', '•', '»', '*', '~']).skip(1);
     parts.filter(|part| part.len() < 80).any(|part| is_name(&letters(part)))
 }
 

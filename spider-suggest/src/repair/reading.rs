@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
+
 use super::likeness::{self, Grams, Kind, ratio};
-use super::view::{Handle, View};
+use super::view::{Handle, Text, View};
 
 /// The most that may stand around a value which is part of a text.
 const LONGEST_AFFIXES: usize = 80;
@@ -60,7 +62,9 @@ impl Wanted {
         let part =
             (1..=LONGEST_AFFIXES).contains(&more).then(|| likeness::find_part(key, wanted))??;
         let is_in_url = likeness::is_url(key) && !likeness::is_url(wanted);
-        (!is_in_url).then(|| Cut(key[..part.start].into(), key[part.end..].into()))
+        // `@annlee` is an account, and not the name "Ann Lee".
+        let is_account = key[..part.start].ends_with('@');
+        (!is_in_url && !is_account).then(|| Cut(key[..part.start].into(), key[part.end..].into()))
     }
 }
 
@@ -134,6 +138,20 @@ impl<'v> Reading<'v> {
 
     pub fn size(&self) -> usize {
         self.parts.iter().map(|(_, part)| part.len()).sum()
+    }
+
+    /// Whether each of its values is a `<p>`, or else is data.
+    pub fn is_of_paragraphs(&self) -> bool {
+        self.parts.iter().all(|(spot, _)| match &self.view.spots[*spot].text {
+            Text::Node(node) => node.name() == Some("p"),
+            Text::Plain(_) => true,
+        })
+    }
+
+    /// How many values it has that are not wanted, and lacks that are.
+    pub fn strays(&self, wanted: &Wanted) -> usize {
+        let wanted: HashSet<_> = wanted.keys.iter().map(String::as_str).collect();
+        self.keys().collect::<HashSet<_>>().symmetric_difference(&wanted).count()
     }
 
     /// Where its first value stands. An element and the one child that fills it stand in one place.

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use typed_spider_core::{Match, Page};
+use typed_spider_select::data::schema::vocabulary::lists_steps;
 
 use super::{likeness, words};
 
@@ -52,6 +53,20 @@ pub struct Handle {
     pub sort: Sort,
     pub words: Vec<String>,
     pub spots: Vec<usize>,
+}
+
+impl Handle {
+    /// Of all the crops of a page's picture, `og:image` is the one that nearly every site keeps up.
+    pub fn trust(&self) -> f32 {
+        self.sort.trust() + if self.name == "meta og:image" { 0.1 } else { 0.0 }
+    }
+
+    /// The name of the steps with their headings, if it is that or the one without them.
+    pub fn steps(&self) -> Option<&str> {
+        let name = self.name.strip_suffix("/text").unwrap_or(&self.name);
+        let (_, property) = name.strip_prefix('@')?.split_once('/')?;
+        lists_steps(property).then_some(name)
+    }
 }
 
 /// An element, a text node, an attribute or a value of data.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 use typed_spider_core::unescaped;
-use typed_spider_select::data::schema::vocabulary::is_a;
+use typed_spider_select::data::schema::vocabulary::{is_a, lists_steps};
 
 use super::names::is_generated;
 use super::pattern::{Reading, readings};
@@ -68,7 +68,13 @@ fn fitted(source: &Source, cost: f32, text: &str, wanted: &str, goal: Goal) -> V
         return vec![way(&Reading::default(), 0.0)];
     }
     if key(&without_markup(text)) == wanted {
-        return vec![way(&Reading { options: vec![("readable", None)], cost: 0.3 }, 0.0)];
+        let mut ways = vec![way(&Reading { options: vec![("readable", None)], cost: 0.3 }, 0.0)];
+        // A list of one member, written as markup, has more paragraphs on another page.
+        if goal.is_list && text.contains("</p>") {
+            let lines = ways[0].source.clone().with("re", r"[^\n]+").with_switch("all");
+            ways.push(Way { source: lines, cost: ways[0].cost - 0.1, node: None });
+        }
+        return ways;
     }
     let Some(part) = Part::of(text, wanted) else { return Vec::new() };
     readings(&part, goal.topic).iter().map(|reading| way(reading, part.cost())).collect()
@@ -187,26 +193,38 @@ fn pointers(data: &Data, keys: &[Key], goal: Goal) -> Vec<(Source, f32)> {
     let source = |pointer: String| {
         Source::new(data.attribute, data.name.clone().into_iter().chain([pointer]))
     };
-    let mut sources = vec![(source(general), cost - affinity)];
+    let mut sources = vec![(source(general.clone()), cost - affinity)];
+    // Only these two pointers give every step, in a section or not. Headings stay unless the labels
+    // leave them out, since a step may make no sense without its own.
+    if let Some(steps) = steps_of(data, keys).filter(|_| goal.is_list) {
+        sources.retain(|_| general.ends_with("/name"));
+        let cost = cost - affinity - 0.15 * (depth - 1) as f32;
+        sources.push((source(format!("/{steps}")), cost - 0.2));
+        sources.push((source(format!("/{steps}/text")), cost));
+    }
     if positions > 0.0 && !goal.is_list {
         sources.push((source(exact), cost - affinity + positions));
     }
     sources
 }
 
-/// The other shapes in which schema.org allows the same property: a text, a thing with a name or a
-/// text, or a list of those in sections. One site often uses several.
+/// The property that lists the steps, if the keys lead to one of them or to a heading.
+fn steps_of<'k>(data: &Data, keys: &'k [Key]) -> Option<&'k str> {
+    let mut members = keys.iter().filter_map(|key| match key {
+        Key::Member(name) => Some(&**name),
+        Key::Element(_) => None,
+    });
+    let first = members.next().filter(|first| data.attribute == "schema" && lists_steps(first))?;
+    let is_part = |name| matches!(name, "itemListElement" | "text" | "name");
+    (keys.len() > 1 && members.all(is_part)).then_some(first)
+}
+
+/// The other shapes in which schema.org allows the same property. One site often uses several.
 pub(crate) fn shapes(source: &Source) -> Vec<Source> {
     let ("schema", [name, pointer]) = (source.name, &source.arguments[..]) else {
         return Vec::new();
     };
     let others = match &**pointer {
-        "/recipeInstructions/text" | "/step/text" => {
-            vec![pointer.replace("/text", "/itemListElement/text")]
-        }
-        "/recipeInstructions/itemListElement/text" | "/step/itemListElement/text" => {
-            vec![pointer.replace("/itemListElement", "")]
-        }
         "/offers/price" => vec!["/offers/lowPrice".into()],
         _ => Vec::new(),
     };

@@ -1,6 +1,8 @@
 //! Fields of many values.
 
-use crate::{attributes, learn, read};
+use typed_spider_suggest::{Example, Label, Rows, suggest};
+
+use crate::{MIXED_STEPS, attributes, learn, page, read, recipe};
 
 #[test]
 fn a_list_carries_over_to_a_page_with_another_length() {
@@ -61,4 +63,28 @@ fn a_few_members_stand_for_the_list() {
     assert_eq!(read(&suggestion.fields[0], html).len(), 5);
     assert!(suggestion.errors().is_empty());
     assert!(suggestion.notes()[0].contains("more values than were given"));
+}
+
+#[test]
+fn steps_keep_their_headings_unless_the_labels_leave_them_out() {
+    let mixed = recipe(MIXED_STEPS);
+    let flat = recipe(r#"[{"text": "Warm"}, {"text": "Steep"}]"#);
+    let field = &learn(&flat, &[("steps", "Warm"), ("steps", "Steep")]).fields[0];
+    assert_eq!(read(field, &mixed), ["Boil", "Leaves", "Weigh", "Pour"], "{}", attributes(field));
+
+    let parted = recipe(
+        r#"[{"@type": "HowToSection", "name": "Pot",
+            "itemListElement": [{"text": "Warm"}, {"text": "Steep"}]}]"#,
+    );
+    let field = &learn(&parted, &[("steps", "Warm"), ("steps", "Steep")]).fields[0];
+    assert_eq!(read(field, &mixed), ["Boil", "Weigh", "Pour"], "{}", attributes(field));
+}
+
+#[test]
+fn a_list_of_one_paragraph_has_more_on_another_page() {
+    let example = Example::new("tea", page(&recipe(r#""<p>Warm the pot</p>""#)));
+    let fields = vec![("steps".into(), Label::List(vec!["Warm the pot".into()]))];
+    let field = &suggest(&[Example { fields, ..example }], Rows::Detect).fields[0];
+    let other = recipe(r#""<p>Boil</p> <p>Pour</p>""#);
+    assert_eq!(read(field, &other), ["Boil", "Pour"], "{}", attributes(field));
 }

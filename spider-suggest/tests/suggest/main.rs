@@ -2,6 +2,7 @@
 
 mod lists;
 mod pages;
+mod repair;
 mod rows;
 mod single;
 
@@ -21,6 +22,15 @@ fn example(name: &str, html: &str, values: &[(&str, &str)]) -> Example {
 fn learn(html: &str, values: &[(&str, &str)]) -> Suggestion {
     suggest(&[example("tea.html", html, values)], Rows::Detect)
 }
+
+fn recipe(steps: &str) -> String {
+    let data = format!(r#"{{"@type": "Recipe", "recipeInstructions": {steps}}}"#);
+    format!("<script type=application/ld+json>{data}</script>")
+}
+
+/// Loose steps, and a section between them.
+const MIXED_STEPS: &str = r#"[{"text": "Boil"}, {"@type": "HowToSection", "name": "Leaves",
+    "itemListElement": [{"text": "Weigh"}]}, "Pour"]"#;
 
 fn attributes(field: &Field) -> String {
     field.sources.iter().map(|source| source.attribute()).collect::<Vec<_>>().join(" ")

@@ -184,3 +184,28 @@ struct Sampled {
     #[schema("Organization", "/name")]
     _owner: String,
 }
+
+#[test]
+fn steps_are_read_in_order_whatever_their_shapes() {
+    #[derive(Item, Serialize)]
+    struct Recipe {
+        #[schema("Recipe", "/recipeInstructions")]
+        lines: Vec<String>,
+        #[schema("Recipe", "/recipeInstructions/text")]
+        steps: Vec<String>,
+    }
+    let recipe = |steps: &str| {
+        page(&json_ld(&format!(r#"{{"@type": "Recipe", "recipeInstructions": {steps}}}"#)))
+    };
+    let mixed = r#"["Boil", {"@type": "HowToSection", "name": "Leaves", "itemListElement": [
+        {"name": "Weigh…", "text": "Weigh them"}, {"name": "Wash", "text": "Rinse"}]}, {"name": "Pour"}]"#;
+    assert_eq!(
+        item::<Recipe>(&recipe(mixed)),
+        json!({
+            "lines": ["Boil", "Leaves", "Weigh them", "Wash", "Rinse", "Pour"],
+            "steps": ["Boil", "Weigh them", "Rinse", "Pour"],
+        })
+    );
+    let endless = r##"{"@id": "#a", "@type": "HowToSection", "itemListElement": {"@id": "#a"}}"##;
+    assert_fails::<Recipe>(&recipe(endless), "nested too deeply");
+}

@@ -49,3 +49,8 @@ pub fn is_a(own: &str, wanted: &str) -> bool {
     own.eq_ignore_ascii_case(wanted)
         || line_of(own).is_some_and(|line| supertypes(line).any(|above| is_a(above, wanted)))
 }
+
+/// Whether the property holds the steps of a recipe or of other instructions.
+pub fn lists_steps(property: &str) -> bool {
+    ["recipeInstructions", "step"].iter().any(|own| own.eq_ignore_ascii_case(property))
+}

@@ -1,5 +1,7 @@
 //! A value in its setting, and the way from it along a JSON pointer.
 
+mod steps;
+
 use std::borrow::Cow;
 use std::ops::ControlFlow;
 
@@ -229,6 +231,9 @@ impl<'a> Walk<'a> {
         } else {
             from.member(key)
         };
+        if let Some(steps) = member.filter(|_| self.is_at_steps(from, key, rest)) {
+            return self.steps(steps, rest.is_empty(), 0);
+        }
         let takes_null = self.leaves == Leaves::Whole && rest.is_empty();
         self.step(member.filter(|member| takes_null || member.value.kind() != Kind::Null), rest)
     }
