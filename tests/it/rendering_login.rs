@@ -94,6 +94,7 @@ fn spider(site: &Site, field: &'static Selector) -> Shop {
 }
 
 #[tokio::test]
+#[ignore = "needs Chromium"]
 async fn each_session_keeps_the_storage_of_its_login_and_renews_it() {
     let (site, cache) = (shop(), tempfile::tempdir().unwrap());
     let mut spider = spider(&site, css!("[type=password]"));
@@ -114,6 +115,7 @@ async fn each_session_keeps_the_storage_of_its_login_and_renews_it() {
 }
 
 #[tokio::test]
+#[ignore = "needs Chromium"]
 async fn a_field_that_is_missing_fails_the_login_without_its_text() {
     let site = shop();
     let mut spider = spider(&site, css!("button"));
