@@ -279,6 +279,16 @@ fn new_overwrites_nothing() {
 }
 
 #[test]
+fn new_names_the_key_apart_from_the_fields() {
+    let site = Site::new(|_| html("<h1>Sencha</h1><b class=farm>Uji</b>"));
+    let folder = tempfile::tempdir().unwrap();
+    let project = folder.path().join("teas");
+    let words = ["new", project.to_str().unwrap(), &site.url("/"), "url!=Sencha", "page_url=Uji"];
+    typed_spider(&words, "").expect(0, "Created");
+    compile::compile(&project, &project.join("src/main.rs"));
+}
+
+#[test]
 fn a_long_sitemap_is_whole_wherever_a_read_ends() {
     let entry =
         |n| format!("<url><!-- é --><loc>https://a.example/茶?a&amp;<![CDATA[b={n}]]></loc></url>");

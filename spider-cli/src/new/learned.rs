@@ -89,16 +89,16 @@ fn explore(
 
 /// The item with its sample and, if it stands for a whole page, that page's URL as its key.
 fn with_sample(item: &Suggestion, item_type: &str) -> String {
-    let has_url = item.fields.iter().any(|field| field.name.eq_ignore_ascii_case("url"));
-    let name = if has_url { "page_url" } else { "url" };
+    let rust = item.to_rust(item_type);
+    // A field's name in Rust may differ from the one that it was given, and both must be free.
+    let mut name = String::from("url");
+    while rust.contains(&format!("\n    {name}: ")) || item.fields.iter().any(|f| f.name == name) {
+        name.insert_str(0, "page_");
+    }
     let key = format!("    #[item(key)]\n    #[page(url)]\n    {name}: Url,\n");
     let key = if item.each.is_none() { &key } else { "" };
     let start = format!("\nstruct {item_type} {{\n");
-    item.to_rust(item_type).replacen(
-        &start,
-        &format!("\n#[item(sample = {SAMPLE:?})]{start}{key}"),
-        1,
-    )
+    rust.replacen(&start, &format!("\n#[item(sample = {SAMPLE:?})]{start}{key}"), 1)
 }
 
 /// A file has no header to name its encoding, so a page that needed one is saved as marked UTF-8.
