@@ -285,7 +285,13 @@ fn new_names_the_key_apart_from_the_fields() {
     let project = folder.path().join("teas");
     let words = ["new", project.to_str().unwrap(), &site.url("/"), "url!=Sencha", "page_url=Uji"];
     typed_spider(&words, "").expect(0, "Created");
-    compile::compile(&project, &project.join("src/main.rs"));
+    let main = project.join("src/main.rs");
+    let program = std::fs::read_to_string(&main).unwrap();
+    let start =
+        "#[item(sample = \"sample.html\")]\nstruct Teas {\n    #[item(key)]\n    #[page(url)]";
+    assert!(program.contains(&format!("{start}\n    page_page_url: Url,")), "{program}");
+    assert!(program.contains("\n    url: String,"), "{program}");
+    compile::compile(&project, &main);
 }
 
 #[test]

@@ -66,13 +66,33 @@ pub(crate) fn each(rows: &Source) -> String {
     format!("#[item(each = {})]", &attribute[2..attribute.len() - 1])
 }
 
-pub(crate) fn item(name: &str, rows: Option<&Source>, fields: &[Field]) -> String {
+/// The key gives way to the fields, both to their names in Rust and to those in the output.
+fn key_name(fields: &[Field], taken: &HashSet<String>) -> String {
+    let mut name = String::from("url");
+    while taken.contains(&name) || fields.iter().any(|field| field.name == name) {
+        name.insert_str(0, "page_");
+    }
+    name
+}
+
+/// With a `sample` it is a project's item, whose key is its page's URL unless it is a row.
+pub(crate) fn item(
+    name: &str,
+    rows: Option<&Source>,
+    fields: &[Field],
+    sample: Option<&str>,
+) -> String {
     let mut lines = vec!["#[derive(Item, Serialize)]".to_owned()];
     lines.extend(rows.map(each));
+    lines.extend(sample.map(|path| format!("#[item(sample = {})]", literal(path))));
     lines.push(format!("struct {} {{", type_name(name)));
     let mut taken = HashSet::new();
-    for field in fields {
-        let own = field_name(&field.name, &mut taken);
+    let names: Vec<_> = fields.iter().map(|field| field_name(&field.name, &mut taken)).collect();
+    if sample.is_some() && rows.is_none() {
+        let key = key_name(fields, &taken);
+        lines.push(format!("    #[item(key)]\n    #[page(url)]\n    {key}: Url,"));
+    }
+    for (field, own) in fields.iter().zip(names) {
         if field.sources.is_empty() {
             lines.push(format!("    // Nothing was found for {own}."));
             continue;

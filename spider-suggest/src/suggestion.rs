@@ -101,7 +101,13 @@ impl Suggestion {
     /// The struct as Rust, for a module that imports the prelude and `serde::Serialize`. It always
     /// compiles: see [`type_name`](crate::type_name) for what becomes of `name`.
     pub fn to_rust(&self, name: &str) -> String {
-        rust::item(name, self.each.as_ref(), &self.fields)
+        rust::item(name, self.each.as_ref(), &self.fields, None)
+    }
+
+    /// As [`to_rust`](Self::to_rust), for a project that keeps a page at the path `sample`. An item
+    /// that stands for a whole page gets that page's URL as its key.
+    pub fn to_rust_with_sample(&self, name: &str, sample: &str) -> String {
+        rust::item(name, self.each.as_ref(), &self.fields, Some(sample))
     }
 
     /// Each way in which it fails the examples, with the field's name.

@@ -49,7 +49,7 @@ impl Learned {
         let program = format!(
             include_str!("learned.rs.in"),
             name = name,
-            item = with_sample(&item, &item_type),
+            item = item.to_rust_with_sample(&item_type, SAMPLE),
             item_type = item_type,
             starts = starts.join(", "),
             rules = rules.to_rust(&item_type, fetching.renders()),
@@ -85,20 +85,6 @@ fn explore(
         2 * found.count() > item.fields.len()
     };
     Ok(Rules::to_pages_like(page, &mut fetch, &has_item))
-}
-
-/// The item with its sample and, if it stands for a whole page, that page's URL as its key.
-fn with_sample(item: &Suggestion, item_type: &str) -> String {
-    let rust = item.to_rust(item_type);
-    // A field's name in Rust may differ from the one that it was given, and both must be free.
-    let mut name = String::from("url");
-    while rust.contains(&format!("\n    {name}: ")) || item.fields.iter().any(|f| f.name == name) {
-        name.insert_str(0, "page_");
-    }
-    let key = format!("    #[item(key)]\n    #[page(url)]\n    {name}: Url,\n");
-    let key = if item.each.is_none() { &key } else { "" };
-    let start = format!("\nstruct {item_type} {{\n");
-    rust.replacen(&start, &format!("\n#[item(sample = {SAMPLE:?})]{start}{key}"), 1)
 }
 
 /// A file has no header to name its encoding, so a page that needed one is saved as marked UTF-8.
