@@ -3,7 +3,8 @@
 use typed_spider_core::__private::LazySelector;
 use typed_spider_core::{Page, Url};
 
-use super::pattern::{ANY, DIGITS, Pattern, escape, is_number, path_and_query};
+use super::pattern::{ANY, DIGITS, Pattern, is_number, path_and_query};
+use crate::ways::escaped;
 
 static DECLARED: LazySelector = LazySelector::css(":is(a, link)[rel~=next i]");
 static NUMBERED: LazySelector = LazySelector::xpath("//a[normalize-space() = '2']");
@@ -79,27 +80,27 @@ impl Pager {
     pub fn of_any_listing(&self) -> Pattern {
         let Self { before, after, .. } = self;
         if let Some(at) = before.rfind(['?', '&']).filter(|_| before.contains('?')) {
-            return Pattern(format!("[?&]{}{}", escape(&before[at + 1..]), self.any_value()));
+            return Pattern(format!("[?&]{}{}", escaped(&before[at + 1..]), self.any_value()));
         }
         let shared = before.bytes().zip(self.listing.path().bytes()).take_while(|(a, b)| a == b);
         let (shared, last) = (shared.count(), before.trim_end_matches('/').rfind('/').unwrap_or(0));
         let word =
             &before[if before[last..].starts_with("/pag") { last } else { last.max(shared) }..];
         let start = if word.contains(|c: char| c.is_ascii_alphabetic()) {
-            escape(word)
+            escaped(word)
         } else {
             // The first segment names the kind of listing, and the others name this one.
             let parts = before.split('/').enumerate();
             let part = |(at, part): (_, &str)| match part {
                 _ if at > 1 && !part.is_empty() => ANY.into(),
-                _ => escape(part),
+                _ => escaped(part),
             };
             parts.map(part).collect::<Vec<_>>().join("/")
         };
         let after = after.split('?').next().unwrap_or_default();
         Pattern(format!(
             r"{start}{DIGITS}{}{}",
-            escape(after),
+            escaped(after),
             if after == self.after { "$" } else { "" }
         ))
     }
@@ -116,7 +117,7 @@ impl Pager {
     }
 
     fn around(&self, value: &str) -> Pattern {
-        Pattern(format!("{}{value}{}$", escape(&self.before), escape(&self.after)))
+        Pattern(format!("{}{value}{}$", escaped(&self.before), escaped(&self.after)))
     }
 
     fn any_value(&self) -> &'static str {

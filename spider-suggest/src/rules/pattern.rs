@@ -1,8 +1,10 @@
 //! The pattern that a few URLs share.
 
 use typed_spider_core::Url;
-use typed_spider_core::regex::{self, Regex};
+use typed_spider_core::regex::Regex;
 use typed_spider_core::url::Position;
+
+use crate::ways::escaped;
 
 pub(super) const ANY: &str = "[^/?]+";
 pub(super) const DIGITS: &str = r"\d+";
@@ -30,7 +32,7 @@ impl Pattern {
         };
         let parts: Vec<_> = own.iter().enumerate().map(part).collect();
         let end = match example.query().and_then(|query| query.split(['&', '=']).next()) {
-            Some(name) if is_by_query => format!(r"\?(.*&)?{}\b", escape(name)),
+            Some(name) if is_by_query => format!(r"\?(.*&)?{}\b", escaped(name)),
             Some(_) => r"(\?|$)".into(),
             None if alike.iter().any(|link| link.query().is_some()) => r"(\?|$)".into(),
             None => "$".into(),
@@ -53,7 +55,7 @@ impl Pattern {
     }
 
     pub fn only(url: &Url) -> Self {
-        Self(format!("{HOST}{}$", escape(path_and_query(url))))
+        Self(format!("{HOST}{}$", escaped(path_and_query(url))))
     }
 
     pub fn open_ended(self) -> Self {
@@ -96,7 +98,7 @@ fn generalise(own: &str, others: &[&str], may_vary: bool) -> String {
     if is_number(own) {
         return DIGITS.into();
     } else if !may_vary && others.iter().all(|&other| other == own) {
-        return escape(own);
+        return escaped(own);
     }
     let ending = extension(own);
     let stems = others.iter().chain([&own]).map(|part| part.strip_suffix(ending).unwrap_or(part));
@@ -115,25 +117,17 @@ fn generalise(own: &str, others: &[&str], may_vary: bool) -> String {
     } else {
         ANY.into()
     };
-    stem + &escape(ending)
+    stem + &escaped(ending)
 }
 
 /// The digits of `%E8` are no number.
 fn with_any_digits(text: &str) -> String {
     if text.contains('%') {
-        return escape(text);
+        return escaped(text);
     }
     let runs = text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
     let runs = runs.map(String::from_utf8_lossy);
-    runs.map(|run| if is_number(&run) { DIGITS.into() } else { escape(&run) }).collect()
-}
-
-/// As `regex::escape`, but for the marks that need it only in a class.
-pub(super) fn escape(text: &str) -> String {
-    let is_plain = |c| matches!(c, '-' | '&' | '~');
-    text.chars()
-        .map(|c| if is_plain(c) { c.into() } else { regex::escape(&c.to_string()) })
-        .collect()
+    runs.map(|run| if is_number(&run) { DIGITS.into() } else { escaped(&run) }).collect()
 }
 
 pub(super) fn path_and_query(url: &Url) -> &str {

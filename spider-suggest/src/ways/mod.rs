@@ -14,6 +14,7 @@ use typed_spider_core::{Selection, Selector};
 pub(crate) use self::list::list_ways;
 pub(crate) use self::names::Topic;
 pub(crate) use self::path::{Path, paths};
+pub(crate) use self::pattern::escaped;
 use crate::outline::{Id, Outline};
 use crate::place::{Fit, Place, places};
 use crate::source::Source;

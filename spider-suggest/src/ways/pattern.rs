@@ -186,7 +186,7 @@ fn generalized(text: &str) -> String {
 }
 
 /// Outside a class, these four need no escape, and read better without.
-pub(super) fn escaped(text: &str) -> String {
+pub(crate) fn escaped(text: &str) -> String {
     let escape = |c: char| match c {
         '-' | '&' | '~' | '#' => c.to_string(),
         _ => regex::escape(&c.to_string()),
