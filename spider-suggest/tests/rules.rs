@@ -68,6 +68,21 @@ fn a_home_page_with_a_pager_is_the_listing() {
 }
 
 #[test]
+fn every_rule_renders_if_asked() {
+    let rules = Rules::to_pages_like(&page("/p/1", "price"), &mut |_| None, &|_| true);
+    let expected = format!(
+        r#"    start.render() => follow,
+    allow(r"/p/\d+$")
+        .example("{ROOT}/p/1")
+        .follow().render() => item(T),
+    // No pattern was found for the listings, so this follows every link.
+    allow().deny(r"/(login|logout|cart)\b").render() => follow,
+"#
+    );
+    assert_eq!(rules.to_rust("T", true), expected);
+}
+
+#[test]
 fn breadcrumbs_lead_to_categories_and_their_pages() {
     let frame = menu(&["/books/category/poetry_23/index.html", "/books/category/art_4/index.html"])
         + "<ul class=breadcrumb><li><a href=/>Home</a>\

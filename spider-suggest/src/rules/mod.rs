@@ -11,9 +11,8 @@ use self::explore::{Explorer, Findings};
 use self::pager::Pager;
 use self::pattern::Pattern;
 
-const FOLLOW_ALL: &str = r#"    // No pattern was found for the listings, so this follows every link.
-    allow().deny(r"/(login|logout|cart)\b") => follow,
-"#;
+const FOLLOW_ALL: &str = r#"// No pattern was found for the listings, so this follows every link.
+    allow().deny(r"/(login|logout|cart)\b")"#;
 
 /// The way from a site's start to the pages like an example.
 #[derive(Debug)]
@@ -24,8 +23,9 @@ pub struct Rules {
     pub siblings: Vec<Page>,
     /// The rule of the pages that have items, up to its action.
     item: String,
-    before: String,
-    after: String,
+    /// The rules on either side of it, which follow links, up to their actions.
+    before: Option<String>,
+    after: Option<String>,
 }
 
 impl Rules {
@@ -50,11 +50,11 @@ impl Rules {
         item.extend(within.map(|within| format!(".within(css({within:?}))")));
         item.push(format!(".example({:?})", url.as_str()));
         item.extend(is_lost.then(|| ".follow()".into()));
-        let follow = format!("    allow({}) => follow,\n", list(&follow));
+        let follow = format!("allow({})", list(&follow));
         let (before, after) = match (is_lost, is_item_last) {
-            (true, _) => (String::new(), FOLLOW_ALL.into()),
-            (_, true) => (follow, String::new()),
-            _ => (String::new(), follow),
+            (true, _) => (None, Some(FOLLOW_ALL.into())),
+            (_, true) => (Some(follow), None),
+            _ => (None, Some(follow)),
         };
         let item = item.join("\n        ");
         Self { starts: found.starts, siblings: found.siblings, item, before, after }
@@ -71,20 +71,21 @@ impl Rules {
         let again = pager.as_ref().and_then(Pager::first_page_again);
         item.extend(again.map(|again| format!(".deny({})", list([&again]))));
         item.push(".follow()".into());
-        let (item, [before, after]) = (item.join("\n        "), Default::default());
-        Self { starts: vec![url.clone()], siblings: Vec::new(), item, before, after }
+        let item = item.join("\n        ");
+        Self { starts: vec![url.clone()], siblings: Vec::new(), item, before: None, after: None }
     }
 
     /// The rules as indented lines, for items of this type. With `renders`, each page is rendered.
     pub fn to_rust(&self, item_type: &str, renders: bool) -> String {
-        let Self { before, item, after, .. } = self;
-        let rules = format!("{before}    {item} => item({item_type}),\n{after}");
-        // No pattern has a space, since no URL has.
-        if renders {
-            format!("    start => follow,\n{rules}").replace(" =>", ".render() =>")
-        } else {
-            rules
-        }
+        let render = if renders { ".render()" } else { "" };
+        let rule = |trigger: &str, action: &str| format!("    {trigger}{render} => {action},\n");
+        let follow = |trigger: &str| rule(trigger, "follow");
+        let mut text = String::new();
+        text.extend(renders.then(|| follow("start")));
+        text.extend(self.before.as_deref().map(follow));
+        text += &rule(&self.item, &format!("item({item_type})"));
+        text.extend(self.after.as_deref().map(follow));
+        text
     }
 }
 
