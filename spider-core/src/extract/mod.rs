@@ -50,6 +50,7 @@ pub(crate) use request::referrer::{Policy, Referrer};
 pub(crate) use request::render::Render;
 pub use request::render::{SelectorText, Step};
 pub(crate) use request::{
-    ACCEPT_JSON, Extras, MAX_URL_LEN, Parts, is_web, parse_header, parse_web_url,
+    ACCEPT_JSON, Extras, MAX_URL_LEN, Parts, has_login, is_web, parse_header, parse_web_url,
+    remove_login,
 };
 pub use request::{Callback, Request};

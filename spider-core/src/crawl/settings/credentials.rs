@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use crate::crawl::base::{Scope, domains_of, is_plain_https, parse_domain};
-use crate::extract::parse_header;
+use crate::extract::{has_login, parse_header, remove_login};
 
 #[derive(Clone)]
 pub(crate) struct Credential {
@@ -28,13 +28,14 @@ impl Credential {
 
     /// Takes the user and password out of a URL, where items and logs would show them.
     pub fn take_from(url: &mut Url) -> Option<Self> {
+        if !has_login(url) {
+            return None;
+        }
         let decode = |text| percent_decode_str(text).decode_utf8_lossy();
         let user = decode(url.username());
-        let password = url.password().map(decode);
-        let has_any = !user.is_empty() || password.is_some();
-        let credential = has_any
-            .then(|| Self::new(url.host_str()?, &user, &password.unwrap_or_default()).ok())??;
-        url.set_password(None).and_then(|()| url.set_username("")).ok()?;
+        let password = decode(url.password().unwrap_or_default());
+        let credential = Self::new(url.host_str()?, &user, &password).ok()?;
+        remove_login(url);
         Some(Self { endpoint: Some((url.scheme().into(), url.port())), ..credential })
     }
 

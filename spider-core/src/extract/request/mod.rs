@@ -145,6 +145,19 @@ pub(crate) fn is_web(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
 }
 
+/// Whether a URL has a user or a password.
+pub(crate) fn has_login(url: &Url) -> bool {
+    !url.username().is_empty() || url.password().is_some()
+}
+
+/// Takes the user and the password out of a URL.
+pub(crate) fn remove_login(url: &mut Url) {
+    if has_login(url) {
+        // These fail only for a URL that cannot have a login.
+        let _ = url.set_password(None).and_then(|()| url.set_username(""));
+    }
+}
+
 /// An absolute http or https URL, or what is wrong with the text and how to mend it.
 pub(crate) fn parse_web_url(text: &str) -> Result<Url, String> {
     let shown = || quoted(&redacted(text));

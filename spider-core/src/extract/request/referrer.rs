@@ -7,6 +7,8 @@ use http::header::REFERRER_POLICY;
 use serde::{Deserialize, Serialize};
 use url::{Host, Position, Url};
 
+use super::remove_login;
+
 /// Of a longer URL, only the origin is told.
 const MAX_LEN: usize = 4096;
 
@@ -65,9 +67,7 @@ pub(crate) struct Referrer(Arc<(Url, Policy)>);
 impl Referrer {
     pub fn new(mut url: Url, mut policy: Policy) -> Self {
         url.set_fragment(None);
-        if !url.username().is_empty() || url.password().is_some() {
-            let _ = (url.set_password(None), url.set_username(""));
-        }
+        remove_login(&mut url);
         if !matches!(url.scheme(), "http" | "https") {
             policy = Policy::NoReferrer;
         } else if url.as_str().len() > MAX_LEN {

@@ -10,6 +10,7 @@ use url::Url;
 
 use crate::crawl::net::cache::is_secret;
 use crate::crawl::settings::is_harmless;
+use crate::extract::{has_login, remove_login};
 
 /// The value of a field that is named as a password is, in a form or a query, in JSON, and in a
 /// multipart form. A token of any other name may be what picks the page, as may a very short value.
@@ -46,9 +47,8 @@ pub(super) fn body(body: &Bytes) -> Bytes {
 
 pub(super) fn url(url: &Url) -> Cow<'_, Url> {
     let mut url = Cow::Borrowed(url);
-    if url.password().is_some() || !url.username().is_empty() {
-        let url = url.to_mut();
-        let _ = url.set_password(None).and_then(|()| url.set_username(""));
+    if has_login(&url) {
+        remove_login(url.to_mut());
     }
     if let Some(Cow::Owned(query)) = url.query().map(|query| without_passwords(query.as_bytes())) {
         url.to_mut().set_query(Some(&String::from_utf8_lossy(&query)));

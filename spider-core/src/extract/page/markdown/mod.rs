@@ -20,7 +20,7 @@ use self::piece::Mark;
 use self::table::Table;
 use super::Page;
 use super::links::MAX_LINK_BYTES;
-use crate::extract::request::is_web;
+use crate::extract::request::{is_web, remove_login};
 
 impl Page {
     /// A match on this page as Markdown, as the `markdown` option gives it. It has what
@@ -247,7 +247,7 @@ impl<'d> Writer<'_, 'd> {
         let written = element.attr(attribute).filter(|url| has_room && !url.trim().is_empty())?;
         let mut url = self.page.resolve_at(&self.root.at(element), written).ok()?;
         // A relative link would take on the login in the page's own URL.
-        let _ = (url.set_username(""), url.set_password(None));
+        remove_login(&mut url);
         let is_safe =
             is_web(&url) || attribute == "href" && matches!(url.scheme(), "mailto" | "tel" | "ftp");
         self.link_bytes += url.as_str().len();
