@@ -14,6 +14,24 @@ use crate::extract::request::{Request, is_web};
 /// The most bytes of a page's links. Each repeats its base, so a small page can make gigabytes.
 pub(crate) const MAX_LINK_BYTES: usize = 64 << 20;
 
+/// Counts the links that are made of one page against [`MAX_LINK_BYTES`].
+#[derive(Default)]
+pub(crate) struct LinkBudget {
+    spent: usize,
+}
+
+impl LinkBudget {
+    /// Counts a link, and says whether it fits.
+    pub fn spend(&mut self, link: impl AsRef<str>) -> bool {
+        self.spent += link.as_ref().len();
+        !self.is_overdrawn()
+    }
+
+    pub fn is_overdrawn(&self) -> bool {
+        self.spent > MAX_LINK_BYTES
+    }
+}
+
 impl Page {
     /// The http and https targets of `a` and `area` elements, in order and without fragments or
     /// repeats, up to 64 MiB of them. Only HTML and XML have links. Those of a rendered page keep
@@ -82,12 +100,9 @@ impl Page {
 
     pub(crate) fn resolve_all(&self, hrefs: impl IntoIterator<Item: AsRef<str>>) -> Vec<Url> {
         let mut seen = HashSet::default();
-        let mut bytes = 0;
+        let mut budget = LinkBudget::default();
         let urls = hrefs.into_iter().filter_map(|href| self.resolve_link(href.as_ref()));
-        let urls = urls.take_while(|url| {
-            bytes += url.as_str().len();
-            bytes <= MAX_LINK_BYTES
-        });
+        let urls = urls.take_while(|url| budget.spend(url));
         urls.filter(|url| seen.insert(url.clone())).collect()
     }
 
@@ -101,10 +116,11 @@ impl Page {
             return matches.iter().filter_map(|found| read(&found)).collect();
         }
         let hrefs = matches.iter().filter_map(|found| Some(self.rebase(&found, read(&found)?)));
-        let mut bytes = 0;
+        let mut budget = LinkBudget::default();
+        // The link that overdraws it is kept, so that whoever resolves them finds too many.
         let has_room = |href: &Cow<str>| {
-            let had_room = bytes <= MAX_LINK_BYTES;
-            bytes += href.len();
+            let had_room = !budget.is_overdrawn();
+            budget.spend(href);
             had_room
         };
         hrefs.take_while(has_room).collect()

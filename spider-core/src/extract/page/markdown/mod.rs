@@ -19,7 +19,7 @@ use self::inline::{Gap, Inline};
 use self::piece::Mark;
 use self::table::Table;
 use super::Page;
-use super::links::MAX_LINK_BYTES;
+use super::links::LinkBudget;
 use crate::extract::request::{is_web, remove_login};
 
 impl Page {
@@ -48,7 +48,7 @@ impl Page {
             table: None,
             is_one_line: false,
             is_code: false,
-            link_bytes: 0,
+            link_budget: LinkBudget::default(),
         };
         let mut walk = found.walk();
         if found.walk().next().is_none() {
@@ -111,7 +111,7 @@ struct Writer<'a, 'd> {
     /// In a heading or a cell, where blocks are parted only by spaces.
     is_one_line: bool,
     is_code: bool,
-    link_bytes: usize,
+    link_budget: LinkBudget,
 }
 
 impl<'d> Writer<'_, 'd> {
@@ -243,14 +243,14 @@ impl<'d> Writer<'_, 'd> {
 
     /// The absolute URL in an attribute, unless its scheme is one that could run code or embed data.
     fn url(&mut self, element: Element<'d>, attribute: &str) -> Option<String> {
-        let has_room = self.link_bytes <= MAX_LINK_BYTES;
+        let has_room = !self.link_budget.is_overdrawn();
         let written = element.attr(attribute).filter(|url| has_room && !url.trim().is_empty())?;
         let mut url = self.page.resolve_at(&self.root.at(element), written).ok()?;
         // A relative link would take on the login in the page's own URL.
         remove_login(&mut url);
         let is_safe =
             is_web(&url) || attribute == "href" && matches!(url.scheme(), "mailto" | "tel" | "ftp");
-        self.link_bytes += url.as_str().len();
+        self.link_budget.spend(&url);
         is_safe.then(|| url.into())
     }
 }
