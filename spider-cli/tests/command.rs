@@ -294,6 +294,46 @@ fn new_names_the_key_apart_from_the_fields() {
     compile::compile(&project, &main);
 }
 
+/// Runs `new` on `/tea/1`, which sets a cookie, and gives the site that it has asked.
+fn new_with_robots(robots: fn() -> Reply) -> (Site, Ran) {
+    let site = Site::bare("127.0.0.1", move |asked| match &*asked.path {
+        "/robots.txt" => robots(),
+        "/tea/1" => reply(
+            200,
+            &["Content-Type: text/html", "Set-Cookie: shop=7; Path=/"],
+            "<h1>Sencha</h1>",
+        ),
+        "/" => links(["/private", "/moved", "/about"]),
+        "/moved" => redirect("/private/list"),
+        _ => status(404),
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let project = folder.path().join("teas");
+    let words = ["new", project.to_str().unwrap(), &site.url("/tea/1"), "name=Sencha"];
+    let ran = typed_spider(&words, "");
+    (site, ran)
+}
+
+#[test]
+fn new_explores_in_one_session_and_as_robots_txt_allows() {
+    let robots = || reply(200, &[], "User-agent: teas\nDisallow: /private\nDisallow: /tea");
+    let (site, ran) = new_with_robots(robots);
+    ran.expect(0, "robots.txt forbids this page");
+    let log = site.log();
+    let paths: Vec<_> = log.iter().map(|asked| &*asked.path).collect();
+    assert_eq!(paths, ["/tea/1", "/robots.txt", "/", "/moved", "/about"]);
+    for asked in &log[2..] {
+        assert_eq!(asked.header("cookie"), Some("shop=7"), "{}", asked.path);
+    }
+}
+
+#[test]
+fn new_explores_nothing_if_robots_txt_is_unreachable() {
+    let (site, ran) = new_with_robots(|| status(501));
+    ran.expect(1, "a crawl would fetch nothing");
+    assert_eq!((site.hits("/tea/1"), site.hits("/")), (1, 0));
+}
+
 #[test]
 fn a_long_sitemap_is_whole_wherever_a_read_ends() {
     let entry =

@@ -50,7 +50,7 @@ pub mod __private {
         pub use crate::crawl::formats::{RobotsTxt, Sitemap};
         pub use crate::crawl::net::means_no_robots;
         pub use crate::crawl::spider::{Automaton, Call, Condition, Group, HasNamed, IsAsync, NothingCarried, OptionalGroup};
-        pub use crate::crawl::run::FetchFlags;
+        pub use crate::crawl::run::{FetchFlags, FetchSession};
         pub use crate::crawl::spider::{Rule, RuleTable, Trigger, bind, returning, yield_items};
         pub use crate::crawl::spider::Repairer;
         pub use crate::crawl::store::JobStatus;

@@ -1,15 +1,11 @@
 //! A project's program, from the values that are wanted of one page.
 
-use std::time::Duration;
-
-use typed_spider::__private::{FetchFlags, RobotsTxt};
-use typed_spider::{Page, Url};
+use typed_spider::__private::{FetchFlags, FetchSession};
+use typed_spider::{Cause, Page, Skip, Url};
 use typed_spider_suggest::{Example, Rows, Rules, Suggestion, suggest, type_name};
 
-use crate::{Fault, input};
+use crate::Fault;
 
-/// A spider's own default.
-const DELAY: Duration = Duration::from_secs(1);
 pub const SAMPLE: &str = "sample.html";
 
 pub struct Learned {
@@ -24,7 +20,8 @@ impl Learned {
         values: &[(String, String)],
         fetching: &FetchFlags,
     ) -> Result<Self, Fault> {
-        let page = fetching.fetch(url.as_str())?.map_err(Fault::failed)?;
+        let mut session = fetching.session(name, url.as_str())?;
+        let page = session.fetch_start()?.map_err(Fault::failed)?;
         let example = Example::new(page.url().path().to_owned(), page);
         let example = values.iter().fold(example, |page, (name, value)| page.with(name, value));
         let mut examples = vec![example];
@@ -32,7 +29,7 @@ impl Learned {
         let page = &examples[0].page;
         let mut rules = match item.each {
             Some(_) => Rules::to_rows_of(page),
-            None => explore(name, page, &item, fetching)?,
+            None => explore(page, &item, &mut session)?,
         };
         let sample = as_saved(page);
         if !rules.siblings.is_empty() {
@@ -64,21 +61,22 @@ fn checked(item: Suggestion) -> Result<Suggestion, Fault> {
 }
 
 /// Nobody has named these pages, so they are fetched as a crawl would: slowly, and if allowed.
-fn explore(
-    name: &str,
-    page: &Page,
-    item: &Suggestion,
-    fetching: &FetchFlags,
-) -> Result<Rules, Fault> {
-    eprintln!("Looking for the pages that link to such pages…");
-    let robots = RobotsTxt::parse(&input::robots_txt(page.url(), None, fetching)?, name);
-    if !robots.allows(page.url()) {
-        eprintln!("warning: the site's robots.txt forbids this page, so a crawl will skip it");
+fn explore(page: &Page, item: &Suggestion, session: &mut FetchSession) -> Result<Rules, Fault> {
+    eprintln!("Looking for the pages that link to such pages, at the pace of a crawl…");
+    if let Some(failure) = session.start_crawling()? {
+        match failure.kind() {
+            Cause::RobotsUnreachable => {
+                return Err(Fault::failed(format!("a crawl would fetch nothing: {failure}")));
+            }
+            Cause::Skipped(Skip::Robots) => {
+                eprintln!(
+                    "warning: the site's robots.txt forbids this page, so a crawl will skip it"
+                );
+            }
+            _ => eprintln!("warning: a crawl may not get this page: {failure}"),
+        }
     }
-    let mut fetch = |url: &Url| {
-        robots.allows(url).then(|| std::thread::sleep(DELAY))?;
-        fetching.fetch(url.as_str()).ok()?.ok()
-    };
+    let mut fetch = |url: &Url| session.fetch(url).ok()?.ok();
     // A sibling may lack a field, which then becomes an `Option`.
     let has_item = |page: &Page| {
         let found = item.fields.iter().filter(|field| field.read(page).is_some());

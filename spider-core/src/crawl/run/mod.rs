@@ -19,5 +19,5 @@ mod watch;
 pub use args::Args;
 pub use embed::{Crawl, crawl};
 pub use mock::{MockCrawl, MockSite};
-pub use once::FetchFlags;
+pub use once::{FetchFlags, FetchSession};
 pub use program::{run, run_with};

@@ -1,4 +1,4 @@
-//! One download without a spider, for the `typed-spider` command.
+//! Downloads without a spider, for the `typed-spider` command.
 
 #![allow(missing_docs, reason = "public only for `__private`")]
 
@@ -7,10 +7,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
+use tokio::runtime::Runtime;
+use url::Url;
 
 use super::args::arg_for;
-use crate::crawl::base::{Cause, CrawlError, Failure};
-use crate::crawl::net::{FollowAll, Network, NoPage, Purpose, Renderer, Session};
+use crate::crawl::base::{Cause, CrawlError, CrawlResult, Failure};
+use crate::crawl::net::{FollowAll, NetResult, Network, NoPage, Purpose, Renderer, Session};
 use crate::crawl::settings::{FLAGS, Flag, Given, Settings};
 use crate::crawl::summary::Status;
 use crate::extract::{Page, Parts, Render, hash_route, parse_web_url};
@@ -22,6 +24,17 @@ pub struct FetchFlags {
     given: Vec<Given>,
     renders: bool,
 }
+
+/// One visitor of a site, whose pages share their cookies.
+pub struct FetchSession {
+    session: Session,
+    runtime: Runtime,
+    /// A crawl's, which hold from [`start_crawling`](Self::start_crawling) on.
+    settings: Arc<Settings>,
+    renders: bool,
+}
+
+type Fetched = CrawlResult<Result<Page, Failure>>;
 
 fn flags() -> impl Iterator<Item = &'static Flag> {
     let ids = "headers mirrors proxies ca_certs timeout retries user_agent max_body_size browser \
@@ -40,7 +53,12 @@ impl FetchFlags {
     }
 
     /// Fetches a page as a crawl would. A person asked for it by name, so robots.txt is not consulted.
-    pub fn fetch(&self, url: &str) -> Result<Result<Page, Failure>, CrawlError> {
+    pub fn fetch(&self, url: &str) -> Fetched {
+        self.session("command", url)?.fetch_start()
+    }
+
+    /// The session of a spider of this name that starts at `url`.
+    pub fn session(&self, name: &str, url: &str) -> CrawlResult<FetchSession> {
         if self.renders
             && !cfg!(feature = "browser")
             && !self.given.iter().any(|given| given.flag.id == "replay")
@@ -49,32 +67,56 @@ impl FetchFlags {
                 "for --render, install the command with --features browser",
             ));
         }
-        let mut settings = Settings::new("command").delay(Duration::ZERO).obey_robots(false);
+        let mut settings = Settings::new(name);
         settings.is_dry = true;
         settings.starts.start_urls.push(parse_web_url(url).map_err(CrawlError::usage)?);
-        let settings = Arc::new(settings.overridden_by(&self.given).checked()?);
-        let mut request = Parts::get(settings.starts.start_urls[0].clone());
-        let network = Network::new(settings, Status::default(), None)?;
-        let session = Session::new(Arc::clone(&network), None);
+        let settings = settings.overridden_by(&self.given).checked()?;
+        let by_name = settings.clone().delay(Duration::ZERO).obey_robots(false);
+        let session = Session::new(Network::new(Arc::new(by_name), Status::default(), None)?, None);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| CrawlError::failed(error.to_string()))?;
-        let fetched = runtime.block_on(async {
-            let route = hash_route(&request.url).map(String::from);
-            request.url.set_fragment(None);
-            let page = session.fetch(&mut request, Purpose::Page, &mut FollowAll).await?;
-            if !self.renders {
-                return Ok(page);
-            }
-            let page = route.iter().fold(page, |page, route| page.with_route(route));
-            let renderer = Renderer::new(Arc::clone(&network));
-            let render = &Render::default();
-            request.url.clone_from(page.url());
-            let draw = |page| renderer.render(&session, page, render);
-            let drawn = network.drawn(&request, render, page, draw).await;
-            renderer.stop().await;
-            drawn
-        });
-        let damaged = network.status.summary().failures.remove(&Cause::BadArchive);
+        Ok(FetchSession { session, runtime, settings: Arc::new(settings), renders: self.renders })
+    }
+}
+
+impl FetchSession {
+    pub fn fetch_start(&self) -> Fetched {
+        self.fetch(&self.settings.starts.start_urls[0])
+    }
+
+    /// Later pages obey robots.txt and a crawl's delay, since nobody has named them. Says why a
+    /// crawl would not get the start page, if it would not.
+    pub fn start_crawling(&mut self) -> CrawlResult<Option<Failure>> {
+        // Politeness is the network's, while the cookies and the proxy stay with the session.
+        self.session.network = Network::new(Arc::clone(&self.settings), Status::default(), None)?;
+        Ok(self.finish(self.download(&self.settings.starts.start_urls[0], false))?.err())
+    }
+
+    pub fn fetch(&self, url: &Url) -> Fetched {
+        self.finish(self.download(url, self.renders))
+    }
+
+    async fn download(&self, url: &Url, renders: bool) -> NetResult {
+        let session = &self.session;
+        let mut request = Parts::get(url.clone());
+        request.url.set_fragment(None);
+        let page = session.fetch(&mut request, Purpose::Page, &mut FollowAll).await?;
+        if !renders {
+            return Ok(page);
+        }
+        let page = hash_route(url).into_iter().fold(page, Page::with_route);
+        let renderer = Renderer::new(Arc::clone(&session.network));
+        let render = &Render::default();
+        request.url.clone_from(page.url());
+        let draw = |page| renderer.render(session, page, render);
+        let drawn = session.network.drawn(&request, render, page, draw).await;
+        renderer.stop().await;
+        drawn
+    }
+
+    fn finish(&self, download: impl Future<Output = NetResult>) -> Fetched {
+        let fetched = self.runtime.block_on(download);
+        let damaged = self.session.network.status.summary().failures.remove(&Cause::BadArchive);
         for failure in damaged.into_iter().flat_map(|damaged| damaged.examples) {
             eprintln!("warning: {}", failure.detail());
         }
