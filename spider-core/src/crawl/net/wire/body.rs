@@ -18,21 +18,12 @@ pub(super) const STEP: usize = 256 << 10;
 /// A body's bytes, which hold its share of the budget until they go.
 struct Held {
     data: Vec<u8>,
-    share: Share,
-    is_inflated: bool,
+    _share: Share,
 }
 
 impl AsRef<[u8]> for Held {
     fn as_ref(&self) -> &[u8] {
         &self.data
-    }
-}
-
-impl Drop for Held {
-    fn drop(&mut self) {
-        if self.is_inflated {
-            self.share.spares().keep(std::mem::take(&mut self.data));
-        }
     }
 }
 
@@ -59,14 +50,13 @@ impl Body<'_> {
             data.extend_from_slice(&chunk);
         }
         let codings = codings(self.response.headers()).map_err(FetchError::CutBody)?;
-        let is_inflated = codings == [Coding::Gzip];
         for coding in codings {
             if !data.is_empty() {
                 let plain = self.decompress(coding, &data).await?;
                 coded.get_or_insert(std::mem::replace(&mut data, plain));
             }
         }
-        Ok(Bytes::from_owner(Held { data, share: self.share, is_inflated }))
+        Ok(Bytes::from_owner(Held { data, _share: self.share }))
     }
 
     /// The next bytes as they were sent, or `None` after the last of a whole body.
@@ -107,7 +97,8 @@ impl Body<'_> {
         let size = (coding == Coding::Gzip).then(|| small_gzip_size(data)).flatten();
         if let Some(size) = size.filter(|&size| size as u64 <= self.limit) {
             self.make_room(size, data.len()).await?;
-            let mut plain = self.share.spares().take(size);
+            // Inflating into a used buffer would be slower, since another core may have it cached.
+            let mut plain = vec![0; size];
             if gunzip(data, &mut plain) {
                 return Ok(plain);
             }

@@ -4,8 +4,6 @@ use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::spare::Spares;
-
 /// Shared by all bodies, in KiB.
 const SHARED: u32 = 64 << 10;
 /// What each body may have without asking, so that large ones never hold up ordinary pages.
@@ -16,7 +14,6 @@ pub(super) struct Budget {
     shared: Arc<Semaphore>,
     /// Lets one body grow to its own limit. Without it, bodies could all wait on one another.
     overdraft: Arc<Semaphore>,
-    spares: Arc<Spares>,
 }
 
 /// The memory that one body may use. Dropping it gives that back.
@@ -29,7 +26,7 @@ pub(crate) struct Share {
 impl Budget {
     pub fn new() -> Self {
         let shared = Arc::new(Semaphore::new(SHARED as usize));
-        Self { shared, overdraft: Arc::new(Semaphore::new(1)), spares: Arc::default() }
+        Self { shared, overdraft: Arc::new(Semaphore::new(1)) }
     }
 
     pub fn share(&self) -> Share {
@@ -38,10 +35,6 @@ impl Budget {
 }
 
 impl Share {
-    pub(super) fn spares(&self) -> &Spares {
-        &self.budget.spares
-    }
-
     /// Waits until the body may hold `bytes`.
     pub async fn grow_to(&mut self, bytes: usize) {
         let held = self.kib.as_ref().map_or(0, OwnedSemaphorePermit::num_permits);

@@ -6,7 +6,6 @@ mod clients;
 mod failover;
 mod file;
 mod proxy;
-mod spare;
 
 use std::path::Path;
 use std::pin::pin;
