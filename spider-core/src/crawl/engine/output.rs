@@ -10,7 +10,7 @@ use crate::crawl::base::{Failure, Record, Skip, begin_step};
 use crate::crawl::spider::AnyItem;
 use crate::crawl::store::Candidate;
 use crate::crawl::summary::{Tally, Value};
-use crate::extract::{Download, Fingerprint, Page, Referrer};
+use crate::extract::{Download, Fingerprint, Referrer};
 
 /// The store is given about this many requests and items at a time.
 pub(super) const MOST_AT_ONCE: usize = 5000;
@@ -38,8 +38,6 @@ pub(crate) struct PageOutput {
     /// Items that are not yet in `items`, each with its record unless it waits for a download.
     pub(super) drafts: Vec<Draft>,
     pub(super) downloads: Vec<(Option<Referrer>, Download)>,
-    /// The page itself, on its way back from the callbacks' thread.
-    pub(super) page: Option<Box<Page>>,
 }
 
 type Draft = (Option<Fingerprint>, Box<dyn AnyItem>, Option<serde_json::Result<(usize, Record)>>);

@@ -37,6 +37,8 @@ pub(super) async fn page(
     let mark = engine.crashes.mark(&request);
     let start = engine.router.start_rule(&moved.route);
     let owned = Arc::clone(engine);
+    // The page ends with this work, since its downloads may queue behind bodies that wait for its
+    // share of memory.
     let page = Box::new(page.counted());
     let work = async move {
         let _written = mark.begin();
@@ -47,14 +49,10 @@ pub(super) async fn page(
         if let Some(rule) = rule.or(start).filter(|_| output.failures.is_empty()) {
             output.sample = owned.samples.take(&owned.router, rule, &moved.request, &page);
         }
-        // The page ends where it was parsed, since those threads reuse the arrays of their trees.
-        output.page = moved.route.scanned.is_none().then_some(page);
         output
     };
     let run = on_a_worker(engine, &url, Box::pin(work));
     let mut output = engine.crashes.unless_crashing(&request, run).await?;
-    // Its downloads may queue behind bodies that wait for its share of memory.
-    output.page = None;
     // Whatever else came of a block is not of the page that was asked for.
     if let Some(block) = output.failures.iter().find(|failure| failure.kind().is_stand_in()) {
         return Err(block.clone().into());

@@ -16,6 +16,7 @@ mod network;
 #[cfg(not(feature = "browser"))]
 mod no_browser;
 pub(crate) mod redirect;
+mod refresh;
 #[cfg(feature = "browser")]
 mod render;
 mod retry;
@@ -32,7 +33,7 @@ pub(crate) use identity::SessionId;
 pub(crate) use network::Network;
 #[cfg(not(feature = "browser"))]
 pub(crate) use no_browser::Renderer;
-pub(crate) use redirect::refresh_link;
+pub(crate) use refresh::refresh_link;
 #[cfg(feature = "browser")]
 pub(crate) use render::Renderer;
 pub(crate) use retry::{Later, Tries};

@@ -21,7 +21,7 @@ use super::identity::{Identity, SessionId};
 use super::network::Network;
 use super::retry::{self, Tries};
 use super::transport::{Purpose, Trail};
-use super::{archive, redirect};
+use super::{archive, redirect, refresh};
 use crate::crawl::base::{Cause, Failure, Skip, off_thread};
 use crate::crawl::settings::Mirror;
 use crate::extract::{MAX_URL_LEN, Page, Parts};
@@ -260,12 +260,11 @@ impl Session {
         }
     }
 
-    /// A page is first parsed here, while its bytes are still in the CPU's cache. A large one moves
-    /// off the threads that do I/O.
+    /// This decodes the page and may parse it, so a large one moves off the threads that do I/O.
     async fn look_for_refresh(&self, page: Page) -> NetResult<(Page, Option<Url>)> {
         let is_large = page.body().len() > LARGE_PAGE;
         let look = move || {
-            let target = redirect::refresh(&page);
+            let target = refresh::target(&page);
             (page, target)
         };
         if !is_large {
