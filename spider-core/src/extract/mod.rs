@@ -40,8 +40,8 @@ pub use page::Page;
 #[cfg(feature = "engine")]
 pub(crate) use page::drawing::Drawing;
 pub use page::form::Form;
+pub(crate) use page::links::LinkBudget;
 pub use page::links::Links;
-pub(crate) use page::links::MAX_LINK_BYTES;
 pub(crate) use page::resolve::{inner_base, join};
 pub use page::script_shell::ScriptShell;
 pub use request::fingerprint::Fingerprint;

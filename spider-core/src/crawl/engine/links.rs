@@ -12,7 +12,7 @@ use crate::crawl::base::{Cause, Failure, Skip, begin_step};
 use crate::crawl::net::refresh_link;
 use crate::crawl::store::Entry;
 use crate::crawl::summary::Tally;
-use crate::extract::{Fingerprint, MAX_LINK_BYTES, Page};
+use crate::extract::{Fingerprint, LinkBudget, Page};
 
 /// The time limit is for the spider's `when` conditions, and not for the size of a page.
 const LINKS_A_STEP: usize = 256;
@@ -27,8 +27,7 @@ struct Reader<'a> {
     regions: HashMap<usize, HashSet<Url>>,
     /// The links in the output, since several hrefs may lead to one URL.
     found: HashSet<Fingerprint>,
-    /// The size of the URLs so far.
-    bytes: usize,
+    budget: LinkBudget,
 }
 
 /// Adds the links that a rule takes to `output`.
@@ -39,8 +38,8 @@ pub(super) async fn follow(engine: &Engine, page: &Page, entry: &Entry, output: 
     let mut read =
         HashSet::with_capacity_and_hasher(hrefs.len().min(MOST_AT_ONCE), Default::default());
     let mut hand_made = output.requests.len();
-    let (origins, regions, found) = Default::default();
-    let mut reader = Reader { engine, page, entry, origins, regions, found, bytes: 0 };
+    let (origins, regions, found, budget) = Default::default();
+    let mut reader = Reader { engine, page, entry, origins, regions, found, budget };
     let mut looked_up = Vec::new();
     output.is_dead_end = true;
     for (number, text) in hrefs.iter().map(|text| &**text).enumerate() {
@@ -60,7 +59,7 @@ pub(super) async fn follow(engine: &Engine, page: &Page, entry: &Entry, output: 
             }
             None => reader.route(text, href, output),
         }
-        if reader.bytes > MAX_LINK_BYTES {
+        if reader.budget.is_overdrawn() {
             output.requests.truncate(hand_made);
             output.links.clear();
             let detail = "they come to over 64 MiB";
@@ -96,7 +95,7 @@ impl<'a> Reader<'a> {
     fn route(&mut self, text: &str, href: Href, output: &mut PageOutput) {
         let Self { engine, page, .. } = *self;
         let Some(url) = link_of(engine, page, text) else { return };
-        self.bytes += url.as_str().len();
+        self.budget.spend(&url);
         let Some(url) = engine.router.rewrite(url, &mut output.tally) else { return };
         if engine.router.admit(&url, false, &mut output.tally).is_none() {
             return;
@@ -135,12 +134,9 @@ impl<'a> Reader<'a> {
         let links_within = || {
             let regions = within.iter().map(|region| page.select(region.get()));
             let hrefs = regions.flat_map(|region| page.hrefs_in(&region));
-            let mut bytes = 0;
-            let has_room = |url: &Url| {
-                bytes += url.as_str().len();
-                bytes <= MAX_LINK_BYTES
-            };
-            let links = hrefs.filter_map(|href| link_of(engine, page, &href)).take_while(has_room);
+            let mut budget = LinkBudget::default();
+            let links = hrefs.filter_map(|href| link_of(engine, page, &href));
+            let links = links.take_while(|url| budget.spend(url));
             let uncounted = &mut Tally::default();
             links.filter_map(|url| engine.router.rewrite(url, uncounted)).collect()
         };

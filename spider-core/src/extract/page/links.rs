@@ -12,7 +12,7 @@ use crate::extract::request::fingerprint::hash_route;
 use crate::extract::request::{Request, is_web};
 
 /// The most bytes of a page's links. Each repeats its base, so a small page can make gigabytes.
-pub(crate) const MAX_LINK_BYTES: usize = 64 << 20;
+const MAX_LINK_BYTES: usize = 64 << 20;
 
 /// Counts the links that are made of one page against [`MAX_LINK_BYTES`].
 #[derive(Default)]
