@@ -41,9 +41,9 @@ pub mod __private {
     pub use crate::extract::{
         ArticleOrigin, CannotFail, ColumnKind, Convert, FieldType, Fields, FromFetchTime,
         FromSession, FromStatus, FromUrl, JsOrigin, JsonOrigin, LazyRegex, LazySelector,
-        ManyPerPage, OnePerPage, Options, Origin, PageData, Parsed, Probe, Query, Reading, Schema,
-        SchemaOrigin, ScriptShell, SelectorText, Source, Step, Unknown, UrlOrigin, Written,
-        from_json, test_sample,
+        ManyPerPage, NotKeyed, OnePerPage, Options, Origin, PageData, Parsed, Probe, Query,
+        Reading, Schema, SchemaOrigin, ScriptShell, SelectorText, Source, Step, Unknown, UrlOrigin,
+        Written, from_json, test_sample,
     };
 
     with_engine! {

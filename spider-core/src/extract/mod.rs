@@ -16,7 +16,7 @@ pub(crate) use error::{
 };
 pub use error::{Error, Result};
 pub use item::by_hand::PageData;
-pub use item::convert::{CannotFail, Convert, FieldType, Parsed, from_json};
+pub use item::convert::{CannotFail, Convert, FieldType, NotKeyed, Parsed, from_json};
 pub use item::error::{ExtractError, FieldError};
 pub use item::field::Fields;
 pub use item::from_page::{

@@ -53,7 +53,9 @@ pub fn extract(item: &Struct) -> TokenStream {
             }
         },
     );
+    let keyed = if item.has_bare_field && item.each.is_none() { quote!(Self) } else { quote!(()) };
     let as_field = item.is_row.then(|| implement(quote!(__ts::FieldType), quote! {
+        type Keyed = #keyed;
         const CONVERT: __ts::Convert<Self> = __ts::Convert::Row(<Self as ::typed_spider::Extract>::read);
     }));
     let as_argument = match (&item.each, item.is_row) {
@@ -193,7 +195,13 @@ fn convert(source: &Source, field: &Field) -> TokenStream {
         None if source.has("json") => {
             quote_spanned!(span=> __ts::Convert::Json(__ts::from_json::<#leaf>))
         }
-        None if may_be_row => quote_spanned!(span=> <#leaf as __ts::FieldType>::CONVERT),
+        None if may_be_row && source.origin.is_data() => {
+            quote_spanned!(span=> <#leaf as __ts::FieldType>::CONVERT)
+        }
+        None if may_be_row => quote_spanned! {span=> {
+            let __convert = <#leaf as __ts::FieldType>::CONVERT;
+            <<#leaf as __ts::FieldType>::Keyed as __ts::NotKeyed>::of_markup(__convert)
+        }},
         None => {
             quote_spanned!(span=> __ts::Convert::Text(<#leaf as ::typed_spider::FromText>::from_text))
         }

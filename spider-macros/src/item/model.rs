@@ -60,6 +60,8 @@ pub struct Struct<'a> {
     /// The texts that stand for no value in any of its fields.
     pub null: Vec<LitStr>,
     pub fields: Vec<Field<'a>>,
+    /// Whether a field has no attribute, and so reads the key of its name.
+    pub has_bare_field: bool,
 }
 
 pub struct Field<'a> {
@@ -96,6 +98,7 @@ impl<'a> Struct<'a> {
         let mut item = Self {
             input,
             is_row: false,
+            has_bare_field: false,
             each: None,
             written: None,
             samples: Vec::new(),
@@ -121,12 +124,25 @@ impl<'a> Struct<'a> {
             }
         }
         item.fields.extend(fields.named.iter().filter_map(|field| Field::parse(field, errors)));
-        if item.each.as_ref().is_some_and(Origin::is_data) {
+        if item.reads_keys() {
             for field in item.fields.iter_mut().filter(|field| !field.has_attribute()) {
                 field.sources = Source::of_key(field.name, errors);
+                item.has_bare_field = true;
             }
         }
         item
+    }
+
+    /// Whether its rows are data, in which a field without an attribute reads the key of its name.
+    /// A nested item cannot see its rows, so it counts as data unless a source says otherwise.
+    fn reads_keys(&self) -> bool {
+        let mut sources = self.fields.iter().flat_map(|field| &field.sources);
+        match &self.each {
+            Some(each) => each.is_data(),
+            None => {
+                self.is_row && sources.all(|source| matches!(source.origin, Origin::Json { .. }))
+            }
+        }
     }
 
     /// Whether its fields of this schema.org type all take many values, and so read a list of entities.

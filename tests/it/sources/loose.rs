@@ -123,6 +123,42 @@ fn a_bare_field_of_a_row_reads_the_key_of_its_name() {
 }
 
 #[test]
+fn a_bare_field_of_a_nested_item_reads_its_key_too() {
+    #[derive(Item, Serialize)]
+    #[item(nested, null = "N/A")]
+    struct Address {
+        #[json("/town")]
+        city: String,
+        post_code: Option<u32>,
+    }
+    #[derive(Item, Serialize)]
+    #[item(nested)]
+    struct Day {
+        is_open: bool,
+    }
+    #[derive(Item, Serialize)]
+    #[item(each = json(""))]
+    struct Store {
+        address: Option<Address>,
+        days: Vec<Day>,
+    }
+    let stores = r#"[
+        {"address": {"town": "Uji", "postCode": "611"}, "days": [{"IsOpen": "Y"}, {"is_open": 0}]},
+        {"address": {"town": "Uji", "post_code": "n/a"}, "postCode": 5},
+        {"address": null},
+        {"days": [{"open": "Y"}]}]"#;
+    assert_eq!(
+        rows::<Store>(&body(stores)),
+        json!([
+            {"address": {"city": "Uji", "post_code": 611}, "days": [{"is_open": true}, {"is_open": false}]},
+            {"address": {"city": "Uji", "post_code": null}, "days": []},
+            {"address": null, "days": []},
+            "failed",
+        ])
+    );
+}
+
+#[test]
 fn set_param_replaces_each_pair_of_its_name_and_no_other() {
     for (query, wanted) in [
         ("", "p+n=2"),

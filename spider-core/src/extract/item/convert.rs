@@ -53,16 +53,35 @@ impl<T> Convert<T> {
     note = "if it is an item to read from each matched element, mark it `#[item(nested)]`"
 )]
 pub trait FieldType: Sized {
+    /// The type itself if it is a nested item with fields that read their keys, and else `()`.
+    type Keyed;
     const CONVERT: Convert<Self>;
 }
 
+/// Each selector asks this of its field's type, so that a forgotten selector is not read as a key.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has a field without a source, and a selector gives it markup",
+    label = "this reads keys of data",
+    note = "add `#[css(..)]` or `#[xpath(..)]` to each field of `{Self}`, or `#[json(..)]` if the element's text is JSON"
+)]
+pub trait NotKeyed {
+    fn of_markup<T>(convert: Convert<T>) -> Convert<T> {
+        convert
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl NotKeyed for () {}
+
 #[diagnostic::do_not_recommend]
 impl<T: FromText> FieldType for T {
+    type Keyed = ();
     const CONVERT: Convert<Self> = Convert::Text(T::from_text);
 }
 
 #[diagnostic::do_not_recommend]
 impl FieldType for serde_json::Value {
+    type Keyed = ();
     const CONVERT: Convert<Self> = Convert::AnyJson(from_json);
 }
 
