@@ -24,7 +24,7 @@ use crate::crawl::feed::Feeds;
 use crate::crawl::net::{NoPage, Recorder};
 use crate::crawl::spider::AnyItem;
 use crate::crawl::store::{Entry, Lease, Note, Store};
-use crate::crawl::summary::Tally;
+use crate::crawl::summary::{Counts, Tally};
 use futures_util::stream::LocalBoxStream;
 use futures_util::{FutureExt, StreamExt};
 use tokio::sync::mpsc;
@@ -256,28 +256,29 @@ impl<'a> Coordinator<'a> {
             Message::Deaths { request, deaths, reply } => {
                 let deaths = deaths.map(|deaths| deaths.to_string());
                 self.store.put_note(Note::Deaths, &request.to_string(), deaths.as_deref())?;
-                self.save_counts()?;
-                self.store.commit()?;
+                self.commit_store()?;
                 let _ = reply.send(());
             }
         }
         Ok(())
     }
 
-    /// Call it before each commit, so that a page is stored with its counts.
-    fn save_counts(&mut self) -> CrawlResult {
+    /// A page is kept only with its records in the archive, and with its counts.
+    fn commit_store(&mut self) -> CrawlResult<Counts> {
+        let counts = self.store.counts()?;
         self.engine.archive(Recorder::sync)?;
         self.engine.status.summary().add_out_of_scope(self.out_of_scope.drain());
         if let Some(traps) = &mut self.traps {
             traps.save(self.store)?;
             // A crawl that ends with no item at all has another fault than a trap.
-            let counts = self.store.counts()?;
             let is_telling = counts.items + counts.waiting + counts.active > 0;
             self.engine.status.summary().traps =
                 if is_telling { traps.named() } else { Vec::new() };
         }
         self.items.save(self.store)?;
-        self.save_share()
+        self.save_share()?;
+        self.store.commit()?;
+        Ok(counts)
     }
 
     fn save_share(&mut self) -> CrawlResult {
@@ -298,9 +299,7 @@ impl<'a> Coordinator<'a> {
 
     fn commit(&mut self) -> CrawlResult {
         self.engine.sessions.save(self.store)?;
-        let counts = self.store.counts()?;
-        self.save_counts()?;
-        self.store.commit()?;
+        let counts = self.commit_store()?;
         self.feeds.write(self.store, counts.items.min(self.items.feed_limit))?;
         self.store.commit()?;
         if self.feeds.is_unwanted {
