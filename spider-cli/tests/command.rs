@@ -328,6 +328,14 @@ fn new_explores_in_one_session_and_as_robots_txt_allows() {
 }
 
 #[test]
+fn new_asks_once_for_the_page_that_it_was_given() {
+    let (site, ran) =
+        new_with_robots(|| reply(200, &[], "User-agent: *\nAllow: /tea\nDisallow: /"));
+    ran.expect(0, "Created");
+    assert_eq!(site.hits("/tea/1"), 1);
+}
+
+#[test]
 fn new_explores_nothing_if_robots_txt_is_unreachable() {
     let (site, ran) = new_with_robots(|| status(501));
     ran.expect(1, "a crawl would fetch nothing");

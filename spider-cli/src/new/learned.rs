@@ -63,18 +63,11 @@ fn checked(item: Suggestion) -> Result<Suggestion, Fault> {
 /// Nobody has named these pages, so they are fetched as a crawl would: slowly, and if allowed.
 fn explore(page: &Page, item: &Suggestion, session: &mut FetchSession) -> Result<Rules, Fault> {
     eprintln!("Looking for the pages that link to such pages, at the pace of a crawl…");
-    if let Some(failure) = session.start_crawling()? {
-        match failure.kind() {
-            Cause::RobotsUnreachable => {
-                return Err(Fault::failed(format!("a crawl would fetch nothing: {failure}")));
-            }
-            Cause::Skipped(Skip::Robots) => {
-                eprintln!(
-                    "warning: the site's robots.txt forbids this page, so a crawl will skip it"
-                );
-            }
-            _ => eprintln!("warning: a crawl may not get this page: {failure}"),
+    if let Some(failure) = session.start_crawling(page.url())? {
+        if *failure.kind() != Cause::Skipped(Skip::Robots) {
+            return Err(Fault::failed(format!("a crawl would fetch nothing: {failure}")));
         }
+        eprintln!("warning: the site's robots.txt forbids this page, so a crawl will skip it");
     }
     let mut fetch = |url: &Url| session.fetch(url).ok()?.ok();
     // A sibling may lack a field, which then becomes an `Option`.

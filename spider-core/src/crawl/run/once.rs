@@ -34,7 +34,7 @@ pub struct FetchSession {
     renders: bool,
 }
 
-type Fetched = CrawlResult<Result<Page, Failure>>;
+type Fetched<T = Page> = CrawlResult<Result<T, Failure>>;
 
 fn flags() -> impl Iterator<Item = &'static Flag> {
     let ids = "headers mirrors proxies ca_certs timeout retries user_agent max_body_size browser \
@@ -84,24 +84,24 @@ impl FetchSession {
         self.fetch(&self.settings.starts.start_urls[0])
     }
 
-    /// Later pages obey robots.txt and a crawl's delay, since nobody has named them. Says why a
-    /// crawl would not get the start page, if it would not.
-    pub fn start_crawling(&mut self) -> CrawlResult<Option<Failure>> {
+    /// Later pages obey robots.txt and a crawl's delay, since nobody has named them. Says why
+    /// robots.txt would keep a crawl from `url`, if it would.
+    pub fn start_crawling(&mut self, url: &Url) -> CrawlResult<Option<Failure>> {
         // Politeness is the network's, while the cookies and the proxy stay with the session.
         self.session.network = Network::new(Arc::clone(&self.settings), Status::default(), None)?;
-        Ok(self.finish(self.download(&self.settings.starts.start_urls[0], false))?.err())
+        Ok(self.finish(self.session.ask_robots(url))?.err())
     }
 
     pub fn fetch(&self, url: &Url) -> Fetched {
-        self.finish(self.download(url, self.renders))
+        self.finish(self.download(url))
     }
 
-    async fn download(&self, url: &Url, renders: bool) -> NetResult {
+    async fn download(&self, url: &Url) -> NetResult {
         let session = &self.session;
         let mut request = Parts::get(url.clone());
         request.url.set_fragment(None);
         let page = session.fetch(&mut request, Purpose::Page, &mut FollowAll).await?;
-        if !renders {
+        if !self.renders {
             return Ok(page);
         }
         let page = hash_route(url).into_iter().fold(page, Page::with_route);
@@ -114,7 +114,7 @@ impl FetchSession {
         drawn
     }
 
-    fn finish(&self, download: impl Future<Output = NetResult>) -> Fetched {
+    fn finish<T>(&self, download: impl Future<Output = NetResult<T>>) -> Fetched<T> {
         let fetched = self.runtime.block_on(download);
         let damaged = self.session.network.status.summary().failures.remove(&Cause::BadArchive);
         for failure in damaged.into_iter().flat_map(|damaged| damaged.examples) {

@@ -25,6 +25,11 @@ impl RedirectPolicy for Tries {
 }
 
 impl Session {
+    /// Whether a crawl would be let at `url`, without asking for it.
+    pub(crate) async fn ask_robots(&self, url: &Url) -> Result<(), NoPage> {
+        self.check_robots(&self.network.hosts.get(url), url, Tries::default()).await
+    }
+
     pub(super) async fn check_robots(
         &self,
         host: &Host,
