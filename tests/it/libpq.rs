@@ -63,6 +63,7 @@ fn the_url_overrides_the_variables_and_what_cannot_be_honoured_is_named() {
     let closed = free_port();
     let listed = format!("postgres://127.0.0.1:{closed},127.0.0.1:{port}/postgres?sslmode=disable");
     witness.connects(&listed, "PGDATABASE=none PGSSLMODE=require PGPORT=1", "plain");
+    witness.connects("postgres://?sslmode=disable&keepalives_count=0", "", "plain");
     witness.connects("postgres://ann@/postgres", &format!("PGHOST={}", witness.file("")), "plain");
     witness.connects("postgres://db.invalid", "PGHOSTADDR=127.0.0.1 PGSSLMODE=disable", "plain");
 
@@ -79,6 +80,18 @@ fn the_url_overrides_the_variables_and_what_cannot_be_honoured_is_named() {
         witness.crawl(url, variables).expect(2, name);
     }
     assert_eq!(witness.site.requests(), requests);
+}
+
+#[test]
+#[ignore = "needs Postgres"]
+fn a_refused_login_is_not_tried_on_the_next_server() {
+    let (first, second) = (Witness::new(), Witness::new());
+    first.postgres.query("CREATE ROLE bob LOGIN SUPERUSER PASSWORD 'other'");
+    second.postgres.query(&format!("CREATE ROLE bob LOGIN SUPERUSER PASSWORD '{PASSWORD}'"));
+    let ports = [&first, &second].map(|witness| witness.postgres.port);
+    let url = format!("postgres://bob@127.0.0.1:{},127.0.0.1:{}", ports[0], ports[1]);
+    first.crawl(&url, "PGSSLMODE=disable").expect(1, "password authentication failed");
+    assert_eq!(second.postgres.query("SELECT count(*) FROM entry"), "0\n");
 }
 
 #[test]

@@ -65,7 +65,8 @@ impl Servers {
         Ok(Self { configs, tls: MakeRustlsConnect::new(tls), is_tls_last: mode == "allow" })
     }
 
-    /// Connects to the first that will do, or gives the last one's error.
+    /// Connects to the first that will do, or gives the last one's error. As in libpq, a refused
+    /// login ends the search, since a later server would hide the mistake.
     pub async fn connect(&self) -> Result<Client> {
         let silent = || FeedError::Transient("it does not answer".into());
         let mut result = Err(silent());
@@ -73,7 +74,7 @@ impl Servers {
             let limit = config.get_connect_timeout().unwrap_or(&CONNECT_TIMEOUT);
             let login = timeout(limit.saturating_add(LOGIN_TIMEOUT), self.log_in(config)).await;
             result = login.map_or(Err(silent()), |client| client.map_err(feed_error));
-            if result.is_ok() {
+            if !matches!(result, Err(FeedError::Transient(_))) {
                 break;
             }
         }
@@ -92,9 +93,12 @@ impl Servers {
 }
 
 fn shared_config(options: &Options, mode: &str) -> Result<Config, String> {
+    const RETRIES: &str = "keepalives_retries";
     let pair = |keyword| {
-        let name = if keyword == "keepalives_count" { "keepalives_retries" } else { keyword };
-        let value = options.get(keyword)?.replace('\\', r"\\").replace('\'', r"\'");
+        let name = if keyword == "keepalives_count" { RETRIES } else { keyword };
+        // A count of zero means the system's own, but tokio-postgres would set it and fail.
+        let value = options.get(keyword).filter(|&value| (name, value) != (RETRIES, "0"))?;
+        let value = value.replace('\\', r"\\").replace('\'', r"\'");
         Some(format!("{name}='{value}' "))
     };
     let text: String = PASSED_ON.split(' ').filter_map(pair).collect();
