@@ -134,6 +134,8 @@ fn what_may_be_another_price_is_an_error() {
         ("99¢", "`parse`"),
         ("50p", "`parse`"),
         ("($5.00)", "debit"),
+        ("\u{200e}(\u{61c}5.00€)", "debit"),
+        ("යුරෝ-42.00", "negative"),
         ("5.00-", "debit"),
         ("- $44.99", "minus"),
         ("Only 3 left", "no currency"),

@@ -118,12 +118,19 @@ pub(super) fn only_price<'a>(text: &Text<'a>) -> Result<Number<'a>> {
     {
         return Err(Error::new("has a fraction or raised digits; read it with `parse`"));
     }
-    if before.trim() == "(" && rest.trim() == ")"
-        || rest.trim_end().strip_prefix(DASHES) == Some("")
+    let [lead, tail] = [before, rest].map(|side| side.trim_matches(is_blank));
+    if (lead, tail) == ("(", ")")
+        || rest.trim_end_matches(is_blank).strip_prefix(DASHES) == Some("")
     {
         return Err(Error::new("may be a debit, as accounts write one; read it with `parse`"));
     }
-    if before.trim() == "—" || before.ends_with('△') || is_among(before.trim(), "minus") {
+    // The word before a hyphen may be a currency that is not known.
+    let hyphenated = before.strip_suffix(DASHES).filter(|_| currency.is_none());
+    if hyphenated.is_some_and(|words| !is_among(last_word(words), LABELS))
+        || lead == "—"
+        || before.ends_with('△')
+        || is_among(lead, "minus")
+    {
         return Err(Error::new("may be negative; read it with `parse`"));
     }
     if is_saving(price.affixes) {
