@@ -44,8 +44,18 @@ NOT_SYMBOLS = {
     "r",
     "rb",
 }
-# Each of these more often means something else: July, minutes, and "within".
-NOT_WORDS = {("fr", "m6", "jui"), ("fr", "at0", "min"), ("es", "at12", "m"), ("ar", "past", "خلال")}
+NOT_WORDS = {
+    # Each of these more often means something else: July, minutes, and "within".
+    ("fr", "m6", "jui"),
+    ("fr", "at0", "min"),
+    ("es", "at12", "m"),
+    ("ar", "past", "خلال"),
+    # CLDR gives these for two different times, and they mean the other one.
+    ("csw", "week:past", "ᐅᑖᑯᓰᕽ"),
+    ("hi", "hour:past", "hr mein"),
+    ("mai", "day:past", "दिन मे"),
+    ("sd", "year=1", "پويون سال"),
+}
 # Scripts with no spaces between words: Thai to Myanmar, Khmer, kana, Han and Hangul.
 UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af"
 

@@ -247,6 +247,7 @@ fn a_relative_date_counts_from_the_fetch() {
         ("id", "2 tahun lalu", "2024-06-15T23:00:00Z"),
         ("sw", "siku 2 zilizopita", "2026-06-13T23:00:00Z"),
         ("ar", "منذ يومين", "2026-06-13T23:00:00Z"),
+        ("hi-Latn", "2 hr mein", "2026-06-16T01:00:00Z"),
         ("ja", "3日前", "2026-06-12T23:00:00Z"),
     ] {
         assert_eq!(plain::<Timestamp>(lang, text), expected, "{text}");
