@@ -184,6 +184,7 @@ fn an_unknown_word_beside_a_time_fails_only_the_types_that_it_may_change() {
         assert_eq!(plain::<Date>("", text), "2024-03-03");
         assert_has(plain::<DateTime>("", text), "may change the hour");
     }
+    assert_has(plain::<Timestamp>("", "March 3, 2024 6:46 pm West Coast time"), "`West` after");
     let text = "March 3, 2024 6:46 pm Lagos time";
     assert_eq!(plain::<DateTime>("", text), "2024-03-03T18:46:00");
     assert_has(in_paris::<Timestamp>("", text), "`Lagos` after its time");
@@ -217,6 +218,7 @@ fn an_american_zone_is_doubted_where_another_has_its_name() {
     assert_eq!(plain::<Timestamp>("en", text), "2025-01-15T04:30:00Z");
     assert_has(plain::<Timestamp>("zh-CN", text), "set `zone`");
     assert_eq!(in_shanghai::<Timestamp>("zh-CN", text), "2025-01-14T14:30:00Z");
+    assert_has(plain::<Timestamp>("en", "Jan 14 2025 22:30 CST (China)"), "set `zone`");
 }
 
 #[test]

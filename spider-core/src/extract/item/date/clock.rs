@@ -282,6 +282,12 @@ fn take_offset(after: &mut Vec<Token>, face: &Face) -> Option<Offset> {
 /// A known abbreviation right after the time in any case, or a later word in capitals.
 fn take_zone_name<'a>(after: &mut Vec<Token<'a>>) -> Option<&'a str> {
     let next = after.iter().position(|token| token.kind != Kind::Mark)?;
+    // Before another word, these are words too, as in "West Coast time".
+    let is_word = |token: &Token| {
+        ["eat", "est", "met", "wat", "west", "wet"]
+            .iter()
+            .any(|w| w.eq_ignore_ascii_case(token.text))
+    };
     let is_name = |(at, token): (usize, &Token)| {
         let is_in_date =
             token.is_padding() || token.can_be(Meaning::month) || token.can_be(Meaning::weekday);
@@ -294,6 +300,7 @@ fn take_zone_name<'a>(after: &mut Vec<Token<'a>>) -> Option<&'a str> {
                 && token.is_unknown()
                 && token.text.len() != 2
                 && zone::is_known(&token.text.to_ascii_uppercase())
+                && !(is_word(token) && after[at + 1..].iter().any(Token::is_unknown))
         }
     };
     let at = after.iter().enumerate().position(is_name)?;

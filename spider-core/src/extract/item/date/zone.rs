@@ -19,16 +19,20 @@ pub(super) fn named(
     offset.map(TimeZone::fixed).or_else(|| TimeZone::get(all_year(name)?).ok())
 }
 
-/// Whether one of America's names is also that of a zone where the text's language is spoken.
+/// Whether one of America's names is also that of a zone where the text's language is spoken, or
+/// in a place that the text names.
 fn has_local_meaning(text: &Text, name: &str) -> bool {
-    let subtags: &[_] = match name {
-        "CST" => &["zh", "cn", "tw", "cu", "au"],
-        "CDT" => &["cu"],
-        "EST" => &["au"],
-        "PST" => &["fil", "ph", "ur", "pk"],
+    let (subtags, places): (&[_], _) = match name {
+        "CST" => {
+            (&["zh", "cn", "tw", "cu", "au"], "China Beijing Shanghai Taiwan Cuba Kuba Australia")
+        }
+        "CDT" => (&["cu"], "Cuba Kuba"),
+        "EST" => (&["au"], "Australia Sydney Melbourne"),
+        "PST" => (&["fil", "ph", "ur", "pk"], "Philippine Manila Pakistan"),
         _ => return false,
     };
     text.language().is_some_and(|tag| tag.split('-').any(|subtag| subtags.contains(&subtag)))
+        || places.split(' ').any(|place| text.contains(place))
 }
 
 /// Whether it names a zone without the help of the field's.
