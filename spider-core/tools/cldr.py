@@ -269,13 +269,16 @@ def date_table(cldr: Cldr) -> Iterator[str]:
         yield "\t".join([code + "!" * (code in modern), *fields])
 
 
+def order_of(patterns: Any) -> str:
+    pattern = re.sub("'.*?'", "", next(strings(patterns))).lower()
+    return "".join(dict.fromkeys(re.findall("[dmy]", pattern)))
+
+
 def conventions(cldr: Cldr, locale: str) -> str:
     numbers = cldr.part("numbers", locale, "numbers")
     decimal = "," if numbers["symbols-numberSystem-latn"]["decimal"] == "," else "."
-    pattern = cldr.calendar(locale)["dateTimeFormats"]["availableFormats"]["yMd"]
-    pattern = re.sub("'.*?'", "", next(strings(pattern))).lower()
-    order = "".join(dict.fromkeys(re.findall("[dmy]", pattern)))
-    return f"{decimal}\t{order}"
+    formats = cldr.calendar(locale)["dateTimeFormats"]["availableFormats"]
+    return "\t".join([decimal, order_of(formats["yMd"]), order_of(formats["yMMMd"])])
 
 
 def locale_table(cldr: Cldr) -> Iterator[str]:

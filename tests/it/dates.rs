@@ -98,6 +98,10 @@ fn a_date_in_numbers_has_one_reading_or_needs_an_order() {
     assert_eq!(day_first::<Date>("", "03/04/05"), "2005-04-03");
     assert_eq!(month_first::<Date>("de", "03.04.05"), "2005-03-04");
     assert_eq!(year_first::<Date>("", "03/04/05"), "2003-04-05");
+    assert_eq!(year_first::<Date>("hu", "23. júl. 12."), "2023-07-12");
+    assert_eq!(day_first::<Date>("hu", "23 júl 12"), "2012-07-23");
+    assert_eq!(plain::<Date>("sv", "23 juli 12"), "2012-07-23");
+    assert_eq!(plain::<Date>("am", "26/06/2025"), "2025-06-26");
     assert_eq!(day_first::<Date>("", "2020/03/04"), "2020-03-04");
     assert_has(day_first::<Date>("", "03/31/2020"), "the field's `order");
 }
@@ -132,6 +136,10 @@ fn what_is_not_surely_one_day_is_an_error() {
         ("", "1700000000000", "milliseconds"),
         ("de", "03.05. - 07.05.2024", "`re`"),
         ("de", "12.03 bis 14.03.2024", "`re`"),
+        ("hu", "23. júl. 12.", "year first or last"),
+        ("fa", "۰۲/۰۹/۲۲", "own calendar"),
+        ("ne", "२०८१/०३/१५", "own calendar"),
+        ("am", "26/06/2015", "own calendar"),
         ("ko", "2024.03.05 ~ 03.07", "`re`"),
         ("", "Vol. 3 March 2020", "`re`"),
         ("ja", "R06.03.13", "Gregorian"),

@@ -3,8 +3,8 @@
 //! `tools/cldr.py` writes the tables. They are text, which costs the compiler nothing, and each is
 //! indexed when it is first needed. Tabs part the fields of a line.
 //!
-//! - `locales.txt`: a tag, its decimal mark, and the order of its numeric dates. A
-//!   region is listed only if it differs from its language.
+//! - `locales.txt`: a tag, its decimal mark, and the orders of its dates in numbers and with a
+//!   month's name. A region is listed only if it differs from its language.
 //! - `currencies.txt`: a code and its number of decimals; or a symbol, the code that it stands for
 //!   if that is sure, and every code that it may stand for.
 //! - `scales.txt`: the words for thousand, million and so on.
@@ -25,6 +25,8 @@ pub(super) struct Locale {
     pub decimal: char,
     /// Of a date in numbers, such as `dmy`.
     pub order: &'static str,
+    /// Of a date with its month's name.
+    pub named_order: &'static str,
 }
 
 impl Locale {
@@ -40,7 +42,7 @@ impl Locale {
         let mut fields = line.split('\t');
         let tag = fields.next()?;
         let decimal = fields.next()?.chars().next()?;
-        Some((tag, Self { decimal, order: fields.next()? }))
+        Some((tag, Self { decimal, order: fields.next()?, named_order: fields.next()? }))
     }
 }
 

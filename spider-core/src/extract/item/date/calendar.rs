@@ -72,6 +72,11 @@ impl Calendar<'_, '_> {
         if readings.is_empty() {
             return if has_shape { Err(no_such_day()) } else { Ok(None) };
         }
+        if readings.iter().any(|&(_, date)| self.may_be_local(parts, date)) {
+            return Err(Error::new(
+                "may be a day of the language's own calendar; add a `format` if it is Gregorian, or else read it with `parse`",
+            ));
+        }
         let usual = self
             .usual_order(mark.text)
             .filter(|usual| readings.iter().any(|(order, _)| order == usual));
@@ -103,6 +108,22 @@ impl Calendar<'_, '_> {
         !self.tokens[at].is_spaced && self.tokens[..at].last().is_some_and(is_era)
     }
 
+    /// Whether the year could be one of another calendar that the language's sites print in numbers.
+    fn may_be_local(&self, parts: [&Token; 3], date: Date) -> bool {
+        let is_short = parts.iter().all(|part| part.text.len() < 4);
+        match self.language {
+            "fa" | "ps" => is_short,
+            // Nepal's years are 57 ahead, and Ethiopia's 7 or 8 behind.
+            "ne" => is_short || date.year() > self.fetched_year() + 10,
+            "am" | "ti" => date.year() <= self.fetched_year() - 7,
+            _ => false,
+        }
+    }
+
+    fn fetched_year(&self) -> i16 {
+        Offset::UTC.to_datetime(self.text.page.fetched_at()).year()
+    }
+
     /// The order of the text's language, where its sites can be trusted to keep to it. Software
     /// that is made in America puts the month first, with slashes or hyphens, in any language.
     fn usual_order(&self, mark: &str) -> Option<&'static str> {
@@ -117,6 +138,11 @@ impl Calendar<'_, '_> {
             self.tokens.iter().enumerate().filter(|(_, token)| token.can_be(Meaning::month))
         {
             let Some((year, day)) = self.year_and_day(first, second, at) else { continue };
+            if day < at && at < year && self.may_be_year_first(day, year) {
+                return Err(Error::new(
+                    "may have its year first or last; add whichever the site uses, `order = \"ymd\"` or `order = \"dmy\"`",
+                ));
+            }
             let Ok(day) = self.tokens[day].text.parse() else { continue };
             core = Some((first.min(at), second.max(at)));
             for year in self.years(&self.tokens[year]) {
@@ -135,6 +161,15 @@ impl Calendar<'_, '_> {
             }
         });
         date?.ok_or_else(no_such_day).map(Some)
+    }
+
+    /// Whether the two could change places, as in the Hungarian `23. júl. 12.`
+    fn may_be_year_first(&self, day: usize, year: usize) -> bool {
+        let [first, last] = [day, year].map(|at| self.tokens[at].number::<i8>(2..=2));
+        first.zip(last).is_some_and(|(first, last)| first != last && (1..=31).contains(&last))
+            && !self.tokens[year - 1].is_mark("'")
+            && self.text.options.order.is_none()
+            && Locale::of(self.language).is_some_and(|locale| locale.named_order == "ymd")
     }
 
     /// The places of the year and the day, if the two numbers make one date with this month.
@@ -203,12 +238,11 @@ impl Calendar<'_, '_> {
     /// fetch, of the last from 69 as in `strptime`, and in between of either.
     fn years(&self, token: &Token) -> Vec<i16> {
         let is_thai = self.language == "th";
-        let fetched = || Offset::UTC.to_datetime(self.text.page.fetched_at()).year();
         match (token.number::<i16>(4..=4), token.number::<i16>(2..=2)) {
             (Some(year @ 2400..2700), _) if is_thai => vec![year - BUDDHIST_ERA],
             (Some(year @ 1000..2400), _) => vec![year],
             (_, Some(year)) if is_thai => vec![2000 + year, 2500 + year - BUDDHIST_ERA],
-            (_, Some(year)) if 2000 + year <= fetched() + 10 => vec![2000 + year],
+            (_, Some(year)) if 2000 + year <= self.fetched_year() + 10 => vec![2000 + year],
             (_, Some(year @ 69..)) => vec![1900 + year],
             (_, Some(year)) => vec![1900 + year, 2000 + year],
             _ => Vec::new(),
