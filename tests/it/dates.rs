@@ -181,6 +181,28 @@ fn a_time_follows_its_words() {
 }
 
 #[test]
+fn a_morning_never_reaches_the_afternoon_nor_a_night_the_morning() {
+    for (lang, text, expected) in [
+        ("es", "1:00 de la mañana", "01:00:00"),
+        ("it", "2:30 di mattina", "02:30:00"),
+        ("nl", "2 uur ’s ochtends", "02:00:00"),
+        ("ru", "1:30 утра", "01:30:00"),
+        ("vi", "1:15 sáng", "01:15:00"),
+        ("de", "11 Uhr morgens", "11:00:00"),
+        ("en", "12:30 in the morning", "00:30:00"),
+        ("it", "11:00 di notte", "23:00:00"),
+        ("it", "6:00 di notte", "06:00:00"),
+    ] {
+        assert_eq!(plain::<Time>(lang, text), expected, "{text}");
+    }
+    for (lang, text) in
+        [("es", "12:30 de la mañana"), ("vi", "12:30 sáng"), ("it", "8:00 di notte")]
+    {
+        assert_has(plain::<Time>(lang, text), "may change the hour");
+    }
+}
+
+#[test]
 fn an_unknown_word_beside_a_time_fails_only_the_types_that_it_may_change() {
     for text in [
         "March 3, 2024 3:05 CH",

@@ -13,6 +13,9 @@ use crate::extract::item::script::is_unspaced;
 
 /// How many hours a time may lie outside its part of the day, since people differ on when one ends.
 const LEEWAY: i8 = 3;
+/// The first hour that nobody counts to the night.
+const DAWN: i8 = 7;
+const RANGE_MARKS: &str = "-~—〜～";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Clock<'a> {
@@ -212,7 +215,13 @@ fn take_period<'a>(before: &mut Vec<Token<'a>>, after: &mut Vec<Token<'a>>) -> O
 }
 
 /// The hour of the day that is in, or nearest to, a part of the day that the word names.
+///
+/// A morning never reaches the afternoon, though 13:00 is nearer to it than 1:00 is. Its 12 is noon
+/// to some and midnight to others, unless it starts at midnight. A night never reaches the morning.
 fn hour_in(hour: i8, word: &Token) -> Option<i8> {
+    if word.all(period).all(|(from, before)| from < before && (DAWN..=12).contains(&before)) {
+        return (hour < 12 || word.all(period).any(|(from, _)| from == 0)).then_some(hour % 12);
+    }
     let distance = |hour: i8| {
         let from_period = |(from, before): (i8, i8)| {
             let is_inside = (hour - from).rem_euclid(24) < (before - from).rem_euclid(24);
@@ -226,7 +235,10 @@ fn hour_in(hour: i8, word: &Token) -> Option<i8> {
     };
     let (early, late) = (hour % 12, hour % 12 + 12);
     let nearer = if distance(early) < distance(late) { early } else { late };
-    Some(nearer).filter(|&hour| distance(hour) <= LEEWAY && distance(early) != distance(late))
+    let is_night = |(from, before)| before < DAWN && (from == 0 || from > before);
+    let is_past_night = (DAWN..12).contains(&nearer) && word.all(period).all(is_night);
+    let is_near = distance(nearer) <= LEEWAY && distance(early) != distance(late);
+    (is_near && !is_past_night).then_some(nearer)
 }
 
 /// A word that may say "pm" of a time that has no part of the day. It is an unknown one where some
