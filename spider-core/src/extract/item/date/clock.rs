@@ -93,18 +93,28 @@ fn with_points(tokens: &[Token], at: usize) -> Option<Face> {
     let face = with_marks(tokens, at, ".")?;
     let (before, after) = (&tokens[..at], &tokens[face.range.end..]);
     let is_named = |word: &Token| names_hour(word) || word.can_be(period) && !word.is_padding();
-    if face.range.len() > 3 || after.first().is_some_and(is_named) {
+    if after.first().is_some_and(is_named) {
         return Some(face);
     }
     let is_day = |day: i8, month: i8| (1..=31).contains(&day) && (1..=12).contains(&month);
     let is_month_first = is_day(face.minute, face.hour);
+    let may_be_day = is_month_first || is_day(face.hour, face.minute);
+    if face.range.len() > 3 {
+        // `13.05.25` may be a second date, unless it plainly follows one with a full year.
+        let mut link = before.iter().rev().take_while(|token| !token.has_digits());
+        let is_time = before.iter().any(|token| token.number::<i16>(4..=4).is_some())
+            && !link.any(|token| token.is_mark(RANGE_MARKS) || token.is_unknown());
+        return (is_time || !may_be_day).then_some(face);
+    }
     let is_range = match before.iter().find(|token| token.has_digits()) {
-        Some(first) => first.text.len() == 4 && is_month_first && tokens[at - 1].is_mark("-~—〜～"),
+        Some(first) => {
+            first.text.len() == 4 && is_month_first && tokens[at - 1].is_mark(RANGE_MARKS)
+        }
         None => {
             let (link, date) = after.split_at(after.iter().take_while(|t| !t.has_digits()).count());
             matches!(date, [_, mark, month, ..] if mark.is_mark(".") && month.has_digits())
                 && !link.iter().all(|token| token.is_mark(",|"))
-                && (is_month_first || is_day(face.hour, face.minute))
+                && may_be_day
         }
     };
     let is_amount = before.last().into_iter().chain(after.first()).any(|t| t.is_mark("$€£¥₹%"));
