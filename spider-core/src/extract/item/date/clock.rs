@@ -7,14 +7,11 @@ use jiff::civil::Time;
 use jiff::tz::Offset;
 
 use super::meaning::Meaning;
+use super::period::{hour_in, period, take_period};
 use super::token::{Kind, Token};
 use super::zone;
 use crate::extract::item::script::is_unspaced;
 
-/// How many hours a time may lie outside its part of the day, since people differ on when one ends.
-const LEEWAY: i8 = 3;
-/// The first hour that nobody counts to the night.
-const DAWN: i8 = 7;
 const RANGE_MARKS: &str = "-~—〜～";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -168,15 +165,6 @@ fn names_hour(token: &Token) -> bool {
     token.means(Meaning::OClock) || token.means(Meaning::Unit(Unit::Hour))
 }
 
-/// The first hour of a part of the day, and the first after it.
-fn period(meaning: Meaning) -> Option<(i8, i8)> {
-    match meaning {
-        Meaning::Period { from, before } => Some((from, before)),
-        Meaning::At(hour) => Some((hour, hour + 1)),
-        _ => None,
-    }
-}
-
 fn split<'a>(tokens: &[Token<'a>], face: Face) -> Option<Split<'a>> {
     let mut before = tokens[..face.range.start].to_vec();
     let mut after = tokens[face.range.end..].to_vec();
@@ -209,46 +197,6 @@ fn split<'a>(tokens: &[Token<'a>], face: Face) -> Option<Split<'a>> {
     before.push(Token::GAP);
     before.append(&mut after);
     Some((Some(Clock { time, offset, zone_name, doubt, stray }), before))
-}
-
-/// The word for the part of the day that stands beside the time.
-fn take_period<'a>(before: &mut Vec<Token<'a>>, after: &mut Vec<Token<'a>>) -> Option<Token<'a>> {
-    // German's "morgen" and Spanish's "mañana" are also "tomorrow".
-    let is_period = |token: &Token| token.can_be(period) && !token.can_be(Meaning::today);
-    let is_word = |token: &Token| is_period(token) || !token.is_padding();
-    if let Some(at) = after.iter().position(is_word).filter(|&at| is_period(&after[at])) {
-        return Some(after.remove(at));
-    }
-    // The last word of `3 mars 4:05` is the date's, whatever else it means.
-    let at = before.iter().rposition(is_word)?;
-    (is_period(&before[at]) && !before[at].can_be(Meaning::month)).then(|| before.remove(at))
-}
-
-/// The hour of the day that is in, or nearest to, a part of the day that the word names.
-///
-/// A morning never reaches the afternoon, though 13:00 is nearer to it than 1:00 is. Its 12 is noon
-/// to some and midnight to others, unless it starts at midnight. A night never reaches the morning.
-fn hour_in(hour: i8, word: &Token) -> Option<i8> {
-    if word.all(period).all(|(from, before)| from < before && (DAWN..=12).contains(&before)) {
-        return (hour < 12 || word.all(period).any(|(from, _)| from == 0)).then_some(hour % 12);
-    }
-    let distance = |hour: i8| {
-        let from_period = |(from, before): (i8, i8)| {
-            let is_inside = (hour - from).rem_euclid(24) < (before - from).rem_euclid(24);
-            if is_inside {
-                0
-            } else {
-                (from - hour).rem_euclid(24).min((hour - before + 1).rem_euclid(24))
-            }
-        };
-        word.all(period).map(from_period).min().unwrap_or(i8::MAX)
-    };
-    let (early, late) = (hour % 12, hour % 12 + 12);
-    let nearer = if distance(early) < distance(late) { early } else { late };
-    let is_night = |(from, before)| before < DAWN && (from == 0 || from > before);
-    let is_past_night = (DAWN..12).contains(&nearer) && word.all(period).all(is_night);
-    let is_near = distance(nearer) <= LEEWAY && distance(early) != distance(late);
-    (is_near && !is_past_night).then_some(nearer)
 }
 
 /// A word that may say "pm" of a time that has no part of the day. It is an unknown one where some

@@ -12,6 +12,7 @@ mod doubt;
 mod duration;
 mod format;
 mod meaning;
+mod period;
 mod printed;
 mod relative;
 mod token;
