@@ -294,6 +294,27 @@ fn new_names_the_key_apart_from_the_fields() {
     compile::compile(&project, &main);
 }
 
+#[test]
+#[cfg(feature = "browser")]
+#[ignore = "needs Chromium"]
+fn new_learns_from_pages_as_they_are_drawn() {
+    let drawn = |markup: &str| html(format!("<body><script>document.write('{markup}')</script>"));
+    let site = Site::new(move |asked| match &*asked.path {
+        "/" => drawn("<a href=/tea/1>1</a><a href=/tea/2>2</a><a href=/tea/3>3</a>"),
+        _ => drawn("<h1>Sen' + 'cha</h1>"),
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let project = folder.path().join("teas");
+    let words = ["new", project.to_str().unwrap(), &site.url("/tea/1"), "name=Sencha", "--render"];
+    typed_spider(&words, "").expect(0, "Created");
+    let read = |file| std::fs::read_to_string(project.join(file)).unwrap();
+    assert!(read("Cargo.toml").contains(r#"features = ["browser"]"#));
+    assert!(read("sample.html").contains("<h1>Sencha</h1>"));
+    let program = read("src/main.rs");
+    assert!(program.contains(".render()") && program.contains(r"/tea/\d+"), "{program}");
+    compile::compile(&project, &project.join("src/main.rs"));
+}
+
 /// Runs `new` on `/tea/1`, which sets a cookie, and gives the site that it has asked.
 fn new_with_robots(robots: fn() -> Reply) -> (Site, Ran) {
     let site = Site::bare("127.0.0.1", move |asked| match &*asked.path {
