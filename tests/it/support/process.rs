@@ -1,6 +1,9 @@
 //! Runs programs and servers.
 
+use std::ops::Range;
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 pub struct Ran {
@@ -58,7 +61,13 @@ impl Ran {
 }
 
 pub fn free_port() -> u16 {
-    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    static GIVEN: AtomicU32 = AtomicU32::new(0);
+    // The system gives higher ones to any socket, so another test could take one before its server.
+    const PORTS: Range<u32> = 20_000..32_768;
+    let first = std::process::id().wrapping_mul(997) % PORTS.len() as u32;
+    let next = || PORTS.start + (first + GIVEN.fetch_add(1, Relaxed)) % PORTS.len() as u32;
+    let is_free = |&port: &u16| std::net::TcpListener::bind(("127.0.0.1", port)).is_ok();
+    PORTS.map(|_| next() as u16).find(is_free).unwrap()
 }
 
 /// A real server that a test has started, and that ends with it.

@@ -144,7 +144,9 @@ impl Postgres {
     }
 
     fn tool(&self, name: &str, words: &str) {
-        run(&mut self.command(name, words)).expect(0, "");
+        let mut ran = run(&mut self.command(name, words));
+        ran.err += &std::fs::read_to_string(self.folder.path().join("log")).unwrap_or_default();
+        ran.expect(0, "");
     }
 
     /// Debian keeps the server's programs off PATH, and they refuse to run as root.
