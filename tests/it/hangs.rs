@@ -78,7 +78,8 @@ fn a_job_sets_aside_a_page_that_aborts_the_process() {
 #[cfg(all(unix, feature = "redis"))]
 #[ignore = "needs redis-server"]
 fn a_job_in_redis_sets_aside_a_page_that_aborts_the_process() {
-    assert_eq!(deaths_until_finished(&Redis::start("").url()), 3);
+    // Redis cannot tell whether the first death came in the callback, so that one does not count.
+    assert_eq!(deaths_until_finished(&Redis::start("").url()), 1 + 3);
 }
 
 #[test]

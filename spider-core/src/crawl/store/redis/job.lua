@@ -93,9 +93,10 @@ local function set_note(field, author, value)
   call('ZADD', 'changes', bump('clock'), field)
 end
 
--- Any page of a worker that has died may be what killed it.
+-- Any page of a worker that has died may be what killed it. That death does not count against them,
+-- since most were not in their callbacks.
 local function suspect(member)
-  set_note('deaths:' .. cjson.decode(member:sub(17)).url, '', '1')
+  set_note('deaths:' .. cjson.decode(member:sub(17)).url, '', '0')
 end
 
 local function dismiss(worker, has_died)
