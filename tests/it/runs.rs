@@ -332,6 +332,33 @@ mod shared {
 
     #[test]
     #[ignore = "needs redis-server"]
+    fn a_run_may_end_while_a_worker_is_checking_its_feeds() {
+        let (redis, shop) = (Redis::start(""), Shop::new(20));
+        let worker = |more| {
+            let words = format!("--job {} {more} --changes shop.db", redis.url());
+            start(&mut shop.command(&words))
+        };
+        let stock = shop.stock();
+        let early = worker("");
+        wait_until(|| redis.call("HGET typed-spider:job active") == "1");
+
+        // The late worker reads the run, and then waits for its first feed.
+        let busy = rusqlite::Connection::open(shop.folder.path().join("busy.db")).unwrap();
+        busy.execute_batch("CREATE TABLE other (a); BEGIN IMMEDIATE").unwrap();
+        let late = worker("--again --changes busy.db");
+        wait_until(|| shop.has("busy.db.changes.lock"));
+        drop(stock);
+        finish(early).expect(0, "20 items");
+        shop.stock().prices.insert(100, 1);
+        drop(busy);
+
+        finish(late).expect(0, "20 items");
+        let query = "SELECT change || ' ' || count(*) FROM changes GROUP BY change ORDER BY change";
+        assert_eq!(rows(&shop.folder.path().join("shop.db"), query), ["changed 1", "new 20"]);
+    }
+
+    #[test]
+    #[ignore = "needs redis-server"]
     fn workers_on_two_machines_may_add_to_files_of_one_name() {
         let (redis, shop) = (Redis::start(""), Shop::new(20));
         let crawl = |more| shop.run(&format!("--job {} --changes c.jsonl {more}", redis.url()));

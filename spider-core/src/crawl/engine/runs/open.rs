@@ -32,19 +32,25 @@ pub(crate) fn open(
     let mut run = store.current_run()?;
     let first = run.stamp.number;
     loop {
-        let number = run.stamp.number;
-        let error = match opening.attempt(store, run, settings.limits.again && number == first) {
+        let tried = progress(&run);
+        let may_begin = settings.limits.again && run.stamp.number == first;
+        let error = match opening.attempt(store, run, may_begin) {
             Ok(Some(opened)) => return Ok(opened),
             Ok(None) => control.is_stopping().then(stopped),
             Err(error) => Some(error),
         };
-        // If another worker has begun the next run meanwhile, this one joins it.
+        // If another worker has meanwhile ended the run or begun the next, the checks were out of date.
         run = store.current_run()?;
-        if run.stamp.number == number {
+        if progress(&run) == tried {
             error.map_or(Ok(()), Err)?;
             std::thread::sleep(ASK_EVERY);
         }
     }
+}
+
+/// What the checks of the feeds depend on, and another worker may move on.
+fn progress(run: &Run) -> (u32, bool, u64) {
+    (run.stamp.number, run.is_baseline(), run.changes.count())
 }
 
 fn stopped() -> CrawlError {
