@@ -264,6 +264,21 @@ fn a_second_crawl_is_refused_unless_both_append_to_a_table() {
     assert_eq!(rows(&folder.path().join("a.db"), "SELECT title FROM entry").len(), 11);
 }
 
+/// A process that is being started shares every open file, and its lock, until it runs its program.
+#[tokio::test]
+async fn a_lock_that_outlasts_its_crawl_for_a_moment_refuses_no_other() {
+    let (site, folder) = (Site::tree(2, 0), tempfile::tempdir().unwrap());
+    let feed = folder.path().join("a.jsonl");
+    let held = fs::File::create(&feed).unwrap();
+    held.lock().unwrap();
+    std::thread::spawn(move || {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        drop(held);
+    });
+    walk(from(site.url("/item/1")).feed(&feed)).await;
+    assert_eq!(json_lines(&feed).len(), 2);
+}
+
 #[test]
 fn a_file_that_is_disturbed_in_mid_crawl_fails_the_run() {
     let remove = |path: &Path| fs::remove_file(path).unwrap();

@@ -34,6 +34,6 @@ pub(crate) use scope::{Scope, domains_of, is_plain_https, parse_domain, site_of}
 #[cfg(feature = "redis")]
 pub(crate) use shared_hosts::Admission;
 pub(crate) use shared_hosts::{SharedHosts, Slot};
-pub(crate) use sync::{lock, off_thread, read, unique_id, write};
+pub(crate) use sync::{lock, lock_file, off_thread, read, unique_id, write};
 pub(crate) use tls::{NO_INTERMEDIATE, read_certificates, tls_config};
 pub(crate) use workers::{GRACE, Stuck, Workers, begin_step};

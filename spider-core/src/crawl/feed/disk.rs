@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::error::{FeedError, Result};
 use super::interface::NewItems;
+use crate::crawl::base::lock_file;
 
 /// A file that is built as `NAME.part`. It is removed unless it is published or set aside.
 pub(super) struct Draft {
@@ -102,7 +103,7 @@ pub(super) fn create_parent(path: &Path) -> io::Result<()> {
 
 /// Keeps two crawls from writing one file. Windows would keep readers out too, so it goes without.
 pub(super) fn lock(file: &File, path: &Path) -> Result {
-    let is_held = cfg!(unix) && matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+    let is_held = cfg!(unix) && matches!(lock_file(file), Err(TryLockError::WouldBlock));
     // The crawl that held it until now may have moved it.
     if is_held || !is_at(file, path) { Err(FeedError::in_use()) } else { Ok(()) }
 }

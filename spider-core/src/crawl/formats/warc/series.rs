@@ -13,7 +13,7 @@ use super::names::{folder_of, numbers_of, part};
 use super::reader::Reader;
 use super::record::Keep;
 use super::writer::Draft;
-use crate::crawl::base::{CrawlError, CrawlResult};
+use crate::crawl::base::{CrawlError, CrawlResult, lock_file};
 
 pub(crate) struct Series {
     first: PathBuf,
@@ -76,7 +76,7 @@ impl Series {
             series.number = number;
             let is_continued = !is_shared && numbers.last() == Some(&number);
             if is_continued || mark_of(&path).exists() {
-                series.open = Part::recover(path).map_err(unusable)?;
+                series.open = Part::recover(path, is_shared).map_err(unusable)?;
             }
             if !is_continued {
                 series.close().map_err(unusable)?;
@@ -169,9 +169,11 @@ impl Part {
     }
 
     /// Opens a file of the job's, without any torn end. `None` if it may be in use.
-    fn recover(path: PathBuf) -> io::Result<Option<Self>> {
+    fn recover(path: PathBuf, is_shared: bool) -> io::Result<Option<Self>> {
         let file = File::options().append(true).open(&path)?;
-        if file.try_lock().is_err() {
+        // Another worker holds its file for as long as it runs, so that is not waited for.
+        let locked = if is_shared { file.try_lock() } else { lock_file(&file) };
+        if locked.is_err() {
             return Ok(None);
         }
         let whole = fs::read_to_string(mark_of(&path)).ok().and_then(|text| text.parse().ok());

@@ -4,15 +4,14 @@ mod database;
 mod runs;
 
 use std::fmt::Write;
-use std::fs::{DirBuilder, File, OpenOptions};
+use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
 use std::path::Path;
-use std::time::Duration;
 
 use foldhash::HashSet;
 use rusqlite::{Connection, OpenFlags, Row, params};
 
 use self::database::{APPLICATION_ID, DATABASE, Database};
-use crate::crawl::base::{CrawlError, CrawlResult, Failure, Record, unique_id};
+use crate::crawl::base::{CrawlError, CrawlResult, Failure, Record, lock_file, unique_id};
 use crate::crawl::store::entry::Entry;
 use crate::crawl::store::job::{FORMAT, Store, check_format, check_owner, no_job};
 use crate::crawl::store::journal::Journal;
@@ -200,17 +199,15 @@ fn create_private_files(folder: &Path) -> std::io::Result<[File; 2]> {
     Ok([files.open(folder.join("lock"))?, files.open(folder.join("running"))?])
 }
 
-/// A crawl that has just been told to stop gets a moment to let go.
 fn take_lock(lock: &File, place: &str) -> CrawlResult {
-    let failed = |message| Err(CrawlError::failed(message));
-    for _ in 0..20 {
-        match lock.try_lock() {
-            Ok(()) => return Ok(()),
-            Err(std::fs::TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(25)),
-            Err(error) => return failed(format!("cannot lock the job {place}: {error}")),
-        }
-    }
-    failed(format!("the job {place} is in use by another process; stop that one first"))
+    lock_file(lock).map_err(|error| {
+        CrawlError::failed(match error {
+            TryLockError::WouldBlock => {
+                format!("the job {place} is in use by another process; stop that one first")
+            }
+            TryLockError::Error(error) => format!("cannot lock the job {place}: {error}"),
+        })
+    })
 }
 
 /// A callback that is still running then is stuck, and has killed nothing.
