@@ -145,7 +145,8 @@ fn under_kills_a_feed_is_the_old_one_or_the_whole_new_one() {
                 while !is_done.load(Ordering::SeqCst) {
                     let lines = titles(&folder.path().join("a.jsonl"));
                     let rows = rows(&folder.path().join("a.db"), "SELECT title FROM entry");
-                    assert!([lines.len(), rows.len()].iter().all(|count| [20, 80].contains(count)));
+                    let counts = [lines.len(), rows.len()];
+                    assert!(counts.iter().all(|count| [20, 80].contains(count)), "{counts:?}");
                     std::thread::sleep(std::time::Duration::from_millis(25));
                 }
             });
