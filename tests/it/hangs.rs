@@ -75,6 +75,29 @@ fn a_job_sets_aside_a_page_that_aborts_the_process() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_kill_outside_any_callback_clears_the_pages_that_were_blamed() {
+    let site = Site::new(|asked| match (&*asked.path, asked.attempt) {
+        ("/aborts/1", 2) => titled("late").after(60_000),
+        (path, _) => titled(path),
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let words = format!("{} --job job", site.url("/aborts/1"));
+    let crawl = || start(&mut example("troubled", folder.path(), &words));
+    assert_eq!([(); 2].map(|()| finish(crawl()).status), [None; 2]);
+
+    let mut fetching = crawl();
+    wait_until(|| site.hits("/aborts/1") == 3);
+    fetching.kill().and_then(|()| fetching.wait()).unwrap();
+    assert_eq!([(); 2].map(|()| finish(crawl()).status), [None; 2]);
+
+    // A process that ends by itself clears nothing.
+    run(&mut example("troubled", folder.path(), &format!("{words} --export"))).expect(2, "");
+    assert_eq!(finish(crawl()).status, None);
+    finish(crawl()).expect(1, "crash: the process died");
+}
+
+#[test]
 #[cfg(all(unix, feature = "redis"))]
 #[ignore = "needs redis-server"]
 fn a_job_in_redis_sets_aside_a_page_that_aborts_the_process() {

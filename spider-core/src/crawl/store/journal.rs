@@ -13,7 +13,7 @@ use crate::extract::Fingerprint;
 /// A slot holds a fingerprint, or zeros.
 const SLOT: usize = size_of::<u128>();
 
-/// The file, and which of its slots are taken.
+/// The file, and which of its slots are taken. It has none once its process has ended by itself.
 #[derive(Clone)]
 pub(crate) struct Journal(Arc<Mutex<(File, Vec<bool>)>>);
 
@@ -25,15 +25,20 @@ impl Journal {
         Self(Arc::new(Mutex::new((file, Vec::new()))))
     }
 
-    /// Empties it, and gives what was in it.
-    pub(super) fn take(&self) -> io::Result<Vec<Fingerprint>> {
+    /// Starts it anew. If the last process died, gives the requests whose callbacks it was running.
+    pub(super) fn open(&self) -> io::Result<Option<Vec<Fingerprint>>> {
         let file = &mut lock(&self.0).0;
         let mut bytes = Vec::new();
         file.rewind()?;
         file.read_to_end(&mut bytes)?;
         file.set_len(0)?;
+        write(file, 0, 0);
         let slots = bytes.as_chunks().0.iter().map(|&slot| u128::from_be_bytes(slot));
-        Ok(slots.filter(|&slot| slot != 0).map(Fingerprint).collect())
+        Ok((!bytes.is_empty()).then(|| slots.filter(|&slot| slot != 0).map(Fingerprint).collect()))
+    }
+
+    pub(super) fn close(&self) {
+        let _ = lock(&self.0).0.set_len(0);
     }
 
     pub fn begin(self, request: Fingerprint) -> Written {

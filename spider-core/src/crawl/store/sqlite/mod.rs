@@ -142,10 +142,8 @@ impl Sqlite {
         }
         let seen_lately = database.one("SELECT count(*) FROM seen_lately", [], |row| row.get(0))?;
         let journal = Journal::new(journal);
-        for request in journal.take().map_err(|error| database.error(error))? {
-            let sql =
-                "INSERT INTO notes VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET value = value + 1";
-            database.run(sql, [Note::Deaths.name(), &request.to_string()])?;
+        if let Some(running) = journal.open().map_err(|error| database.error(error))? {
+            count_death(&database, &running)?;
         }
         let mut store = Self {
             journal,
@@ -181,6 +179,19 @@ impl Sqlite {
     }
 }
 
+/// A death outside all callbacks clears every page. It shows that something else is killing the
+/// process, which may by chance strike one callback again and again.
+fn count_death(database: &Database, running: &[Fingerprint]) -> CrawlResult {
+    if running.is_empty() {
+        database.run("DELETE FROM notes WHERE kind = ?", [Note::Deaths.name()])?;
+    }
+    for request in running {
+        let sql = "INSERT INTO notes VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET value = value + 1";
+        database.run(sql, [Note::Deaths.name(), &request.to_string()])?;
+    }
+    Ok(())
+}
+
 /// A job holds cookies and headers, so only its owner may read it. Gives the lock and the journal.
 fn create_private_files(folder: &Path) -> std::io::Result<[File; 2]> {
     let mut folders = DirBuilder::new();
@@ -213,7 +224,7 @@ fn take_lock(lock: &File, place: &str) -> CrawlResult {
 /// A callback that is still running then is stuck, and has killed nothing.
 impl Drop for Sqlite {
     fn drop(&mut self) {
-        let _ = self.journal.take();
+        self.journal.close();
     }
 }
 
